@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.22)
+project(marvio VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Visual-inertial odometry")
+
+option(MARVIO_NATIVE "Use this CPU's vector instructions" ${PROJECT_IS_TOP_LEVEL})
+option(MARVIO_TOOLS "Build the marvio command" ${PROJECT_IS_TOP_LEVEL})
+option(MARVIO_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(MARVIO_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Ceres 2.1 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(Threads REQUIRED)
+# Debian ships OpenCV's CMake package only with all of its modules, so find the ones in use.
+find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
+foreach(module core imgproc)
+  find_library(OPENCV_${module}_LIBRARY opencv_${module} REQUIRED)
+  add_library(opencv::${module} UNKNOWN IMPORTED)
+  set_target_properties(opencv::${module} PROPERTIES
+    IMPORTED_LOCATION ${OPENCV_${module}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${OPENCV_INCLUDE_DIR})
+endforeach()
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cc CONTENT "")  # TODO: remove once every folder has a source
+function(marvio_compile_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # Ceres is built for the baseline CPU, and both sides must agree on Eigen's alignment.
+  target_compile_definitions(${target} PUBLIC EIGEN_MAX_ALIGN_BYTES=16)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-math-errno
+    $<$<BOOL:${MARVIO_NATIVE}>:-march=native> $<$<BOOL:${MARVIO_WERROR}>:-Werror>)
+endfunction()
+
+# Makes the current folder the target marvio_<folder>. Its headers, as "marvio/<folder>/x.h", are
+# visible only to targets that link it, which keeps includes running one way.
+function(marvio_folder folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "/(main\\.cc|benchmarks/[^/]*|example/[^/]*)$")
+  add_library(marvio_${folder} STATIC ${sources} ${PROJECT_BINARY_DIR}/empty.cc)
+  set(include_dir ${CMAKE_CURRENT_BINARY_DIR}/include)
+  file(MAKE_DIRECTORY ${include_dir}/marvio)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_dir}/marvio/${folder} SYMBOLIC)
+  target_include_directories(marvio_${folder} PUBLIC $<BUILD_INTERFACE:${include_dir}>)
+  marvio_compile_options(marvio_${folder})
+endfunction()
+
+foreach(folder marginalization factors frontend estimator config)
+  add_subdirectory(${folder})
+endforeach()
+if(MARVIO_TOOLS)
+  add_subdirectory(tools)
+endif()
+if(MARVIO_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

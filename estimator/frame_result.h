@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "marvio/estimator/prior_record.h"
+#include "marvio/factors/imu_types.h"
+#include "marvio/frontend/feature_observation.h"
+
+namespace marvio {
+
+enum class Health : std::uint8_t {
+  kInitializing,  // no pose yet, or a provisional one whose scale is not settled
+  kTracking,
+  kImuOnly,     // too few features; the pose is dead reckoning
+  kRecovering,  // restarted from the last good pose, in the same world frame
+};
+inline constexpr std::array kHealthNames = {"initializing", "tracking", "imu_only", "recovering"};
+
+struct Estimate {
+  NavState state;
+  // In the tangent order of imu_types.h, with position and yaw relative to the first pose.
+  StateMatrix covariance = StateMatrix::Zero();
+};
+
+struct MapPoint {
+  TrackId track = 0;
+  Eigen::Vector3d position = Eigen::Vector3d::Zero();
+};
+
+// Wall-clock seconds spent on one frame. They are reported, and never steer the estimator.
+struct StageTimes {
+  double tracking = 0;
+  double solving = 0;
+  double marginalizing = 0;
+};
+
+// What processing one frame gave.
+struct FrameResult {
+  Nanoseconds image_stamp = 0;
+  Health health = Health::kInitializing;
+  std::optional<Estimate> estimate;  // present for every frame from the first pose on
+  bool keyframe = false;
+  bool at_rest = false;
+  bool restarted = false;  // the estimator diverged and restarted at this frame
+  int window_size = 0;
+  int landmarks = 0;  // seen in the last keyframe and used by the estimator
+  double time_offset = 0;
+  std::vector<Eigen::Isometry3d> imu_from_camera;
+  std::vector<FeatureObservation> observations;
+  std::vector<NavState> smoothed;   // earlier frames, in order, whose estimate is now final
+  std::vector<MapPoint> points;     // landmarks whose estimate is now final
+  std::vector<PriorRecord> priors;  // one for each marginalization
+  std::vector<std::string> warnings;
+  StageTimes times;
+};
+
+}  // namespace marvio

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "marvio/estimator/calibration.h"
+#include "marvio/estimator/frame_result.h"
+#include "marvio/estimator/options.h"
+
+namespace marvio {
+
+enum class InputStatus : std::uint8_t {
+  kAccepted,
+  kOutOfOrder,  // not later than the last input of its kind; ignored
+  kTooLate,     // a frame older than the IMU samples still held; ignored
+};
+
+// Visual-inertial odometry: IMU samples and frames in, one FrameResult for each frame out.
+//
+// The two streams may interleave in any way with the same result. A frame waits until an IMU
+// sample at or after its time has come, and is then processed within that call. Instances share
+// nothing; one instance is not safe to call from two threads at once.
+//
+// Input that no sensor gives (NaN, an image of another size or type) throws
+// std::invalid_argument and changes nothing.
+class Odometry {
+ public:
+  // Stereo if the calibration has two cameras.
+  Odometry(const Calibration& calibration, const OdometryOptions& options);
+  ~Odometry();
+
+  InputStatus AddImu(const ImuSample& sample);
+
+  // One CV_8UC1 image for each camera, empty where the frame lacks it. The pixels are not copied:
+  // leave them unchanged until the frame's result has come.
+  InputStatus AddImages(Nanoseconds stamp, std::vector<cv::Mat> images);
+
+  // A frame from the application's own front end, in place of AddImages().
+  InputStatus AddFeatures(Nanoseconds stamp, std::vector<FeatureObservation> observations);
+
+  // The results not yet taken, oldest first.
+  std::vector<FrameResult> TakeResults();
+
+  // The last estimate, carried forward to the newest IMU sample.
+  [[nodiscard]] std::optional<NavState> Propagated() const;
+
+  // The frames and landmarks that no FrameResult has given as final yet, as estimated now.
+  [[nodiscard]] std::vector<NavState> PendingStates() const;
+  [[nodiscard]] std::vector<MapPoint> PendingPoints() const;
+
+  // The calibration with the online estimates in it.
+  [[nodiscard]] Calibration CurrentCalibration() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace marvio

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+namespace marvio {
+
+enum class CameraModel : std::uint8_t {
+  kPinhole,       // with radial-tangential distortion k1 k2 p1 p2 k3
+  kEquidistant,   // Kannala-Brandt, k1 k2 k3 k4
+  kUnified,       // MEI or omni-radtan: xi, then distortion as kPinhole
+  kDoubleSphere,  // xi and alpha
+};
+
+// Pixel (0, 0) is the centre of the top left pixel. The camera looks along z, with y down.
+struct CameraIntrinsics {
+  CameraModel model = CameraModel::kPinhole;
+  int width = 0;
+  int height = 0;
+  double fx = 0;
+  double fy = 0;
+  double cx = 0;
+  double cy = 0;
+  std::array<double, 5> distortion{};
+  double xi = 0;
+  double alpha = 0;
+};
+
+// Maps between pixels and directions. Everything behind the front end works on directions, so a
+// lens may see past 180 degrees.
+class Camera {
+ public:
+  using Jacobian = Eigen::Matrix<double, 2, 3>;
+
+  explicit Camera(const CameraIntrinsics& intrinsics) : intrinsics_(intrinsics) {}
+  virtual ~Camera() = default;
+
+  // The pixel of a direction of any length, which may lie outside the image. Empty where the
+  // model does not hold. `jacobian`, unless null, receives d pixel / d direction.
+  [[nodiscard]] virtual std::optional<Eigen::Vector2d> Project(const Eigen::Vector3d& direction,
+                                                               Jacobian* jacobian) const = 0;
+
+  // The unit direction of a pixel. Empty where the model does not hold.
+  [[nodiscard]] virtual std::optional<Eigen::Vector3d> Unproject(
+      const Eigen::Vector2d& pixel) const = 0;
+
+  // Pixels for each radian on the optical axis. For kUnified and kDoubleSphere this is not fx.
+  [[nodiscard]] double FocalLength() const;
+
+  [[nodiscard]] const CameraIntrinsics& intrinsics() const { return intrinsics_; }
+
+ private:
+  CameraIntrinsics intrinsics_;
+};
+
+// Throws std::invalid_argument, with the cause, if the intrinsics describe no camera.
+std::unique_ptr<Camera> MakeCamera(const CameraIntrinsics& intrinsics);
+
+}  // namespace marvio

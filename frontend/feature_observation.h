@@ -1,0 +1,20 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cstdint>
+
+namespace marvio {
+
+// Names one point of the scene, in every frame and camera that sees it. Never reused.
+using TrackId = std::int64_t;
+
+struct FeatureObservation {
+  TrackId track = 0;
+  int camera = 0;
+  Eigen::Vector2d pixel = Eigen::Vector2d::Zero();  // in the image as recorded
+  // How well this pixel is localized, relative to a typical feature: with sigma the estimator's
+  // pixel noise, weight * error / sigma has unit covariance.
+  Eigen::Matrix2d weight = Eigen::Matrix2d::Identity();
+};
+
+}  // namespace marvio

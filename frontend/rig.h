@@ -1,0 +1,19 @@
+#pragma once
+
+#include <Eigen/Geometry>
+#include <opencv2/core/mat.hpp>
+
+#include "marvio/frontend/camera.h"
+
+namespace marvio {
+
+inline constexpr int kMaxCameras = 2;
+
+// One camera as it is mounted.
+struct RigCamera {
+  CameraIntrinsics intrinsics;
+  Eigen::Isometry3d imu_from_camera = Eigen::Isometry3d::Identity();
+  cv::Mat mask;  // CV_8UC1, zero where no feature may lie; empty for none
+};
+
+}  // namespace marvio

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "marvio/frontend/feature_observation.h"
+#include "marvio/frontend/rig.h"
+#include "marvio/frontend/tracker_options.h"
+
+namespace marvio {
+
+// Images in, feature observations out. Every image gets the cheap Track(). Only keyframes reach
+// the estimator's prior, so only they get the precise CompleteKeyframe().
+//
+// Images are CV_8UC1 and of the calibrated size. Returned observations are sorted by track, then
+// camera, and stay valid until the next call.
+class Tracker {
+ public:
+  Tracker(const std::vector<RigCamera>& cameras, const TrackerOptions& options);
+  ~Tracker();
+
+  // Follows the features into the next frame. `images` has one entry for each camera; an empty
+  // one is an image that the frame lacks. `previous_from_current` is the IMU's rotation since the
+  // last frame, which was `seconds` ago.
+  const std::vector<FeatureObservation>& Track(std::span<const cv::Mat> images,
+                                               const Eigen::Quaterniond& previous_from_current,
+                                               double seconds);
+
+  // Refines the features of the frame last tracked, adds new ones where they are missing, and
+  // finds them in the other camera.
+  const std::vector<FeatureObservation>& CompleteKeyframe();
+
+  // Ends tracks that the estimator found to be wrong.
+  void Drop(std::span<const TrackId> tracks);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace marvio

@@ -1,0 +1,2 @@
+marvio_folder(marginalization)
+target_link_libraries(marvio_marginalization PUBLIC Ceres::ceres Eigen3::Eigen)

@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# One executable for each code folder. Tests of the estimator draw on the simulator in tools/.
+function(marvio_test folder library)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_test ${sources})
+  marvio_compile_options(${folder}_test)
+  # Tests spend their time in the library; optimizing their own code only slows the build.
+  target_compile_options(${folder}_test PRIVATE -O1)
+  target_include_directories(${folder}_test PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${folder}_test PRIVATE MARVIO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${folder}_test PRIVATE ${library} GTest::gmock_main)
+  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+marvio_test(marginalization marvio_marginalization)
+marvio_test(factors marvio_factors)
+marvio_test(frontend "marvio_frontend;opencv::imgproc")
+marvio_test(estimator marvio_tools)
+marvio_test(config marvio_config)
+marvio_test(tools marvio_tools)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "marvio/factors/imu_types.h"
+
+namespace marvio {
+
+// Errors of an estimated trajectory against ground truth, defined as evo defines them, so that
+// `evo_ape --align` and `evo_rpe --delta N --all_pairs` print the same figures.
+
+struct StatePair {
+  NavState estimate;
+  NavState truth;
+};
+
+// Pairs each state of the shorter trajectory with the other's nearest in time, if that is within
+// 10 ms. States in a gap of the ground truth therefore count for nothing. Both are sorted by time.
+std::vector<StatePair> PairByTime(std::span<const NavState> estimates,
+                                  std::span<const NavState> truth);
+
+struct TrajectoryError {
+  int pairs = 0;
+  // The rigid motion, without scale, that brings the positions closest together.
+  Eigen::Isometry3d truth_from_estimate = Eigen::Isometry3d::Identity();
+  double ate = 0;  // RMSE of the aligned positions, m
+  // RMSE of the translation error, in m, of the motion between any two pairs `rpe_frames` apart.
+  // That is about one second, or the whole trajectory if it is shorter.
+  double rpe = 0;
+  int rpe_frames = 0;
+};
+
+// Empty with fewer than three pairs.
+std::optional<TrajectoryError> EvaluateTrajectory(std::span<const StatePair> pairs);
+
+}  // namespace marvio

@@ -34,6 +34,11 @@ function(marvio_compile_options target)
   target_compile_definitions(${target} PUBLIC EIGEN_MAX_ALIGN_BYTES=16)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-math-errno
     $<$<BOOL:${MARVIO_NATIVE}>:-march=native> $<$<BOOL:${MARVIO_WERROR}>:-Werror>)
+  # GCC 12 raises these by the thousand inside its own AVX-512 headers.
+  if(MARVIO_NATIVE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${target} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized
+      -Wno-array-bounds)
+  endif()
 endfunction()
 
 # Makes the current folder the target marvio_<folder>. Its headers, as "marvio/<folder>/x.h", are

@@ -1,0 +1,117 @@
+#include "marvio/tools/simulator/simulated_tracker.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace marvio {
+namespace {
+
+constexpr double kUntrackedBorder = 8;  // px; a tracker's patch must fit in the image
+constexpr double kCellsPerFeature = 1.5;
+
+bool IsTrackable(const RigCamera& camera, const Eigen::Vector2d& pixel) {
+  const Eigen::Array2d last(camera.intrinsics.width - 1, camera.intrinsics.height - 1);
+  if (pixel.array().min(last - pixel.array()).minCoeff() < kUntrackedBorder) return false;
+  return camera.mask.empty() || camera.mask.at<uchar>(cvRound(pixel.y()), cvRound(pixel.x())) != 0;
+}
+
+}  // namespace
+
+SimulatedTracker::SimulatedTracker(const SimulationOptions& options)
+    : options_(options),
+      room_(BuildRoom(options)),
+      track_random_(options.seed, RandomStream::kTracks),
+      pixel_random_(options.seed, RandomStream::kPixelNoise) {
+  for (const RigCamera& camera : options.calibration.cameras) {
+    cameras_.push_back(MakeCamera(camera.intrinsics));
+  }
+  const CameraIntrinsics& first = cameras_.at(0)->intrinsics();
+  cell_size_ = std::sqrt(first.width * first.height / (kCellsPerFeature * options.max_features));
+  grid_columns_ = cvCeil(first.width / cell_size_);
+  occupied_.resize(grid_columns_ * cvCeil(first.height / cell_size_));
+}
+
+std::vector<FeatureObservation> SimulatedTracker::Observe(const Snapshot& snapshot) {
+  const std::size_t limit = options_.FeatureLimit(snapshot.seconds);
+  occupied_.assign(occupied_.size(), false);
+  observations_.clear();
+  std::size_t kept = 0;
+  for (SimulatedTrack& track : tracks_) {
+    if (kept < limit && !track_random_.Chance(options_.track_loss) && Follow(track, snapshot)) {
+      tracks_[kept++] = track;
+    }
+  }
+  tracks_.resize(kept);
+  StartTracks(snapshot, limit);
+  return observations_;
+}
+
+bool SimulatedTracker::Follow(SimulatedTrack& track, const Snapshot& snapshot) {
+  if (track.on_object) {
+    if (!snapshot.object) return false;
+    track.position = snapshot.object->world_from_object * *track.on_object;
+  }
+  for (int camera = 0; camera < std::ssize(cameras_); ++camera) {
+    const std::optional<Eigen::Vector2d> pixel = VisiblePixel(track, snapshot, camera);
+    if (!pixel) return camera > 0;
+    if (camera == 0) occupied_[CellOf(*pixel)] = true;
+    observations_.push_back({.track = track.id,
+                             .camera = camera,
+                             .pixel = *pixel + options_.pixel_noise * pixel_random_.Normal<2>()});
+  }
+  return true;
+}
+
+void SimulatedTracker::StartTracks(const Snapshot& snapshot, std::size_t limit) {
+  const CameraIntrinsics& image = cameras_[0]->intrinsics();
+  // Bounded, since a mask may leave no room for the rest.
+  for (std::size_t attempt = 0; attempt < 10 * limit && tracks_.size() < limit; ++attempt) {
+    const Eigen::Vector2d pixel{track_random_.Uniform(0, image.width - 1),
+                                track_random_.Uniform(0, image.height - 1)};
+    if (!occupied_[CellOf(pixel)]) StartTrack(snapshot, pixel);
+  }
+}
+
+void SimulatedTracker::StartTrack(const Snapshot& snapshot, const Eigen::Vector2d& pixel) {
+  const std::optional<Eigen::Vector3d> direction = cameras_[0]->Unproject(pixel);
+  if (!direction) return;
+  const Eigen::Isometry3d& world_from_camera = snapshot.world_from_camera[0];
+  const Ray ray{world_from_camera.translation(), world_from_camera.linear() * *direction};
+  double distance = RayHit().distance;
+  for (const Eigen::AlignedBox3d& box : room_) {
+    distance = std::min(distance, Intersect(ray, box).distance);
+  }
+  if (std::isinf(distance)) return;  // a custom motion has left the room
+
+  SimulatedTrack track{next_id_, ray.At(distance), std::nullopt};
+  if (snapshot.object) {
+    const Ray local = snapshot.object->InOwnFrame(ray);
+    const RayHit hit = Intersect(local, snapshot.object->shape);
+    if (hit.distance < distance) track.on_object = local.At(hit.distance);
+  }
+  if (Follow(track, snapshot)) {
+    tracks_.push_back(track);
+    ++next_id_;
+  }
+}
+
+std::optional<Eigen::Vector2d> SimulatedTracker::VisiblePixel(const SimulatedTrack& track,
+                                                              const Snapshot& snapshot,
+                                                              int camera) const {
+  const Eigen::Isometry3d& world_from_camera = snapshot.world_from_camera[camera];
+  const Ray ray{world_from_camera.translation(), track.position - world_from_camera.translation()};
+  if (snapshot.object && !track.on_object &&
+      Intersect(snapshot.object->InOwnFrame(ray), snapshot.object->shape).distance < 1) {
+    return std::nullopt;
+  }
+  auto pixel =
+      cameras_[camera]->Project(world_from_camera.linear().transpose() * ray.direction, nullptr);
+  if (pixel && !IsTrackable(options_.calibration.cameras[camera], *pixel)) pixel.reset();
+  return pixel;
+}
+
+int SimulatedTracker::CellOf(const Eigen::Vector2d& pixel) const {
+  return cvFloor(pixel.y() / cell_size_) * grid_columns_ + cvFloor(pixel.x() / cell_size_);
+}
+
+}  // namespace marvio

@@ -1,0 +1,57 @@
+#include "marvio/tools/simulator/simulation.h"
+
+#include <cmath>
+#include <stdexcept>
+
+#include "marvio/tools/simulator/renderer.h"
+
+namespace marvio {
+namespace {
+
+// An estimator that is unsure of the clock offset waits for samples beyond the last frame.
+constexpr Nanoseconds kImuTail = ToNanoseconds(0.1);
+
+const SimulationOptions& CheckedSimulation(const SimulationOptions& options) {
+  if (options.calibration.cameras.empty() || options.calibration.cameras.size() > kMaxCameras) {
+    throw std::invalid_argument("a simulation needs one or two cameras");
+  }
+  if (!(options.duration > 0 && options.frame_rate > 0 && options.imu_rate > 0 &&
+        options.max_features > 0 && options.scene_scale > 0)) {
+    throw std::invalid_argument(
+        "a simulation's duration, rates, feature count and scene scale must be positive");
+  }
+  return options;
+}
+
+}  // namespace
+
+Simulation::Simulation(const SimulationOptions& options)
+    : options_(CheckedSimulation(options)),
+      imu_(options),
+      tracker_(options),
+      renderer_(options.render ? std::make_unique<Renderer>(options) : nullptr),
+      frame_count_(std::max(1LL, std::llround(options.duration * options.frame_rate))) {}
+
+Simulation::~Simulation() = default;
+
+std::optional<SimulatedFrame> Simulation::NextFrame() {
+  if (next_frame_ == frame_count_) return std::nullopt;
+  SimulatedFrame frame;
+  frame.image_stamp =
+      kSimulationStart + ToNanoseconds(static_cast<double>(next_frame_++) / options_.frame_rate);
+  frame.truth = imu_.StateAt(frame.image_stamp + ToNanoseconds(options_.calibration.time_offset));
+
+  const Nanoseconds imu_end = frame.truth.stamp + (next_frame_ == frame_count_ ? kImuTail : 0);
+  while (last_imu_stamp_ < imu_end) last_imu_stamp_ = frame.imu.emplace_back(imu_.Next()).stamp;
+
+  const Snapshot snapshot = TakeSnapshot(options_, frame.truth);
+  if (renderer_) {
+    frame.images = renderer_->Render(snapshot);
+  } else {
+    frame.observations = tracker_.Observe(snapshot);
+    frame.tracks = tracker_.tracks();
+  }
+  return frame;
+}
+
+}  // namespace marvio

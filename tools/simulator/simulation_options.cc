@@ -1,0 +1,54 @@
+#include "marvio/tools/simulator/simulation_options.h"
+
+#include <algorithm>
+
+#include "marvio/factors/rotation.h"
+
+namespace marvio {
+namespace {
+
+CameraIntrinsics SimulatedIntrinsics(CameraModel model) {
+  switch (model) {
+    case CameraModel::kEquidistant:
+      return {model, 512, 512, 156, 155.8, 254.6, 257.1, {0.004, 0.001, -0.001, 0.0001}};
+    case CameraModel::kUnified:
+      return {model, 512, 512, 292, 291.6, 254.6, 257.1, {-0.05, 0.01, 0.0003, -0.0002}, 1.1};
+    case CameraModel::kDoubleSphere:
+      return {model, 512, 512, 126, 125.8, 254.6, 257.1, {}, -0.18, 0.58};
+    default:
+      return {model, 752, 480, 459, 457.5, 368.2, 247.4, {-0.28, 0.074, 0.0002, -0.0001}};
+  }
+}
+
+}  // namespace
+
+Calibration SimulatedCalibration(int cameras, CameraModel model) {
+  Calibration calibration;
+  calibration.cameras.resize(cameras);
+  for (int i = 0; i < cameras; ++i) {
+    RigCamera& camera = calibration.cameras[i];
+    camera.intrinsics = SimulatedIntrinsics(model);
+    // Slightly askew, and each in its own way, as real cameras are.
+    camera.imu_from_camera = Eigen::Translation3d(-0.02, -0.065 + 0.11 * i, 0.01) *
+                             Exp({-0.015, 0.02 + 0.01 * i, 1.556});
+  }
+  return calibration;
+}
+
+void SimulationOptions::MakeNoiseless() {
+  calibration.imu_noise = {0, 0, 0, 0};
+  initial_gyro_bias.setZero();
+  initial_accel_bias.setZero();
+  pixel_noise = 0;
+  image_noise = 0;
+}
+
+int SimulationOptions::FeatureLimit(double seconds) const {
+  int limit = max_features;
+  for (const FeatureShortage& shortage : shortages) {
+    if (shortage.span.Contains(seconds)) limit = std::min(limit, shortage.max_features);
+  }
+  return limit;
+}
+
+}  // namespace marvio

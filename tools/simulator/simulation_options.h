@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "marvio/estimator/calibration.h"
+#include "marvio/tools/simulator/motion.h"
+
+namespace marvio {
+
+// The stamp of the first frame. It is as large as a real one, to expose any loss of precision.
+inline constexpr Nanoseconds kSimulationStart = 1'700'000'000'000'000'000;
+
+// In seconds since the first frame.
+struct TimeSpan {
+  double begin = 0;
+  double end = 0;
+
+  [[nodiscard]] bool Contains(double seconds) const { return begin <= seconds && seconds < end; }
+};
+
+// A time of few features. With none, rendered images are black.
+struct FeatureShortage {
+  TimeSpan span;
+  int max_features = 0;
+};
+
+// A rig like EuRoC's: the IMU's x axis points up, and stereo cameras are 11 cm apart. kPinhole
+// gives 752x480 images; the other models give 512x512 fisheye images that see past 180 degrees.
+Calibration SimulatedCalibration(int cameras = 1, CameraModel model = CameraModel::kPinhole);
+
+struct SimulationOptions {
+  std::uint64_t seed = 1;
+  double duration = 30;  // s
+  MotionKind motion = MotionKind::kFlight;
+  Motion custom_motion;  // replaces `motion`
+
+  // The truth: cameras, clock offset, and the densities that the IMU's noise is drawn from.
+  // ImuNoise{0, 0, 0, 0} gives a noiseless IMU.
+  Calibration calibration = SimulatedCalibration();
+  double frame_rate = 20;  // Hz
+  double imu_rate = 200;   // Hz
+  double gravity = 9.81;   // m/s^2
+  Eigen::Vector3d initial_gyro_bias{0.002, -0.01, 0.02};
+  Eigen::Vector3d initial_accel_bias{-0.02, 0.05, 0.03};
+
+  double scene_scale = 1;  // at 1 the scene is 1.5 to 12 m away; 50 makes it distant
+  // When a panel that covers a quarter of the image sways in front of the first camera.
+  std::optional<TimeSpan> moving_object;
+  std::vector<FeatureShortage> shortages;
+
+  // Frames carry either feature observations or images.
+  bool render = false;
+  int max_features = 150;
+  double pixel_noise = 0.5;       // standard deviation of each coordinate, px
+  double track_loss = 0.01;       // the chance that a track in view ends at a frame
+  double image_noise = 2;         // standard deviation, grey levels
+  double exposure_change = 0.25;  // how far brightness swings, as a fraction of itself
+
+  // No noise of any kind, and biases of zero.
+  void MakeNoiseless();
+
+  // `max_features`, or less during a shortage.
+  [[nodiscard]] int FeatureLimit(double seconds) const;
+};
+
+}  // namespace marvio

@@ -15,6 +15,12 @@ bool IsTrackable(const RigCamera& camera, const Eigen::Vector2d& pixel) {
   return camera.mask.empty() || camera.mask.at<uchar>(cvRound(pixel.y()), cvRound(pixel.x())) != 0;
 }
 
+// The object never leaves the image, so its tracks outlive the rest and would crowd them out.
+bool ObjectIsFull(const std::vector<SimulatedTrack>& tracks, int limit) {
+  const auto is_on_object = [](const SimulatedTrack& track) { return track.on_object.has_value(); };
+  return 4 * std::ranges::count_if(tracks, is_on_object) >= limit;
+}
+
 }  // namespace
 
 SimulatedTracker::SimulatedTracker(const SimulationOptions& options)
@@ -89,6 +95,7 @@ void SimulatedTracker::StartTrack(const Snapshot& snapshot, const Eigen::Vector2
     const RayHit hit = Intersect(local, snapshot.object->shape);
     if (hit.distance < distance) track.on_object = local.At(hit.distance);
   }
+  if (track.on_object && ObjectIsFull(tracks_, options_.FeatureLimit(snapshot.seconds))) return;
   if (Follow(track, snapshot)) {
     tracks_.push_back(track);
     ++next_id_;

@@ -11,21 +11,15 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # the command and libmarvio.so share their objects
 
 find_package(Ceres 2.1 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(Threads REQUIRED)
-# Debian ships OpenCV's CMake package only with all of its modules, so find the ones in use.
-find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
-foreach(module core imgproc)
-  find_library(OPENCV_${module}_LIBRARY opencv_${module} REQUIRED)
-  add_library(opencv::${module} UNKNOWN IMPORTED)
-  set_target_properties(opencv::${module} PROPERTIES
-    IMPORTED_LOCATION ${OPENCV_${module}_LIBRARY}
-    INTERFACE_INCLUDE_DIRECTORIES ${OPENCV_INCLUDE_DIR})
-endforeach()
+include(tools/packaging/opencv.cmake)
+marvio_find_opencv(core imgproc)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cc CONTENT "")  # TODO: remove once every folder has a source
 function(marvio_compile_options target)
@@ -33,6 +27,8 @@ function(marvio_compile_options target)
   # Ceres is built for the baseline CPU, and both sides must agree on Eigen's alignment.
   target_compile_definitions(${target} PUBLIC EIGEN_MAX_ALIGN_BYTES=16)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-math-errno
+    -fno-semantic-interposition
+    "$<$<CONFIG:>:-O2;-DNDEBUG>"  # inside a project with no build type, Eigen would crawl
     $<$<BOOL:${MARVIO_NATIVE}>:-march=native> $<$<BOOL:${MARVIO_WERROR}>:-Werror>)
   # GCC 12 raises these by the thousand inside its own AVX-512 headers.
   if(MARVIO_NATIVE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -54,13 +50,18 @@ function(marvio_folder folder)
   marvio_compile_options(marvio_${folder})
 endfunction()
 
-foreach(folder marginalization factors frontend estimator config)
+set(MARVIO_LIBRARY_FOLDERS marginalization factors frontend estimator config)
+foreach(folder ${MARVIO_LIBRARY_FOLDERS})
   add_subdirectory(${folder})
 endforeach()
+include(tools/packaging/library.cmake)
 if(MARVIO_TOOLS)
   add_subdirectory(tools)
 endif()
 if(MARVIO_TESTS)
   enable_testing()
   add_subdirectory(test)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(tools/packaging/install.cmake)
 endif()

@@ -1,0 +1,6 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Eigen3 3.4 NO_MODULE)
+find_dependency(fmt)
+include(${CMAKE_CURRENT_LIST_DIR}/opencv.cmake)
+marvio_find_opencv(core)
+include(${CMAKE_CURRENT_LIST_DIR}/marvioTargets.cmake)

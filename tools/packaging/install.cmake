@@ -32,7 +32,7 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/marvioConfig.cmake ${CMAKE_CURRENT_LIST_
               ${PROJECT_BINARY_DIR}/marvioConfigVersion.cmake
         DESTINATION ${package_dir})
 
-if(MARVIO_TOOLS)
+if(TARGET marvio)
   install(TARGETS marvio)
 endif()
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/marvio FILES_MATCHING PATTERN *.yaml)

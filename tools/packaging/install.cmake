@@ -20,9 +20,6 @@ function(marvio_install_header header)
 endfunction()
 
 marvio_install_header(estimator/odometry.h)
-marvio_install_header(config/config.h)
-marvio_install_header(config/input_error.h)
-marvio_install_header(config/option_table.h)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/marvio)
 install(TARGETS marvio_library EXPORT marvioTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

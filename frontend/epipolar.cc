@@ -1,0 +1,109 @@
+#include "marvio/frontend/epipolar.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Geometry>
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+
+namespace marvio {
+namespace {
+
+using Eigen::Vector3f;
+
+constexpr std::size_t kMinPairs = 15;  // fewer would bend the five unknowns to fit any outlier
+constexpr int kTrials = 16;            // all miss once in 1,000 times if 40% of pairs are wrong
+constexpr int kRefinements = 5;
+constexpr float kMediansPerThreshold = 6.0F;  // four standard deviations
+
+// Turns the triple product into an angle. Its floor spares points straight ahead.
+float InverseLever(const Vector3f& travel, const Vector3f& bearing) {
+  const float cosine = travel.dot(bearing);
+  return 1 / std::sqrt(1.001F - cosine * cosine);
+}
+
+float PlaneDistance(const Vector3f& travel, const Vector3f& before, const Vector3f& after) {
+  return std::abs(travel.dot(before.cross(after))) * InverseLever(travel, after);
+}
+
+// The direction of travel lies in the plane of each pair.
+Vector3f SampleTravel(std::span<const BearingPair> pairs, float tolerance) {
+  std::minstd_rand random;
+  const auto random_normal = [&] {
+    const BearingPair& pair = pairs[random() % pairs.size()];
+    return pair.before.cross(pair.after);
+  };
+  Vector3f best = Vector3f::UnitZ();
+  float best_cost = std::numeric_limits<float>::infinity();
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const Vector3f normal = random_normal();
+    const Vector3f travel = normal.cross(random_normal()).normalized();
+    if (travel.isZero()) continue;
+    float cost = 0;
+    for (const BearingPair& pair : pairs) {
+      cost += std::min(PlaneDistance(travel, pair.before, pair.after), 2 * tolerance);
+    }
+    if (cost < best_cost) {
+      best_cost = cost;
+      best = travel;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+void EpipolarCheck::Fit(std::span<const BearingPair> pairs, float tolerance) {
+  motion_ = {};
+  threshold_ = std::numeric_limits<float>::infinity();
+  if (pairs.size() < kMinPairs) return;
+  motion_.travel = SampleTravel(pairs, tolerance);
+  for (int i = 0; i < kRefinements; ++i) {
+    Refine(pairs, std::max(2 * MedianError(pairs), tolerance / 4));
+  }
+  threshold_ = std::max(kMediansPerThreshold * MedianError(pairs), tolerance);
+}
+
+bool EpipolarCheck::Accepts(const BearingPair& pair) const { return Error(pair) <= threshold_; }
+
+float EpipolarCheck::Error(const BearingPair& pair) const {
+  return PlaneDistance(motion_.travel, motion_.rotation * pair.before, pair.after);
+}
+
+float EpipolarCheck::MedianError(std::span<const BearingPair> pairs) {
+  errors_.clear();
+  for (const BearingPair& pair : pairs) errors_.push_back(Error(pair));
+  const auto middle = errors_.begin() + std::ssize(errors_) / 2;
+  std::ranges::nth_element(errors_, middle);
+  return *middle;
+}
+
+// One Gauss-Newton step under a Geman-McClure loss of width `scale`.
+void EpipolarCheck::Refine(std::span<const BearingPair> pairs, float scale) {
+  using Vector5f = Eigen::Matrix<float, 5, 1>;
+  const Vector3f travel = motion_.travel;
+  const Vector3f side = travel.unitOrthogonal();
+  const Vector3f up = travel.cross(side);
+  Eigen::Matrix<float, 5, 5> hessian = scale * scale * Vector5f::Ones().asDiagonal();
+  Vector5f gradient = Vector5f::Zero();
+  for (const BearingPair& pair : pairs) {
+    const Vector3f before = motion_.rotation * pair.before;
+    const float inverse_lever = InverseLever(travel, pair.after);
+    const Vector3f normal = before.cross(pair.after) * inverse_lever;
+    const float error = travel.dot(normal);
+    const float root_weight = scale * scale / (scale * scale + error * error);
+    Vector5f jacobian;
+    jacobian << before.cross(pair.after.cross(travel)) * inverse_lever, side.dot(normal),
+        up.dot(normal);
+    jacobian *= root_weight;
+    hessian.noalias() += jacobian * jacobian.transpose();
+    gradient += jacobian * (root_weight * error);
+  }
+  const Vector5f step = -hessian.ldlt().solve(gradient);
+  const Eigen::Quaternionf turn(1, step[0] / 2, step[1] / 2, step[2] / 2);
+  motion_.rotation = turn.normalized() * motion_.rotation;
+  motion_.travel = (travel + step[3] * side + step[4] * up).normalized();
+}
+
+}  // namespace marvio

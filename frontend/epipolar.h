@@ -1,0 +1,41 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <span>
+#include <vector>
+
+namespace marvio {
+
+// Unit directions to one point from two places, in axes that the gyroscope holds about parallel.
+struct BearingPair {
+  Eigen::Vector3f before;
+  Eigen::Vector3f after;
+};
+
+// Finds the pairs that disagree with the camera motion that most of them share.
+//
+// Given the rotation, two pairs fix the direction of travel, so RANSAC needs few trials. The best
+// trial is then refined together with the rotation, which a gyroscope's bias or a poor calibration
+// leaves several pixels off. Without travel every direction fits, and no sound pair is rejected.
+class EpipolarCheck {
+ public:
+  // `tolerance` is in radians. It widens if most pairs miss it.
+  void Fit(std::span<const BearingPair> pairs, float tolerance);
+  [[nodiscard]] bool Accepts(const BearingPair& pair) const;
+
+ private:
+  struct Motion {
+    Eigen::Vector3f travel = Eigen::Vector3f::UnitZ();
+    Eigen::Matrix3f rotation = Eigen::Matrix3f::Identity();  // corrects `before`
+  };
+
+  [[nodiscard]] float Error(const BearingPair& pair) const;
+  float MedianError(std::span<const BearingPair> pairs);
+  void Refine(std::span<const BearingPair> pairs, float scale);
+
+  Motion motion_;
+  float threshold_ = 0;
+  std::vector<float> errors_;
+};
+
+}  // namespace marvio

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "marvio/marginalization/information.h"
+
+namespace marvio {
+
+struct IncrementOptions {
+  int max_iterations = 1;
+  // Sparse suits a long batch; dense suits a window.
+  bool sparse = false;
+};
+
+struct Increment {
+  Eigen::VectorXd step;  // in the layout that was solved for; zero if no step lowered the cost
+  double initial_cost = 0;
+  double final_cost = 0;
+  bool usable = false;
+};
+
+// Minimizes `factors` plus the linear rows of `linear` with Ceres, over the blocks of `layout`;
+// other blocks are held. It moves no block.
+//
+// Ceres sees increments to the blocks' current values. They lie side by side in the layout's order
+// because Ceres orders blocks by address, and results would otherwise vary from run to run.
+Increment SolveIncrement(const Layout& layout, std::span<const Factor> factors,
+                         const SquareRoot& linear, const BlockLookup& lookup,
+                         const IncrementOptions& options);
+
+}  // namespace marvio

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "marvio/marginalization/block.h"
+
+namespace marvio {
+
+// Which columns of a linear system belong to which block. Blocks stand in the order of their ids,
+// so a system does not depend on the order in which it was put together.
+class Layout {
+ public:
+  struct Slot {
+    BlockId id;
+    int size = 0;
+    int offset = 0;
+  };
+
+  // Columns that stand side by side in two layouts.
+  struct Run {
+    int here = 0;
+    int there = 0;
+    int size = 0;
+  };
+
+  Layout() = default;
+  // A block may be named more than once. Constant blocks are left out.
+  Layout(std::vector<BlockId> ids, const BlockLookup& lookup);
+
+  [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
+  [[nodiscard]] int dimension() const { return dimension_; }
+  [[nodiscard]] std::vector<BlockId> Ids() const;
+
+  // Null if the block has no columns here.
+  [[nodiscard]] const Slot* Find(BlockId id) const;
+
+  // The blocks for which `wanted` holds.
+  [[nodiscard]] Layout Select(const std::function<bool(BlockId)>& wanted) const;
+
+  [[nodiscard]] std::vector<Run> SharedWith(const Layout& other) const;
+
+ private:
+  void Append(BlockId id, int size);
+
+  std::vector<Slot> slots_;
+  int dimension_ = 0;
+};
+
+}  // namespace marvio

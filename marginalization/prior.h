@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "marvio/marginalization/information.h"
+
+namespace marvio {
+
+// What marginalized factors still say of the blocks that stay: the residual
+//
+//   r(x) = r0 + J (x [-] x0),  or as normal equations  H = J' J,  g(x) = g0 + H (x [-] x0).
+//
+// J never changes. In particular d(x [-] x0)/dx is taken at x0, where it is the identity: any
+// other point would turn J away from the directions that it must leave free.
+class Prior {
+ public:
+  // Both take a Gaussian over increments to the blocks' current values. x0 is each block's
+  // linearization point, so r0 = r(x) - J (x [-] x0).
+  Prior(Information information, const BlockLookup& lookup);
+  Prior(SquareRoot root, const BlockLookup& lookup);
+
+  [[nodiscard]] const Layout& layout() const { return information_.layout; }
+  [[nodiscard]] const Eigen::MatrixXd& hessian() const { return information_.hessian; }
+  // The blocks at x0, in the layout's order.
+  [[nodiscard]] const std::vector<Block>& linearization_point() const { return x0_; }
+
+  // x [-] x0 at the blocks' current values.
+  [[nodiscard]] Eigen::VectorXd Displacement(const BlockLookup& lookup) const;
+
+  // Adds H and g(x) to `information`. Returns the cost at x, less that at x0.
+  double AddTo(Information& information, const BlockLookup& lookup) const;
+
+  // J and r0. A prior made from normal equations pays for an eigendecomposition here.
+  [[nodiscard]] SquareRoot Root() const { return root_ ? *root_ : EigenRoot(information_); }
+
+  // A hash of the blocks' ids and x0.
+  [[nodiscard]] std::uint64_t Digest() const;
+
+ private:
+  std::vector<Block> x0_;
+  Information information_;
+  std::optional<SquareRoot> root_;
+};
+
+}  // namespace marvio

@@ -7,13 +7,17 @@
 #include "marvio/estimator/calibration.h"
 #include "marvio/estimator/frame_result.h"
 #include "marvio/estimator/options.h"
+#include "marvio/estimator/user_factor.h"
 
 namespace marvio {
+
+class SlidingWindow;
 
 enum class InputStatus : std::uint8_t {
   kAccepted,
   kOutOfOrder,  // not later than the last input of its kind; ignored
-  kTooLate,     // a frame older than the IMU samples still held; ignored
+  kTooLate,     // a frame 10 minutes behind the IMU, or a factor on no keyframe here; ignored
+  kImuStalled,  // 1000 frames already wait for IMU samples; ignored
 };
 
 // Visual-inertial odometry: IMU samples and frames in, one FrameResult for each frame out.
@@ -39,6 +43,9 @@ class Odometry {
   // A frame from the application's own front end, in place of AddImages().
   InputStatus AddFeatures(Nanoseconds stamp, std::vector<FeatureObservation> observations);
 
+  // Adds the application's own measurement, which counts from the next keyframe on.
+  InputStatus AddFactor(const UserFactor& factor);
+
   // The results not yet taken, oldest first.
   std::vector<FrameResult> TakeResults();
 
@@ -51,6 +58,9 @@ class Odometry {
 
   // The calibration with the online estimates in it.
   [[nodiscard]] Calibration CurrentCalibration() const;
+
+  // For audits. Unlike the rest of this class, what lies behind it may change in any release.
+  [[nodiscard]] const SlidingWindow& sliding_window() const;
 
  private:
   class Impl;

@@ -4,6 +4,7 @@
 
 #include "marvio/factors/imu_types.h"
 #include "marvio/frontend/tracker_options.h"
+#include "marvio/marginalization/prior_form.h"
 
 namespace marvio {
 
@@ -22,6 +23,7 @@ struct ImuOptions {
   double accel_noise_factor = 6;
   double gyro_walk_factor = 2;
   double accel_walk_factor = 1;
+  double max_dead_reckoning = 5;
 
   // The noise that the estimator assumes.
   [[nodiscard]] ImuNoise InMotion(const ImuNoise& at_rest) const {
@@ -41,70 +43,181 @@ struct ImuOptions {
                  "Multiplies the calibration's gyroscope bias random walk.");
     visit.Number("accel_walk_factor", accel_walk_factor, 0.01, 1000.0, "",
                  "Multiplies the calibration's accelerometer bias random walk.");
+    visit.Number("max_dead_reckoning", max_dead_reckoning, 0.5, 500.0, "s",
+                 "After this long without features the pose is held, and the estimator restarts.");
   }
 };
 
 struct VisionOptions {
-  double pixel_noise = 0.5;
+  double pixel_noise = 0.4;
+  double huber = 2;
+  double outlier = 4;
+  double scene_depth = 4;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
     visit.Number("pixel_noise", pixel_noise, 0.01, 10.0, "px",
                  "Standard deviation of a typical feature's position.");
+    visit.Number("huber", huber, 0.1, 100.0, "sigma",
+                 "Reprojection errors beyond this weigh linearly.");
+    visit.Number("outlier", outlier, 1.0, 1000.0, "sigma",
+                 "Observations with a larger reprojection error are removed.");
+    visit.Number("scene_depth", scene_depth, 0.1, 1000.0, "m",
+                 "A rough guess of the scene's distance, used until it has been measured.");
+  }
+};
+
+struct KeyframeOptions {
+  double parallax = 15;
+  double kept_tracks = 0.75;
+  double min_interval = 0.14;
+  double max_interval = 0.29;
+  bool solve_between = false;
+
+  template <class Visitor>
+  void Describe(Visitor& visit) {
+    visit.Number("parallax", parallax, 0.0, 200.0, "px",
+                 "Median feature motion, less rotation, that makes a keyframe.");
+    visit.Number("kept_tracks", kept_tracks, 0.0, 1.0, "",
+                 "A keyframe is made when less than this share of the last one's tracks is left.");
+    visit.Number("min_interval", min_interval, 0.0, 1.0, "s",
+                 "Shortest time between keyframes, unless half of the tracks are lost.");
+    visit.Number("max_interval", max_interval, 0.0, 2.0, "s",
+                 "A keyframe is made after this long, at rest too.");
+    visit.Flag("solve_between", solve_between,
+               "Solve the window at every frame, not only at keyframes.");
   }
 };
 
 struct WindowOptions {
   int size = 10;
+  int max_size = 30;
+  bool adaptive = false;
+  int min_size = 6;
+  int max_iterations = 4;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
     visit.Number("size", size, 3, 100, "keyframes", "Keyframes kept in the window.");
+    visit.Number("max_size", max_size, 3, 100, "keyframes",
+                 "How far the window may grow past its size, to find the scale or if adaptive.");
+    visit.Flag("adaptive", adaptive,
+               "Grow the window where parallax or tracks are poor, and shrink it where rich.");
+    visit.Number("min_size", min_size, 3, 100, "keyframes", "How far an adaptive window shrinks.");
+    visit.Number("max_iterations", max_iterations, 1, 100, "",
+                 "Linearizations for each solve, if it has not converged before.");
   }
 };
 
-struct KeyframeOptions {
-  double parallax = 10;
+struct StartOptions {
+  double min_wait = 1.5;
+  double max_wait = 2.5;
+  double scale_sigma = 0.02;
+  double gyro_bias_sigma = 0.1;
+  double accel_bias_sigma = 0.1;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
-    visit.Number("parallax", parallax, 0.0, 200.0, "px",
-                 "Feature motion, less rotation, that makes a keyframe.");
+    visit.Number("min_wait", min_wait, 0.3, 10.0, "s",
+                 "Motion gathered before one camera's scale is first estimated.");
+    visit.Number("max_wait", max_wait, 0.3, 10.0, "s",
+                 "After this long poses are given, as provisional if the scale is not settled.");
+    visit.Number("scale_sigma", scale_sigma, 0.001, 10.0, "",
+                 "Relative uncertainty at which the scale is settled and may enter the prior.");
+    visit.Number("gyro_bias_sigma", gyro_bias_sigma, 1e-6, 1.0, "rad/s",
+                 "Size of the gyroscope's bias at power-on.");
+    visit.Number("accel_bias_sigma", accel_bias_sigma, 1e-6, 2.0, "m/s^2",
+                 "Size of the accelerometer's bias at power-on.");
+  }
+};
+
+struct RestOptions {
+  bool detect = true;
+  double position_sigma = 0.002;
+  double rotation_sigma = 0.001;
+  double velocity_sigma = 0.01;
+
+  template <class Visitor>
+  void Describe(Visitor& visit) {
+    visit.Flag("detect", detect, "Detect rest and use it as a measurement.");
+    visit.Number("position_sigma", position_sigma, 1e-5, 1.0, "m",
+                 "Movement between keyframes at rest.");
+    visit.Number("rotation_sigma", rotation_sigma, 1e-6, 1.0, "rad",
+                 "Rotation between keyframes at rest.");
+    visit.Number("velocity_sigma", velocity_sigma, 1e-4, 1.0, "m/s", "Vibration at rest.");
   }
 };
 
 struct OnlineCalibrationOptions {
   bool time_offset = true;
   bool extrinsics = true;
+  double time_offset_sigma = 0.01;
+  double rotation_sigma = 0.01;
+  double position_sigma = 0.005;
+  double stereo_rotation_sigma = 0.002;
+  double stereo_position_sigma = 0.0002;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
     visit.Flag("time_offset", time_offset, "Estimate the camera-IMU time offset.");
     visit.Flag("extrinsics", extrinsics, "Estimate each camera's pose on the IMU.");
+    visit.Number("time_offset_sigma", time_offset_sigma, 1e-6, 0.1, "s",
+                 "Uncertainty of the calibrated time offset.");
+    visit.Number("rotation_sigma", rotation_sigma, 1e-6, 0.2, "rad",
+                 "Uncertainty of the first camera's calibrated rotation.");
+    visit.Number("position_sigma", position_sigma, 1e-6, 0.2, "m",
+                 "Uncertainty of the first camera's calibrated position.");
+    visit.Number("stereo_rotation_sigma", stereo_rotation_sigma, 1e-6, 0.2, "rad",
+                 "Uncertainty of the second camera's rotation, relative to the first.");
+    visit.Number("stereo_position_sigma", stereo_position_sigma, 1e-6, 0.2, "m",
+                 "Uncertainty of the second camera's position, relative to the first.");
   }
 };
 
 enum class Linearization : std::uint8_t { kPriorOnly, kFej, kStrictFej };
+enum class LandmarkPolicy : std::uint8_t { kMarginalize, kDrop, kKeep };
+enum class Gauge : std::uint8_t { kAnchored, kRelative };
 
 struct PriorOptions {
   Linearization linearization = Linearization::kFej;
+  LandmarkPolicy landmarks = LandmarkPolicy::kKeep;
+  int max_landmarks = 40;
+  PriorForm form = PriorForm::kSchur;
+  Gauge gauge = Gauge::kAnchored;
+  int delay = 0;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
     visit.Choice("linearization", linearization, {"prior_only", "fej", "strict_fej"},
-                 "Where Jacobians are taken.");
+                 "Fix Jacobians in the prior only, in all factors from a block's entry into the "
+                 "prior, or from its first estimate.");
+    visit.Choice("landmarks", landmarks, {"marginalize", "drop", "keep"},
+                 "A leaving keyframe's landmarks leave with it, lose its observations, or stay in "
+                 "the prior while tracked.");
+    visit.Number("max_landmarks", max_landmarks, 0, 500, "",
+                 "Landmarks kept in the prior; the others are marginalized.");
+    visit.Choice("form", form, {"schur", "square_root"},
+                 "Schur complement with eigendecomposition, or rank-revealing QR.");
+    visit.Choice("gauge", gauge, {"anchored", "relative"},
+                 "Hold global position and yaw at the first pose, or at the window's oldest.");
+    visit.Number("delay", delay, 0, 200, "keyframes",
+                 "Marginalizations that can be undone, to rebuild the prior when scale, gravity or "
+                 "biases have moved.");
   }
 };
 
 struct DiagnosticsOptions {
   bool spectrum = false;
   int export_marginalization = -1;
+  int history = 0;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
     visit.Flag("spectrum", spectrum, "Add the prior's spectrum and gauge leak to priors.csv.");
     visit.Number("export_marginalization", export_marginalization, -1, 1000000000, "",
                  "Export the linear system before and after this marginalization; -1 for none.");
+    visit.Number("history", history, 0, 2000, "keyframes",
+                 "Marginalizations kept for an audit to undo, where prior.delay is 0.");
   }
 };
 
@@ -115,6 +228,8 @@ struct OdometryOptions {
   KeyframeOptions keyframes;
   WindowOptions window;
   PriorOptions prior;
+  StartOptions start;
+  RestOptions rest;
   OnlineCalibrationOptions online_calibration;
   DiagnosticsOptions diagnostics;
 
@@ -126,6 +241,8 @@ struct OdometryOptions {
     visit.Group("keyframes", keyframes);
     visit.Group("window", window);
     visit.Group("prior", prior);
+    visit.Group("start", start);
+    visit.Group("rest", rest);
     visit.Group("online_calibration", online_calibration);
     visit.Group("diagnostics", diagnostics);
   }

@@ -1,0 +1,81 @@
+#include "marvio/estimator/delayed_marginalization.h"
+
+#include <set>
+
+namespace marvio {
+namespace {
+
+constexpr double kScaleChange = 0.03;
+constexpr double kTilt = 0.005;            // rad
+constexpr double kGyroBiasChange = 0.003;  // rad/s
+constexpr double kAccelBiasChange = 0.1;   // m/s^2
+constexpr double kShortestPath = 0.1;      // m; a shorter one shows no scale
+
+void Restore(const Landmark& part, Window& window) {
+  const auto [entry, is_new] = window.landmarks.try_emplace(part.block.id().index, part);
+  if (is_new) return;
+  std::vector<Observation>& later = entry->second.observations;
+  later.insert(later.begin(), part.observations.begin(), part.observations.end());
+}
+
+bool ScaleHasMoved(const Window& window) {
+  const Block& start = window.frames.front().pose;
+  const auto last_pinned = std::find_if(window.frames.rbegin(), window.frames.rend(),
+                                        [](const Frame& frame) { return frame.pose.pinned(); });
+  if (last_pinned == window.frames.rend()) return false;
+  const Block& end = last_pinned->pose;
+  const double now = (PositionOf(end.data()) - PositionOf(start.data())).norm();
+  const double first =
+      (PositionOf(end.LinearizationPoint().data()) - PositionOf(start.LinearizationPoint().data()))
+          .norm();
+  return std::abs(now - first) > kScaleChange * std::max(now, kShortestPath);
+}
+
+}  // namespace
+
+void Reopen(Window& window, const std::deque<Departure>& departures) {
+  if (departures.empty()) return;
+  for (auto departure = departures.rbegin(); departure != departures.rend(); ++departure) {
+    window.frames.front().imu = departure->imu;
+    window.frames.push_front(departure->frame);
+    window.constraints.insert(window.constraints.begin(), departure->constraints.begin(),
+                              departure->constraints.end());
+    for (const Landmark& landmark : departure->kept) Restore(landmark, window);
+    for (const Landmark& landmark : departure->marginalized) Restore(landmark, window);
+  }
+  window.prior = departures.front().prior;
+  window.absorbed = departures.front().absorbed;
+
+  const auto is_held = [&](Block& block) {
+    const bool held = window.prior->layout().Find(block.id()) != nullptr;
+    if (!held) block.Unpin();
+    return held;
+  };
+  std::set<FrameId> frames;
+  for (Frame& frame : window.frames) {
+    is_held(frame.pose);
+    is_held(frame.motion);
+    frames.insert(frame.id);
+  }
+  for (auto& [id, landmark] : window.landmarks) {
+    landmark.in_prior = is_held(landmark.block);
+    // A frame that MarginSecondNew() took does not come back.
+    std::erase_if(landmark.observations, [&](const Observation& observation) {
+      return !frames.contains(observation.frame);
+    });
+  }
+}
+
+bool HasMovedSince(const Window& window, const std::deque<Departure>& departures) {
+  if (departures.empty()) return false;
+  const Frame& oldest = window.frames.front();
+  const NavState now = oldest.State();
+  const NavState then = departures.front().frame.State();
+  const Eigen::Vector3d turn =
+      Log(now.world_from_imu * RotationOf(oldest.pose.LinearizationPoint().data()).conjugate());
+  return ScaleHasMoved(window) || turn.head<2>().norm() > kTilt ||
+         (now.gyro_bias - then.gyro_bias).norm() > kGyroBiasChange ||
+         (now.accel_bias - then.accel_bias).norm() > kAccelBiasChange;
+}
+
+}  // namespace marvio

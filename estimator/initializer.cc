@@ -1,0 +1,113 @@
+#include "marvio/estimator/initializer.h"
+
+#include <ceres/loss_function.h>
+
+#include <utility>
+
+#include "marvio/estimator/landmarks.h"
+#include "marvio/estimator/start_prior.h"
+#include "marvio/estimator/window_solver.h"
+
+namespace marvio {
+namespace {
+
+constexpr int kFewestInliers = 10;
+constexpr double kSmallestInlierShare = 0.6;
+constexpr double kFastest = 150;  // m/s
+
+// The shortest turn that takes `up` to z; any half turn will do if it points straight down.
+Eigen::Quaterniond TurnToZ(const Eigen::Vector3d& up) {
+  const Eigen::Vector3d axis = up.cross(Eigen::Vector3d::UnitZ());
+  return Exp(std::atan2(axis.norm(), up.z()) *
+             (axis.isZero() ? Eigen::Vector3d::UnitX() : axis.normalized()));
+}
+
+void SeedStates(Window& window) {
+  NavState state;
+  Eigen::Vector3d up = Eigen::Vector3d::Zero();
+  for (Frame& frame : window.frames) {
+    if (frame.imu) {
+      const NavState delta = frame.imu->Delta(state);
+      up += state.world_from_imu * delta.velocity;
+      state.world_from_imu *= delta.world_from_imu;
+    }
+    frame.SetState(state);
+  }
+  const Eigen::Quaterniond level = TurnToZ(up);
+  for (Frame& frame : window.frames) {
+    state.world_from_imu = level * RotationOf(frame.pose.data());
+    frame.SetState(state);
+  }
+}
+
+// Solves with the scene nearly flat. That model is wrong by many pixels, so images count for
+// little.
+bool SolveFlatScene(Window& window) {
+  constexpr double kImageWeight = 0.01;
+  const double typical = window.typical_inverse_depth;
+  const Views views(window);
+  for (auto& [id, landmark] : window.landmarks) {
+    landmark.has_depth = false;
+    PlaceLandmark(views, typical, landmark);
+  }
+  const auto loss = std::exchange(
+      window.vision_loss, std::make_shared<ceres::ScaledLoss>(new ceres::HuberLoss(30),
+                                                              kImageWeight, ceres::TAKE_OWNERSHIP));
+  const bool usable = Solve(window, {6, 1, Gauge::kAnchored, {typical, 2 / typical, 0}}).usable;
+  window.vision_loss = loss;
+  return usable;
+}
+
+}  // namespace
+
+bool Initialize(Window& window, const Calibration& calibration, const OdometryOptions& options) {
+  SeedStates(window);
+  SetStartPrior(window, {window.frames.back().id}, calibration, options);
+  if (!SolveFlatScene(window)) return false;
+
+  Verdict verdict;
+  int outliers = 0;
+  for (const double slack : {3.0, 1.0}) {
+    Triangulate(window);
+    const DepthPull pull = PullFor(window, options.vision, calibration.cameras.size() == 1);
+    if (!Solve(window, {8, 0.5, Gauge::kAnchored, pull}).usable) return false;
+    verdict = RejectOutliers(window, slack * options.vision.outlier);
+    outliers += verdict.outliers;
+  }
+  return verdict.inliers >= kFewestInliers &&
+         verdict.inliers >= kSmallestInlierShare * (verdict.inliers + outliers) &&
+         IsPlausible(window.frames.back().State(), options.start);
+}
+
+Eigen::Quaterniond Levelled(const Eigen::Quaterniond& world_from_imu) {
+  return TurnToZ(world_from_imu.conjugate() * Eigen::Vector3d::UnitZ());
+}
+
+void MoveWindowTo(const NavState& target, Window& window) {
+  const NavState newest = window.frames.back().State();
+  const Eigen::Quaterniond turn = target.world_from_imu * newest.world_from_imu.conjugate();
+  const Eigen::Isometry3d move =
+      Eigen::Translation3d(target.position) *
+      Eigen::AngleAxisd(2 * std::atan2(turn.z(), turn.w()), Eigen::Vector3d::UnitZ()) *
+      Eigen::Translation3d(-newest.position);
+  for (Frame& frame : window.frames) frame.SetState(Transformed(move, frame.State()));
+  for (auto& [id, landmark] : window.landmarks) {
+    landmark.chart = {move * landmark.chart.origin, move.linear() * landmark.chart.axes};
+  }
+}
+
+bool IsPlausible(const NavState& state, const StartOptions& options) {
+  return state.position.allFinite() && state.world_from_imu.coeffs().allFinite() &&
+         state.velocity.norm() < kFastest &&
+         state.gyro_bias.norm() < 0.1 + 4 * options.gyro_bias_sigma &&
+         state.accel_bias.norm() < 1 + 5 * options.accel_bias_sigma;
+}
+
+DepthPull PullFor(const Window& window, const VisionOptions& options, bool scale_is_open) {
+  if (!scale_is_open) return {window.typical_inverse_depth, 1 / window.typical_inverse_depth, 0};
+  const double weight = options.scene_depth;
+  return {1 / options.scene_depth, weight,
+          weight / std::sqrt(1 + static_cast<double>(window.landmarks.size()))};
+}
+
+}  // namespace marvio

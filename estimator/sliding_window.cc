@@ -1,0 +1,199 @@
+#include "marvio/estimator/sliding_window.h"
+
+#include <utility>
+
+#include "marvio/estimator/delayed_marginalization.h"
+#include "marvio/estimator/initializer.h"
+
+namespace marvio {
+namespace {
+
+// A new keyframe's own noise lowers the cost by some units. Far more means a long step.
+constexpr double kConvergedGain = 30;
+constexpr double kConvergedGainAtStart = 5;
+constexpr int kRebuildIterations = 8;
+constexpr int kKeyframesBetweenRebuilds = 5;
+// A long window shrinks a little with each keyframe, so that no frame takes long.
+constexpr int kMostDeparturesAtOnce = 2;
+// At the window's limit, a scale this many times less certain than wanted beats forgetting.
+constexpr double kScaleSlackAtLimit = 5;
+// The scene's typical depth stays within this factor of the guess. It only steadies new landmarks.
+constexpr double kDepthRange = 20;
+// For the adaptive window: landmarks in view whose depth is known to this share.
+constexpr double kWellSeenDepth = 0.02;
+constexpr int kFewWellSeen = 35;
+constexpr int kManyWellSeen = 60;
+
+}  // namespace
+
+SlidingWindow::SlidingWindow(Calibration calibration, const OdometryOptions& options)
+    : calibration_(std::move(calibration)), options_(options), audit_(options.diagnostics) {
+  Clear();
+}
+
+void SlidingWindow::Clear() {
+  window_ = EmptyWindow(calibration_, options_);
+  departures_.clear();
+  size_ = options_.window.size;
+  scale_is_settled_ = calibration_.cameras.size() > 1;
+  scale_is_open_ = !scale_is_settled_;
+}
+
+DepthPull SlidingWindow::Pull() const { return PullFor(window_, options_.vision, scale_is_open_); }
+
+void SlidingWindow::AnchorAt(const Estimate& first_pose) {
+  MoveWindowTo(first_pose.state, window_);
+  anchor_ = AnchorWithin(window_.frames.back().id, first_pose.covariance.topLeftCorner<6, 6>());
+  SetStartPrior(window_, anchor_, calibration_, options_);
+  solved_.information = StateInformation(window_, Pull());
+}
+
+std::optional<Verdict> SlidingWindow::Update() {
+  if (!SolveWindow(options_.window.max_iterations) || !RebuildPriorIfMoved()) return std::nullopt;
+  Verdict verdict = RejectOutliers(window_, options_.vision.outlier);
+  JudgeScale();
+  if (options_.window.adaptive) AdaptSize();
+  if (options_.prior.linearization == Linearization::kStrictFej && scale_is_settled_) PinAll();
+  return verdict;
+}
+
+bool SlidingWindow::SolveWindow(int max_iterations) {
+  Triangulate(window_);
+  solved_ = Solve(window_, {max_iterations, scale_is_open_ ? kConvergedGainAtStart : kConvergedGain,
+                            options_.prior.gauge, Pull()});
+  return solved_.usable;
+}
+
+std::optional<StateMatrix> SlidingWindow::NewestCovariance() const {
+  const Frame& newest = window_.frames.back();
+  const auto covariance =
+      AnchoredCovariance(solved_.information, std::array{newest.pose.id(), newest.motion.id()});
+  if (!covariance || !covariance->allFinite()) return std::nullopt;
+  return StateMatrix(*covariance);
+}
+
+void SlidingWindow::JudgeScale() {
+  const std::optional<double> inverse_depth = MedianInverseDepth(window_);
+  if (inverse_depth) {
+    const double guess = 1 / options_.vision.scene_depth;
+    window_.typical_inverse_depth =
+        std::clamp(*inverse_depth, guess / kDepthRange, guess * kDepthRange);
+  }
+  if (scale_is_settled_) return;
+  const bool at_limit = std::ssize(window_.frames) >= options_.window.max_size;
+  scale_is_settled_ =
+      inverse_depth && ScaleSigma(window_, solved_.information) <
+                           options_.start.scale_sigma * (at_limit ? kScaleSlackAtLimit : 1);
+  scale_is_open_ = inverse_depth && !scale_is_settled_;
+}
+
+void SlidingWindow::AdaptSize() {
+  const Frame& newest = window_.frames.back();
+  const auto well_seen =
+      std::count_if(window_.landmarks.begin(), window_.landmarks.end(), [&](const auto& entry) {
+        const Landmark& landmark = entry.second;
+        return landmark.SeenBy(newest.id) &&
+               (landmark.in_prior ||
+                landmark.inverse_depth_sigma < kWellSeenDepth * window_.typical_inverse_depth);
+      });
+  // At rest a longer window would gain no parallax.
+  if (well_seen > kManyWellSeen || newest.at_rest) {
+    --size_;
+  } else if (well_seen < kFewWellSeen) {
+    ++size_;
+  }
+  size_ = std::clamp(size_, options_.window.min_size, options_.window.max_size);
+}
+
+void SlidingWindow::PinAll() {
+  for (Frame& frame : window_.frames) {
+    frame.pose.Pin();
+    frame.motion.Pin();
+  }
+  for (auto& [id, landmark] : window_.landmarks) {
+    if (landmark.has_depth) landmark.block.Pin();
+  }
+}
+
+bool SlidingWindow::RebuildPriorIfMoved() {
+  if (options_.prior.delay == 0 || ++keyframes_since_rebuild_ < kKeyframesBetweenRebuilds ||
+      !HasMovedSince(window_, departures_)) {
+    return true;
+  }
+  Reopen(window_, departures_);
+  departures_.clear();
+  keyframes_since_rebuild_ = 0;
+  rebuilt_ = true;
+  return SolveWindow(kRebuildIterations);
+}
+
+void SlidingWindow::DropSecondNewest(FrameResult& result) {
+  PriorRecord record = audit_.Begin(0);
+  MarginSecondNew(window_, options_.prior, record);
+  if (window_.prior) audit_.End(window_, Pull(), record, result.warnings);
+  result.priors.push_back(std::move(record));
+}
+
+void SlidingWindow::Slide(FrameResult& result, std::vector<NavState>& finished) {
+  const int most =
+      std::exchange(rebuilt_, false) ? options_.prior.delay + 1 : kMostDeparturesAtOnce;
+  for (int i = 0; i < most && std::ssize(window_.frames) - 1 > size_; ++i) {
+    // What was learned at rest does not depend on the scale, so it may go into the prior.
+    const bool hold = scale_is_open_ && !window_.frames[1].at_rest;
+    if (hold && std::ssize(window_.frames) <= options_.window.max_size) return;
+    AppendStates(window_, 0, finished);
+    if (hold) {
+      ForgetOldest();
+      return;
+    }
+    MarginalizeOldest(result);
+  }
+}
+
+void SlidingWindow::MarginalizeOldest(FrameResult& result) {
+  PriorOptions options = options_.prior;
+  if (!scale_is_settled_) options.landmarks = LandmarkPolicy::kDrop;
+  PriorRecord record = audit_.Begin(solved_.iterations);
+  departures_.push_back(MarginOld(window_, options, record));
+  audit_.End(window_, Pull(), record, result.warnings);
+  result.priors.push_back(std::move(record));
+  for (const Landmark& landmark : departures_.back().marginalized) {
+    AppendPoint(window_, landmark, result.points);
+  }
+  const int held = options.delay > 0 ? options.delay : options_.diagnostics.history;
+  if (std::ssize(departures_) > held) departures_.pop_front();
+}
+
+void SlidingWindow::ForgetOldest() {
+  if (anchor_.frame <= window_.frames.front().id) {
+    const Block& heir = window_.frames[1].pose;
+    const auto covariance = AnchoredCovariance(solved_.information, std::array{heir.id()});
+    anchor_.frame = heir.id().index;
+    if (covariance) anchor_ = AnchorWithin(anchor_.frame, *covariance);
+  }
+  DiscardOldest(window_);
+  departures_.clear();
+  for (const BlockId id : window_.StateIds()) window_.BlockOf(id).Unpin();
+  SetStartPrior(window_, anchor_, calibration_, options_);
+}
+
+void AppendStates(const Window& window, std::size_t index, std::vector<NavState>& states) {
+  NavState state = window.frames[index].State();
+  states.push_back(state);
+  if (index + 1 == window.frames.size()) return;
+  const Frame& next = window.frames[index + 1];
+  auto step = next.imu->steps().begin();
+  for (const Nanoseconds stamp : next.passed) {
+    while (state.stamp < stamp) Propagate(*step++, next.imu->gravity().norm(), state);
+    states.push_back(state);
+  }
+}
+
+void AppendPoint(const Window& window, const Landmark& landmark, std::vector<MapPoint>& points) {
+  const double inverse_depth = landmark.block.data()[2];
+  if (!landmark.has_depth || inverse_depth < 10 * landmark.inverse_depth_sigma) return;
+  const Eigen::Vector3d ray = landmark.chart.Ray(landmark.block.data(), Eigen::Vector3d::Zero());
+  points.push_back({landmark.track, OutputFromWindow(window) * (ray / inverse_depth)});
+}
+
+}  // namespace marvio

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "marvio/estimator/frame_result.h"
+#include "marvio/estimator/landmarks.h"
+#include "marvio/estimator/prior_audit.h"
+#include "marvio/estimator/slide.h"
+#include "marvio/estimator/start_prior.h"
+#include "marvio/estimator/window_solver.h"
+
+namespace marvio {
+
+// An initialized window on its way: solve, reject, slide.
+//
+// Until the scale is settled no observation enters the prior. The window grows instead, and at its
+// limit it forgets its oldest frame rather than freeze a wrong scale.
+class SlidingWindow {
+ public:
+  SlidingWindow(Calibration calibration, const OdometryOptions& options);
+
+  [[nodiscard]] Window& window() { return window_; }
+  [[nodiscard]] const Window& window() const { return window_; }
+  // The latest departures, as many as prior.delay or diagnostics.history asks for.
+  [[nodiscard]] const std::deque<Departure>& departures() const { return departures_; }
+
+  [[nodiscard]] bool scale_is_settled() const { return scale_is_settled_; }
+  // There is a structure, and its size is not yet known.
+  [[nodiscard]] bool scale_is_open() const { return scale_is_open_; }
+  [[nodiscard]] DepthPull Pull() const;
+
+  // Starts again with no frames.
+  void Clear();
+
+  // Moves a window that has not slid yet so that its newest frame has the position and heading of
+  // `first_pose`, and anchors it there with that uncertainty.
+  void AnchorAt(const Estimate& first_pose);
+
+  // Triangulates, solves and removes outliers. Empty if the solve failed.
+  std::optional<Verdict> Update();
+
+  // Of the newest frame after Update(), in the window's world. Empty if it is singular.
+  [[nodiscard]] std::optional<StateMatrix> NewestCovariance() const;
+
+  // MARGIN_SECOND_NEW.
+  void DropSecondNewest(FrameResult& result);
+
+  // MARGIN_OLD, for as many frames as the window is too long. Their states and those of the frames
+  // dropped after them go to `finished`, in the window's world.
+  void Slide(FrameResult& result, std::vector<NavState>& finished);
+
+ private:
+  bool SolveWindow(int max_iterations);
+  void JudgeScale();
+  void AdaptSize();
+  void PinAll();
+  bool RebuildPriorIfMoved();
+  void MarginalizeOldest(FrameResult& result);
+  void ForgetOldest();
+
+  Calibration calibration_;
+  OdometryOptions options_;
+  Window window_;
+  PriorAudit audit_;
+  std::deque<Departure> departures_;
+  SolveSummary solved_;
+  Anchor anchor_;
+  int size_ = 0;
+  int keyframes_since_rebuild_ = 0;
+  bool rebuilt_ = false;
+  bool scale_is_settled_ = false;
+  bool scale_is_open_ = false;
+};
+
+// The state of `window.frames[index]`, then those of the frames dropped between it and the next.
+void AppendStates(const Window& window, std::size_t index, std::vector<NavState>& states);
+
+// Adds the landmark, in the output's world, if it is near enough to have a position.
+void AppendPoint(const Window& window, const Landmark& landmark, std::vector<MapPoint>& points);
+
+}  // namespace marvio

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <vector>
+
+#include "marvio/estimator/window.h"
+
+namespace marvio {
+
+// A weak pull of landmarks' inverse distances towards `mean`. It steadies the solve where the
+// baseline is too short, and never enters the prior. A weight is 1 / sigma; zero is no pull.
+struct DepthPull {
+  double mean = 0;
+  double weight_without_depth = 0;
+  double weight_with_depth = 0;
+};
+
+// The normal equations of many reprojections at once: the faster form of adding one
+// ReprojectionFactor for each observation. A frame's camera pose and its Jacobians are computed
+// once, and a landmark outside the prior is eliminated as soon as it is complete.
+//
+// It writes the lower triangle of a system that must hold every pose and calibration block.
+class ViewSystem {
+ public:
+  // What it takes to find an eliminated landmark's step from that of the other blocks.
+  struct Eliminated {
+    LandmarkId id = 0;
+    Eigen::Matrix3d inverse_root;  // inverse of the Cholesky factor of its own 3 x 3 block
+    Eigen::Vector3d gradient;      // after multiplying by that
+  };
+
+  ViewSystem(const Window& window, const DepthPull& pull, Information& system);
+
+  // Adds `observations` of a landmark, which is eliminated unless it has columns in the system.
+  // Returns their chi-square.
+  double Add(const Landmark& landmark, std::span<const Observation> observations);
+
+  // Completes the system. Returns the robust cost, at the eliminated landmarks' best position.
+  double Finish();
+
+  // Moves the eliminated landmarks, given the step of all blocks of the system.
+  void MoveLandmarks(const Eigen::VectorXd& step, double fraction, Window& window) const;
+
+ private:
+  using Vector6d = Eigen::Matrix<double, 6, 1>;
+  using Matrix6d = Eigen::Matrix<double, 6, 6>;
+  using Coupling = Eigen::Ref<Eigen::Matrix<double, Eigen::Dynamic, kLandmarkSize>>;
+
+  // One view's share of the system. Columns count from the first pose's; negative is constant.
+  struct ViewTerms {
+    int pose_column = 0;
+    int extrinsics_column = -1;
+    bool pinned = false;
+    Matrix6d hessian = Matrix6d::Zero();
+    Vector6d gradient = Vector6d::Zero();
+  };
+
+  struct LandmarkTerms {
+    Eigen::Matrix3d hessian = Eigen::Matrix3d::Zero();
+    Eigen::Vector3d gradient = Eigen::Vector3d::Zero();
+  };
+
+  double Linearize(const Landmark& landmark, std::span<const Observation> observations,
+                   LandmarkTerms& terms, Coupling& coupling);
+  void AddDepthPull(const Landmark& landmark, LandmarkTerms& terms, Coupling& coupling);
+  template <int Rows>
+  void Accumulate(int view, const ViewJacobian<Rows>& jacobian,
+                  const Eigen::Matrix<double, Rows, 1>& error, double squared_weight,
+                  LandmarkTerms& terms, Coupling& coupling);
+  void AddViewTerms(const View& view, const ViewTerms& terms);
+
+  const Window& window_;
+  DepthPull pull_;
+  Information& system_;
+  Views current_;
+  Views first_;
+  int first_column_;  // of the first pose; all that a view depends on comes after it
+  int columns_;
+  int time_offset_column_;
+  std::vector<ViewTerms> views_;
+  std::vector<Eliminated> eliminated_;
+  Eigen::MatrixXd couplings_;  // H_xl times inverse_root', three columns for each of those
+  double cost_ = 0;
+};
+
+}  // namespace marvio

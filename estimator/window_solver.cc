@@ -1,0 +1,158 @@
+#include "marvio/estimator/window_solver.h"
+
+#include <limits>
+
+#include "marvio/estimator/reduced_system.h"
+#include "marvio/marginalization/increment_problem.h"
+
+namespace marvio {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// First-estimate Jacobians are not the cost's gradient, so near the minimum a good step may raise
+// the cost a little.
+constexpr double kHarmlessRise = 2;
+constexpr int kMostHalvings = 4;
+constexpr double kGaugeHold = 1e10;  // information, 1/m^2 and 1/rad^2
+
+Layout WithoutOrigin(const Layout& layout) {
+  return layout.Select([](BlockId id) { return id != kOriginId; });
+}
+
+Information Restricted(const Information& information, Layout layout) {
+  Information part(std::move(layout));
+  part.Add(information);
+  return part;
+}
+
+// Nothing observes global position and yaw, so the solve must hold something: the origin, or the
+// oldest frame. The hold acts on the step alone and never reaches the prior.
+Information WithGaugeHeld(const Information& states, const Window& window, Gauge gauge) {
+  if (gauge == Gauge::kAnchored) return Restricted(states, WithoutOrigin(states.layout));
+  Information held = states;
+  const int pose = held.layout.Find(window.frames.front().pose.id())->offset;
+  for (const int i : {kPosition, kPosition + 1, kPosition + 2, kRotation + 2}) {
+    held.hessian(pose + i, pose + i) += kGaugeHold;
+  }
+  return held;
+}
+
+// Cameras alone leave some directions free, and Cholesky needs them damped. As in
+// Levenberg-Marquardt that shortens the step and leaves the solution where it is.
+std::optional<SquareRoot> DampedRoot(const Information& information) {
+  const Eigen::VectorXd scale = information.hessian.diagonal().cwiseAbs().array() + 1;
+  for (const double damping : {1e-12, 1e-9, 1e-6}) {
+    if (auto root = CholeskyRoot(information, damping * scale)) return root;
+  }
+  return std::nullopt;
+}
+
+double CostOf(std::span<const Factor> factors, const Window& window) {
+  Linearizer linearizer;
+  const BlockLookup lookup = window.Lookup();
+  double cost = 0;
+  for (const Factor& factor : factors) {
+    if (!linearizer.EvaluateWeighted(factor, lookup, false)) return kInfinity;
+    cost += linearizer.cost();
+  }
+  return cost;
+}
+
+Information Combine(const ReducedSystem& reduced, std::span<const Factor> factors,
+                    const Window& window) {
+  const BlockLookup lookup = window.Lookup();
+  Information information = Restricted(reduced.states(), Layout(window.StateIds(), lookup));
+  Linearizer linearizer;
+  for (const Factor& factor : factors) {
+    if (const auto rows = Linearize(factor, lookup, linearizer)) information.Add(*rows);
+  }
+  return information;
+}
+
+// One linearization and the step from it, which can be shortened after the fact.
+class Step {
+ public:
+  Step(const Window& window, std::span<const Factor> factors, const DepthPull& pull)
+      : reduced_(window, pull), cost_(reduced_.cost() + CostOf(factors, window)) {}
+
+  [[nodiscard]] const ReducedSystem& reduced() const { return reduced_; }
+  [[nodiscard]] double cost() const { return cost_; }
+  [[nodiscard]] double gain() const { return increment_.initial_cost - increment_.final_cost; }
+
+  bool Find(const Window& window, std::span<const Factor> factors, Gauge gauge) {
+    const auto root = DampedRoot(WithGaugeHeld(reduced_.states(), window, gauge));
+    if (!root || !std::isfinite(cost_)) return false;
+    layout_ = Layout(window.StateIds(), window.Lookup());
+    if (gauge == Gauge::kAnchored) layout_ = WithoutOrigin(layout_);
+    increment_ = SolveIncrement(layout_, factors, *root, window.Lookup(), {});
+    return increment_.usable;
+  }
+
+  // Turning about one axis adds up, so a negative fraction takes part of the step back exactly.
+  void Take(double fraction, Window& window) const {
+    const Eigen::VectorXd step = fraction * increment_.step;
+    for (const Layout::Slot& slot : layout_.slots()) {
+      window.BlockOf(slot.id).Move(&step[slot.offset]);
+    }
+    reduced_.MoveLandmarks(Gather(increment_.step, layout_, reduced_.states().layout), fraction,
+                           window);
+  }
+
+ private:
+  ReducedSystem reduced_;
+  double cost_;
+  Layout layout_;
+  Increment increment_;
+};
+
+}  // namespace
+
+SolveSummary Solve(Window& window, const SolveOptions& options) {
+  window.Refresh();
+  const std::vector<Factor> factors = window.MotionFactors();
+  SolveSummary summary;
+  auto step = std::make_unique<Step>(window, factors, options.pull);
+  while (true) {
+    if (!step->Find(window, factors, options.gauge)) return summary;
+    step->Take(1, window);
+    if (++summary.iterations == options.max_iterations || step->gain() < options.tolerance) break;
+
+    // Ceres judged the step on linearized reprojections. The next linearization shows the truth.
+    auto next = std::make_unique<Step>(window, factors, options.pull);
+    for (int i = 1; i <= kMostHalvings && !(next->cost() < step->cost() + kHarmlessRise); ++i) {
+      step->Take(-std::ldexp(1.0, -i), window);
+      next = std::make_unique<Step>(window, factors, options.pull);
+    }
+    step = std::move(next);
+  }
+  summary.information = Combine(step->reduced(), factors, window);
+  summary.usable = true;
+  return summary;
+}
+
+Information StateInformation(const Window& window, const DepthPull& pull) {
+  return Combine(ReducedSystem(window, pull), window.MotionFactors(), window);
+}
+
+std::optional<Eigen::MatrixXd> AnchoredCovariance(const Information& information,
+                                                  std::span<const BlockId> blocks) {
+  return Covariance(Restricted(information, WithoutOrigin(information.layout)), blocks);
+}
+
+double ScaleSigma(const Window& window, const Information& information) {
+  std::vector<BlockId> poses;
+  Eigen::Matrix<double, kPoseTangentSize, Eigen::Dynamic> outward(kPoseTangentSize,
+                                                                  window.frames.size());
+  for (const Frame& frame : window.frames) {
+    outward.col(std::ssize(poses)) << PositionOf(frame.pose.data()), 0, 0, 0;
+    poses.push_back(frame.pose.id());
+  }
+  outward.colwise() -= outward.rowwise().mean().eval();
+  const auto covariance = AnchoredCovariance(information, poses);
+  if (!covariance || outward.isZero()) return kInfinity;
+  // The least-squares stretch of the path about its centre, as a function of the errors.
+  const Eigen::VectorXd stretch = outward.reshaped() / outward.squaredNorm();
+  return std::sqrt(stretch.dot(*covariance * stretch));
+}
+
+}  // namespace marvio

@@ -65,7 +65,7 @@ Eigen::Quaterniond Estimator::Predict(const FrameInput& input, FrameResult& resu
   return before.world_from_imu.conjugate() * state.world_from_imu;
 }
 
-std::vector<TrackId> Estimator::Update(std::span<const Sighting> sightings, FrameResult& result) {
+std::vector<TrackId> Estimator::Update(std::span<const SightLine> sightings, FrameResult& result) {
   std::optional<Verdict> verdict = Verdict{};
   if (result.keyframe || (options_.keyframes.solve_between && phase_ == Phase::kRunning)) {
     const Stopwatch stopwatch(result.times.solving);
@@ -86,7 +86,7 @@ std::vector<TrackId> Estimator::Update(std::span<const Sighting> sightings, Fram
   return verdict ? std::move(verdict->bad_tracks) : std::vector<TrackId>();
 }
 
-void Estimator::NoteKeyframe(std::span<const Sighting> sightings) {
+void Estimator::NoteKeyframe(std::span<const SightLine> sightings) {
   Window& window = sliding_.window();
   Frame& frame = window.frames.back();
   frame.keyframe = true;

@@ -28,12 +28,12 @@ class Estimator {
   // Adds the frame where the IMU puts it. Returns the IMU's turn since the frame before.
   Eigen::Quaterniond Predict(const FrameInput& input, FrameResult& result);
 
-  [[nodiscard]] bool IsKeyframe(std::span<const Sighting> sightings) const {
+  [[nodiscard]] bool IsKeyframe(std::span<const SightLine> sightings) const {
     return keyframes_.IsKeyframe(window(), sightings);
   }
 
   // Completes `result`, whose `keyframe` must be set. Returns the tracks found to be wrong.
-  std::vector<TrackId> Update(std::span<const Sighting> sightings, FrameResult& result);
+  std::vector<TrackId> Update(std::span<const SightLine> sightings, FrameResult& result);
 
   // False if a state that it names is not a keyframe of the window.
   bool AddFactor(const UserFactor& factor);
@@ -51,7 +51,7 @@ class Estimator {
     kRunning,
   };
 
-  void NoteKeyframe(std::span<const Sighting> sightings);
+  void NoteKeyframe(std::span<const SightLine> sightings);
   void TryToInitialize();
   std::optional<Verdict> Correct();
   bool AgreesWithImages(const Verdict& verdict);

@@ -9,7 +9,7 @@ constexpr double kSuddenLoss = 0.5;
 
 }  // namespace
 
-bool KeyframePolicy::IsKeyframe(const Window& window, std::span<const Sighting> sightings) const {
+bool KeyframePolicy::IsKeyframe(const Window& window, std::span<const SightLine> sightings) const {
   if (window.frames.size() < 2) return true;
   const Frame& newest = window.frames.back();
   const Frame& last = window.frames[window.frames.size() - 2];

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "marvio/estimator/options.h"
-#include "marvio/estimator/sighting.h"
+#include "marvio/estimator/sight_line.h"
 #include "marvio/estimator/window.h"
 
 namespace marvio {
@@ -14,16 +14,16 @@ class KeyframePolicy {
       : options_(options), focal_length_(focal_length) {}
 
   // Of the window's newest frame, whose second-newest is the last keyframe.
-  [[nodiscard]] bool IsKeyframe(const Window& window, std::span<const Sighting> sightings) const;
+  [[nodiscard]] bool IsKeyframe(const Window& window, std::span<const SightLine> sightings) const;
 
-  void SetKeyframe(std::span<const Sighting> sightings) {
+  void SetKeyframe(std::span<const SightLine> sightings) {
     keyframe_.assign(sightings.begin(), sightings.end());
   }
 
  private:
   KeyframeOptions options_;
   double focal_length_;
-  std::vector<Sighting> keyframe_;
+  std::vector<SightLine> keyframe_;
 };
 
 }  // namespace marvio

@@ -12,7 +12,7 @@ constexpr double kNearestDepth = 0.05;  // m
 constexpr int kMostStrikes = 2;
 constexpr std::size_t kFewestForDepth = 10;
 
-Eigen::Vector3d WorldDirection(const View& view, const Observation& observation) {
+Eigen::Vector3d WorldDirection(const Viewpoint& view, const Observation& observation) {
   return view.camera_from_world.transpose() * observation.bearing.direction;
 }
 
@@ -94,9 +94,9 @@ void EndTrack(Window& window, const Landmark& landmark) {
 
 }  // namespace
 
-void AddSightings(Window& window, std::span<const Sighting> sightings) {
+void AddSightings(Window& window, std::span<const SightLine> sightings) {
   window.frames.back().has_observations = true;
-  for (const Sighting& sighting : sightings) {
+  for (const SightLine& sighting : sightings) {
     const auto [link, is_new] =
         window.landmark_of_track.try_emplace(sighting.track, window.next_landmark);
     Landmark& landmark = window.landmarks[link->second];

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "marvio/estimator/sighting.h"
+#include "marvio/estimator/sight_line.h"
 #include "marvio/estimator/window.h"
 
 // A landmark's life in the window: seen, triangulated, checked.
@@ -10,7 +10,7 @@
 namespace marvio {
 
 // Adds what the newest frame sees. A track with no landmark starts one.
-void AddSightings(Window& window, std::span<const Sighting> sightings);
+void AddSightings(Window& window, std::span<const SightLine> sightings);
 
 // Removes what one frame saw, and the landmarks that this leaves empty.
 void DropObservations(Window& window, FrameId frame);

@@ -173,7 +173,7 @@ class Odometry::Impl {
   std::deque<WaitingFrame> waiting_;
   std::optional<Nanoseconds> last_image_stamp_;  // of the last frame accepted
   std::optional<Nanoseconds> last_stamp_;        // of the last frame processed, on the IMU's clock
-  std::vector<Sighting> sightings_;
+  std::vector<SightLine> sightings_;
   std::vector<FrameResult> results_;
   std::optional<NavState> propagated_;
   bool recovering_ = false;

@@ -30,7 +30,7 @@ bool ImuIsStill(const Window& window, bool biases_known) {
 
 }  // namespace
 
-bool RestDetector::AtRest(const Window& window, std::span<const Sighting> sightings,
+bool RestDetector::AtRest(const Window& window, std::span<const SightLine> sightings,
                           const Estimate* predicted) {
   if (!options_.detect) return false;
   const Nanoseconds now = window.frames.back().stamp;

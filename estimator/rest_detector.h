@@ -4,7 +4,7 @@
 
 #include "marvio/estimator/frame_result.h"
 #include "marvio/estimator/options.h"
-#include "marvio/estimator/sighting.h"
+#include "marvio/estimator/sight_line.h"
 #include "marvio/estimator/window.h"
 
 namespace marvio {
@@ -18,7 +18,8 @@ class RestDetector {
 
   // Whether the rig stood still up to the window's newest frame, a keyframe. `predicted` is that
   // frame's state, and null before there is an estimate.
-  bool AtRest(const Window& window, std::span<const Sighting> sightings, const Estimate* predicted);
+  bool AtRest(const Window& window, std::span<const SightLine> sightings,
+              const Estimate* predicted);
 
   // How far back a true AtRest() looked.
   [[nodiscard]] Nanoseconds StillFor() const {
@@ -31,7 +32,7 @@ class RestDetector {
  private:
   struct Keyframe {
     Nanoseconds stamp;
-    std::vector<Sighting> sightings;
+    std::vector<SightLine> sightings;
   };
 
   [[nodiscard]] bool ImagesAreStill() const;

@@ -102,7 +102,7 @@ template <int Rows>
 void ViewSystem::Accumulate(int view, const ViewJacobian<Rows>& jacobian,
                             const Eigen::Matrix<double, Rows, 1>& error, double squared_weight,
                             LandmarkTerms& terms, Coupling& coupling) {
-  const View& camera = first_.all()[view];
+  const Viewpoint& camera = first_.all()[view];
   ViewTerms& own = views_[view];
   const Eigen::Matrix<double, 6, Rows> by_view = squared_weight * jacobian.by_view.transpose();
   const Eigen::Matrix<double, 3, Rows> by_landmark =
@@ -123,7 +123,7 @@ void ViewSystem::Accumulate(int view, const ViewJacobian<Rows>& jacobian,
   couple(time_offset_column_, camera.by_time_offset);
 }
 
-void ViewSystem::AddViewTerms(const View& view, const ViewTerms& terms) {
+void ViewSystem::AddViewTerms(const Viewpoint& view, const ViewTerms& terms) {
   Eigen::Matrix<double, 6, 13> chain;
   chain << view.by_pose, view.by_extrinsics, view.by_time_offset;
   const Eigen::Matrix<double, 13, 13> hessian =

@@ -66,7 +66,7 @@ class ViewSystem {
   void Accumulate(int view, const ViewJacobian<Rows>& jacobian,
                   const Eigen::Matrix<double, Rows, 1>& error, double squared_weight,
                   LandmarkTerms& terms, Coupling& coupling);
-  void AddViewTerms(const View& view, const ViewTerms& terms);
+  void AddViewTerms(const Viewpoint& view, const ViewTerms& terms);
 
   const Window& window_;
   DepthPull pull_;

@@ -142,18 +142,18 @@ class Views {
   explicit Views(const Window& window, At at = At::kValues);
 
   // Frame by frame, and within a frame camera by camera.
-  [[nodiscard]] const std::vector<View>& all() const { return views_; }
+  [[nodiscard]] const std::vector<Viewpoint>& all() const { return views_; }
   [[nodiscard]] int IndexOf(const Observation& observation) const {
     return first_view_[observation.frame - oldest_] + observation.camera;
   }
-  const View& operator[](const Observation& observation) const {
+  const Viewpoint& operator[](const Observation& observation) const {
     return views_[IndexOf(observation)];
   }
 
  private:
   FrameId oldest_;
   std::vector<int> first_view_;
-  std::vector<View> views_;
+  std::vector<Viewpoint> views_;
 };
 
 }  // namespace marvio

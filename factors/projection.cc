@@ -2,8 +2,8 @@
 
 namespace marvio {
 
-View::View(const double* world_from_imu, const double* imu_from_camera, double time_offset,
-           const FrameTiming& timing) {
+Viewpoint::Viewpoint(const double* world_from_imu, const double* imu_from_camera,
+                     double time_offset, const FrameTiming& timing) {
   const double late = time_offset - timing.time_offset;
   const Eigen::Quaterniond exposed =
       RotationOf(world_from_imu) * Exp(timing.angular_velocity * late);
@@ -21,7 +21,7 @@ View::View(const double* world_from_imu, const double* imu_from_camera, double t
   by_time_offset << velocity + spin.cross(lever), spin;
 }
 
-double InverseDistance(const View& view, const LandmarkChart& chart, const double* landmark,
+double InverseDistance(const Viewpoint& view, const LandmarkChart& chart, const double* landmark,
                        ViewJacobian<1>* jacobian) {
   const Eigen::Vector3d ray = chart.Ray(landmark, view.position);
   const double inverse_distance = landmark[2] / ray.norm();

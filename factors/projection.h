@@ -48,10 +48,10 @@ struct FrameTiming {
 };
 
 // Where a camera was at the exposure.
-struct View {
-  View() = default;
-  View(const double* world_from_imu, const double* imu_from_camera, double time_offset,
-       const FrameTiming& timing);
+struct Viewpoint {
+  Viewpoint() = default;
+  Viewpoint(const double* world_from_imu, const double* imu_from_camera, double time_offset,
+            const FrameTiming& timing);
 
   Eigen::Vector3d position;
   Eigen::Matrix3d camera_from_world;
@@ -69,7 +69,7 @@ struct ViewJacobian {
 
 // The whitened error in the plane that touches the unit sphere at the measured direction. False if
 // the landmark lies behind that plane or nearly in it, where no camera could have seen it.
-inline bool Reproject(const View& view, const LandmarkChart& chart, const double* landmark,
+inline bool Reproject(const Viewpoint& view, const LandmarkChart& chart, const double* landmark,
                       const Bearing& bearing, Eigen::Vector2d& error, ViewJacobian<2>* jacobian) {
   constexpr double kSmallestCosine = 0.1;
   const Eigen::Vector3d ray = chart.Ray(landmark, view.position);
@@ -88,7 +88,7 @@ inline bool Reproject(const View& view, const LandmarkChart& chart, const double
 }
 
 // The landmark's inverse distance from the camera.
-double InverseDistance(const View& view, const LandmarkChart& chart, const double* landmark,
+double InverseDistance(const Viewpoint& view, const LandmarkChart& chart, const double* landmark,
                        ViewJacobian<1>* jacobian);
 
 }  // namespace marvio

@@ -4,7 +4,7 @@ namespace marvio {
 
 bool ReprojectionFactor::Evaluate(const double* const* parameters, double* residuals,
                                   double** jacobians) const {
-  const View view(parameters[0], parameters[1], *parameters[2], timing_);
+  const Viewpoint view(parameters[0], parameters[1], *parameters[2], timing_);
   Eigen::Vector2d error;
   ViewJacobian<2> jacobian;
   if (!Reproject(view, chart_, parameters[3], bearing_, error,

@@ -52,8 +52,12 @@ Eigen::VectorXd WeakestDirection(const Eigen::MatrixXd& symmetric) {
 }
 
 bool HasNegativeEigenvalue(const Eigen::MatrixXd& hessian) {
-  Eigen::MatrixXd lifted = Scaled(hessian, UnitDiagonalScale(hessian));
-  lifted.diagonal().array() += kClearlyNegative;
+  if (hessian.size() == 0) return false;
+  // Where a Schur complement cancels to zero, what is left is rounding of either sign.
+  const double rounding = kSmallestEigenvalue * hessian.diagonal().maxCoeff();
+  Eigen::MatrixXd lifted = hessian;
+  lifted.diagonal().array() +=
+      kClearlyNegative * hessian.diagonal().array().abs() + rounding + 1e-6;
   return Eigen::LLT<Eigen::MatrixXd>(lifted).info() != Eigen::Success;
 }
 

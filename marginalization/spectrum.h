@@ -35,7 +35,7 @@ Eigen::VectorXd Eigenvalues(const Eigen::MatrixXd& symmetric);
 // The unit eigenvector of a symmetric matrix's smallest eigenvalue.
 Eigen::VectorXd WeakestDirection(const Eigen::MatrixXd& symmetric);
 
-// Whether the scaled matrix has an eigenvalue more negative than rounding explains. It costs one
+// Whether the matrix has an eigenvalue more negative than rounding explains. It costs one
 // Cholesky factorization.
 bool HasNegativeEigenvalue(const Eigen::MatrixXd& hessian);
 

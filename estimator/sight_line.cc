@@ -1,4 +1,4 @@
-#include "marvio/estimator/sighting.h"
+#include "marvio/estimator/sight_line.h"
 
 #include <tuple>
 
@@ -6,16 +6,16 @@
 
 namespace marvio {
 
-FeatureMotion MeasureMotion(std::span<const Sighting> before, std::span<const Sighting> after,
+FeatureMotion MeasureMotion(std::span<const SightLine> before, std::span<const SightLine> after,
                             std::span<const Eigen::Matrix3d> before_from_after) {
-  const auto key = [](const Sighting& sighting) {
+  const auto key = [](const SightLine& sighting) {
     return std::tie(sighting.track, sighting.camera);
   };
   std::vector<double> angles;
   angles.reserve(after.size());
-  const Sighting* last_match = nullptr;
+  const SightLine* last_match = nullptr;
   auto old = before.begin();
-  for (const Sighting& sighting : after) {
+  for (const SightLine& sighting : after) {
     while (old != before.end() && key(*old) < key(sighting)) ++old;
     if (old == before.end() || key(*old) != key(sighting)) continue;
     if (last_match != nullptr && last_match->track == sighting.track) continue;
@@ -28,7 +28,7 @@ FeatureMotion MeasureMotion(std::span<const Sighting> before, std::span<const Si
   return {shared, shared > 0 ? Median(std::move(angles)) : 0};
 }
 
-int CountTracks(std::span<const Sighting> sightings) {
+int CountTracks(std::span<const SightLine> sightings) {
   int count = 0;
   for (std::size_t i = 0; i < sightings.size(); ++i) {
     count += i == 0 || sightings[i].track != sightings[i - 1].track ? 1 : 0;

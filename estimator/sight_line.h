@@ -9,7 +9,7 @@
 namespace marvio {
 
 // A feature observation, past the camera model. Lists of them are sorted by track, then camera.
-struct Sighting {
+struct SightLine {
   TrackId track = 0;
   int camera = 0;
   Bearing bearing;
@@ -22,9 +22,9 @@ struct FeatureMotion {
 
 // How far features moved from `before` to `after`, once the directions of `after` are turned by
 // their camera's entry in `before_from_after`. With no entries they are not turned.
-FeatureMotion MeasureMotion(std::span<const Sighting> before, std::span<const Sighting> after,
+FeatureMotion MeasureMotion(std::span<const SightLine> before, std::span<const SightLine> after,
                             std::span<const Eigen::Matrix3d> before_from_after = {});
 
-int CountTracks(std::span<const Sighting> sightings);
+int CountTracks(std::span<const SightLine> sightings);
 
 }  // namespace marvio

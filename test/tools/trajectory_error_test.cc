@@ -48,6 +48,20 @@ TEST(TrajectoryError, UsesEachStateOfSparseTruthOnce) {
   EXPECT_EQ(PairByTime(CircleAt(200), CircleAt(2)).size(), 20);
 }
 
+TEST(TrajectoryError, ErrorSinceRemovesPositionAndYawButNotTilt) {
+  const std::vector<NavState> truth = CircleAt(1);
+  const auto pair = [&](int index, const Eigen::Vector3d& position_error) {
+    StatePair states{truth[index], truth[index]};
+    states.estimate.position = Exp({0, 0, 3}) * truth[index].position - position_error;
+    states.estimate.world_from_imu =
+        Exp({-0.01, 0, 0}) * Exp({0, 0, 3}) * truth[index].world_from_imu;
+    return states;
+  };
+  const PoseError error = ErrorSince(pair(1, {5, 5, 5}), pair(4, {5, 5.2, 5}));
+  EXPECT_LT((error.position - Eigen::Vector3d(0, 0.2, 0)).norm(), 1e-9);
+  EXPECT_LT((error.rotation - Eigen::Vector3d(0.01, 0, 0)).norm(), 1e-9);
+}
+
 TEST(TrajectoryError, NeedsOverlap) {
   EXPECT_FALSE(EvaluateTrajectory(PairByTime(CircleAt(20), {})));
   EXPECT_FALSE(EvaluateTrajectory(PairByTime({}, CircleAt(20))));

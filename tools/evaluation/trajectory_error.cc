@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "marvio/factors/rotation.h"
+
 namespace marvio {
 namespace {
 
@@ -76,6 +78,16 @@ std::optional<TrajectoryError> EvaluateTrajectory(std::span<const StatePair> pai
   error.rpe_frames = FramesInRpeSpan(pairs);
   error.rpe = RelativeError(pairs, error.rpe_frames);
   return error;
+}
+
+PoseError ErrorSince(const StatePair& first, const StatePair& pair) {
+  const Eigen::Quaterniond turn =
+      first.estimate.world_from_imu * first.truth.world_from_imu.conjugate();
+  const Eigen::Quaterniond estimate_from_truth = Exp({0, 0, 2 * std::atan2(turn.z(), turn.w())});
+  return {estimate_from_truth * (pair.truth.position - first.truth.position) -
+              (pair.estimate.position - first.estimate.position),
+          Log(estimate_from_truth * pair.truth.world_from_imu *
+              pair.estimate.world_from_imu.conjugate())};
 }
 
 }  // namespace marvio

@@ -35,4 +35,14 @@ struct TrajectoryError {
 // Empty with fewer than three pairs.
 std::optional<TrajectoryError> EvaluateTrajectory(std::span<const StatePair> pairs);
 
+// Truth less estimate, along the estimate's world axes, in the tangent space of imu_types.h.
+struct PoseError {
+  Eigen::Vector3d position;
+  Eigen::Vector3d rotation;
+};
+
+// The error of `pair` once position and yaw are made to agree at `first`. The estimator's
+// covariance describes this error, if `first` is its first pose.
+PoseError ErrorSince(const StatePair& first, const StatePair& pair);
+
 }  // namespace marvio

@@ -3,6 +3,7 @@
 #include <Eigen/LU>
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -15,16 +16,18 @@ using Eigen::Vector2f;
 
 constexpr int kSide = AnchorPatch::kSide;
 constexpr int kMaxSteps = 8;
+constexpr float kMinAnchorCorrelation = 0.6F;
 constexpr float kConvergedStep = 0.05F;  // pixels
-constexpr float kShapeSigma = 0.03F;     // of each element of the shape, about the guess
-constexpr float kWindowSigma = 5.0F;     // pixels
-constexpr float kInflate = 4.0F;
-constexpr float kSobel = 0.1875F;
+constexpr float kMaxShift = 3.0F;        // pixels from the guess
+constexpr float kWindowSigma = 7.0F;     // pixels
+// Neighbouring residuals are alike, so a patch tells no more than this many would.
+constexpr float kIndependentPixels = 16.0F;
 constexpr float kRoundingVariance = 1 / 12.0F;
 
 template <int Side>
 using Square = Eigen::Array<float, Side, Side>;
 using Patch = Square<kSide>;
+using PatchVector = Eigen::Matrix<float, kSide * kSide, 1>;
 
 template <int Side>
 const Square<Side>& XOffsets() {
@@ -80,6 +83,7 @@ bool Sample(const cv::Mat& image, const PatchWarp& warp, Square<Side>& samples) 
     std::memcpy(&corners[4 * i + 2], lower_rows + index[i], 2);
   }
   for (int i = 0; i < kCount; ++i) {
+    static_assert(std::endian::native == std::endian::little);
     std::uint32_t four;
     std::memcpy(&four, &corners[4 * i], 4);
     const auto corner = [four](int k) {
@@ -92,8 +96,8 @@ bool Sample(const cv::Mat& image, const PatchWarp& warp, Square<Side>& samples) 
   return true;
 }
 
-// Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix. At these sizes
-// it is several times faster than Eigen's decompositions.
+// Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix. Each column
+// is padded to fill whole vector registers.
 template <int N>
 Eigen::Matrix<float, N, N> InvertPositiveDefinite(const Eigen::Matrix<float, N, N>& matrix) {
   using Column = Eigen::Matrix<float, 8, 1>;
@@ -127,7 +131,7 @@ AnchorPatch::AnchorPatch(const Pixels& pixels)
     for (int j = 0; j <= i; ++j) normal(i, j) = normal(j, i) = basis.col(i).dot(basis.col(j));
   }
   normal.diagonal().array() += 1e-3F;  // keeps a flat patch invertible
-  contrast_ = std::sqrt(normal(kWarpTerms + 1, kWarpTerms + 1));
+  contrast_ = std::sqrt(normal(kGainTerm, kGainTerm));
   look_inverse_ =
       InvertPositiveDefinite<kLookTerms>(normal.bottomRightCorner<kLookTerms, kLookTerms>());
   look_coupling_ = normal.topRightCorner<kWarpTerms, kLookTerms>() * look_inverse_;
@@ -141,43 +145,41 @@ AnchorPatch::Basis AnchorPatch::MakeBasis() const {
   Basis basis;
   const auto term = [&basis](int k) { return Eigen::Map<Patch>(basis.col(k).data()); };
   const Patch& window = Window();
-  const float side = kSobel / 2, middle = 0.5F - kSobel;
-  term(0) = window * (middle * (at(1, 0) - at(-1, 0)) +
-                      side * (at(1, 1) - at(-1, 1) + at(1, -1) - at(-1, -1)));
-  term(1) = window * (middle * (at(0, 1) - at(0, -1)) +
-                      side * (at(1, 1) - at(1, -1) + at(-1, 1) - at(-1, -1)));
+  // Scharr's derivative, which keeps most noise out of the information matrix.
+  term(0) = window *
+            (10 * (at(1, 0) - at(-1, 0)) + 3 * (at(1, 1) - at(-1, 1) + at(1, -1) - at(-1, -1))) *
+            (1 / 32.0F);
+  term(1) = window *
+            (10 * (at(0, 1) - at(0, -1)) + 3 * (at(1, 1) - at(1, -1) + at(-1, 1) - at(-1, -1))) *
+            (1 / 32.0F);
   term(2) = term(0) * XOffsets<kSide>();
   term(3) = term(1) * XOffsets<kSide>();
   term(4) = term(0) * YOffsets<kSide>();
   term(5) = term(1) * YOffsets<kSide>();
   term(6) = window;
-  term(7) = window * at(0, 0);
+  term(kGainTerm) = window * at(0, 0);
   term(8) = window * (at(1, 0) + at(-1, 0) - 2 * at(0, 0));
   term(9) = window * (at(0, 1) + at(0, -1) - 2 * at(0, 0));
   term(10) = window * (at(1, 1) + at(-1, -1) - at(1, -1) - at(-1, 1));
   return basis;
 }
 
-namespace {
-float ShapePrior(float variance) {
-  return kInflate * variance / (kSide * kSide * kShapeSigma * kShapeSigma);
-}
-}  // namespace
-
-AnchorPatch::WarpMatrix AnchorPatch::InverseInformation(float variance) const {
+AnchorPatch::WarpMatrix AnchorPatch::InverseInformation(float shape_prior) const {
   WarpMatrix information = information_;
-  information.diagonal().tail<4>().array() += ShapePrior(variance);
+  information.diagonal().tail<4>().array() += shape_prior;
   return InvertPositiveDefinite(information);
 }
 
-Matrix2f AnchorPatch::Covariance(float residual) const {
-  const float variance = residual * residual;
-  return variance / (kSide * kSide) * InverseInformation(variance).topLeftCorner<2, 2>();
+Matrix2f AnchorPatch::Covariance(float residual, float shape_sigma) const {
+  const float variance = residual * residual / kIndependentPixels;
+  return variance *
+         InverseInformation(variance / (shape_sigma * shape_sigma)).topLeftCorner<2, 2>();
 }
 
 // Inverse compositional Gauss-Newton: each step is the warp of the patch that would explain the
 // image, so its inverse is applied to the estimate.
-std::optional<PatchMatch> AnchorPatch::Align(const cv::Mat& image, const PatchWarp& guess) const {
+std::optional<PatchMatch> AnchorPatch::Align(const cv::Mat& image, const PatchWarp& guess,
+                                             float shape_sigma) const {
   using WarpVector = Eigen::Matrix<float, kWarpTerms, 1>;
   const Basis basis = MakeBasis();
   PatchWarp warp = guess;
@@ -186,26 +188,30 @@ std::optional<PatchMatch> AnchorPatch::Align(const cv::Mat& image, const PatchWa
     seen = Window() * (seen - WeightedMean(seen));
     const float contrast = std::sqrt(seen.square().sum() + kRoundingVariance);
     const float gain = contrast / contrast_;
-    const Eigen::Matrix<float, kSide * kSide, 1> error =
-        Eigen::Map<const Eigen::Matrix<float, kSide * kSide, 1>>(seen.data()) / gain -
-        basis.col(kWarpTerms + 1);
+    const PatchVector error =
+        Eigen::Map<const PatchVector>(seen.data()) * (1 / gain) - basis.col(kGainTerm);
     const Eigen::Matrix<float, kWarpTerms + kLookTerms, 1> projection =
         basis.transpose().lazyProduct(error);
+    // The gain term would also explain a blank image, or a negative, and leave no residual.
+    const float correlation = 1 + projection[kGainTerm] / (contrast_ * contrast_);
+    if (correlation < kMinAnchorCorrelation) break;
     const auto look = projection.tail<kLookTerms>();
     const float variance =
         std::max(error.squaredNorm() - look.dot(look_inverse_ * look), kRoundingVariance);
 
     WarpVector gradient = projection.head<kWarpTerms>() - look_coupling_ * look;
     const Matrix2f shape_error = guess.shape.inverse() * warp.shape - Matrix2f::Identity();
-    gradient.tail<4>() += ShapePrior(variance) * shape_error.reshaped();
-    const WarpMatrix inverse = InverseInformation(variance);
+    const float shape_prior = variance / (kIndependentPixels * shape_sigma * shape_sigma);
+    gradient.tail<4>() += shape_prior * shape_error.reshaped();
+    const WarpMatrix inverse = InverseInformation(shape_prior);
     const WarpVector step = inverse * gradient;
     warp.shape *= (Matrix2f::Identity() + step.tail<4>().reshaped(2, 2)).eval().inverse();
     warp.centre -= warp.shape * step.head<2>();
+    if ((warp.centre - guess.centre).norm() > kMaxShift) break;
 
     if (step.head<2>().norm() < kConvergedStep) {
       const float remaining = std::max(variance - step.dot(gradient), kRoundingVariance);
-      const Matrix2f covariance = remaining / (kSide * kSide) * inverse.topLeftCorner<2, 2>();
+      const Matrix2f covariance = remaining / kIndependentPixels * inverse.topLeftCorner<2, 2>();
       return PatchMatch{warp, warp.shape * covariance * warp.shape.transpose(),
                         gain * std::sqrt(remaining), contrast};
     }

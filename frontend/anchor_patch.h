@@ -14,7 +14,7 @@ struct PatchWarp {
 
 struct PatchMatch {
   PatchWarp warp;
-  Eigen::Matrix2f covariance;  // of warp.centre, if the residual were white noise
+  Eigen::Matrix2f covariance;  // of warp.centre, judged from the residual
   float residual = 0;          // RMS, in grey levels
   float contrast = 0;          // standard deviation of the pixels matched
 };
@@ -32,17 +32,20 @@ class AnchorPatch {
   // Empty if the patch would leave the image.
   static std::optional<AnchorPatch> Cut(const cv::Mat& image, const Eigen::Vector2f& centre);
 
-  // Reaches about two pixels from `guess`, whose shape also serves as a prior: a corner, for one,
-  // looks the same at every scale. Empty if the patch leaves the image or does not settle.
-  [[nodiscard]] std::optional<PatchMatch> Align(const cv::Mat& image, const PatchWarp& guess) const;
+  // Reaches about two pixels from `guess`. Its shape, good to `shape_sigma` in each element, also
+  // serves as a prior: a corner, for one, looks the same at every scale. Empty if the patch leaves
+  // the image or does not settle nearby.
+  [[nodiscard]] std::optional<PatchMatch> Align(const cv::Mat& image, const PatchWarp& guess,
+                                                float shape_sigma) const;
 
   // The covariance of a match at the original size and gain with this residual.
-  [[nodiscard]] Eigen::Matrix2f Covariance(float residual) const;
+  [[nodiscard]] Eigen::Matrix2f Covariance(float residual, float shape_sigma) const;
   [[nodiscard]] float contrast() const { return contrast_; }
 
  private:
   static constexpr int kWarpTerms = 6;  // the centre, then the shape by columns
   static constexpr int kLookTerms = 5;  // offset, gain and blur
+  static constexpr int kGainTerm = kWarpTerms + 1;
   using Pixels = Eigen::Array<float, kSide + 2, kSide + 2>;  // (x, y), with a rim for derivatives
   using Basis = Eigen::Matrix<float, kSide * kSide, kWarpTerms + kLookTerms>;
   using WarpMatrix = Eigen::Matrix<float, kWarpTerms, kWarpTerms>;
@@ -50,7 +53,7 @@ class AnchorPatch {
   explicit AnchorPatch(const Pixels& pixels);
 
   [[nodiscard]] Basis MakeBasis() const;
-  [[nodiscard]] WarpMatrix InverseInformation(float variance) const;
+  [[nodiscard]] WarpMatrix InverseInformation(float shape_prior) const;
 
   Pixels pixels_;
   float contrast_;

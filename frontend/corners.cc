@@ -2,7 +2,6 @@
 
 #include <Eigen/LU>
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <opencv2/core/hal/intrin.hpp>
 #include <tuple>
@@ -16,10 +15,12 @@ using Eigen::Vector2f;
 // 3x3 blocks, so neighbouring tiles overlap by two.
 constexpr int kTileBlocks = 10;
 constexpr int kTileCorners = kTileBlocks - 2;
-constexpr int kBlockSize = 4;         // in pixels of the full image
+constexpr int kBlockPixels = 4;       // in pixels of the full image
 constexpr int kLoadedBlocks = 12;     // whole vector registers
-constexpr float kMinStrength = 1.0F;  // in units of the noise's variance
+constexpr float kMinStrength = 0.5F;  // pure noise stays below 0.15
+constexpr float kEdgeShare = 0.04F;
 constexpr float kApexPull = 0.1F;
+constexpr float kMaxApexShift = 4;  // pixels
 
 using BlockSums = Eigen::Array<float, kLoadedBlocks, kTileBlocks>;  // (x, y)
 using TileScores = Eigen::Array<float, kTileCorners, kTileCorners>;
@@ -64,24 +65,29 @@ TileScores WindowMean(const BlockSums& sums) {
          (1.0F / (16 * 4 * 4));
 }
 
-TileScores SmallerEigenvalues(const StructureTensors& sums) {
+// The smaller eigenvalue, against what disturbs it: the noise, and a share of the stronger
+// direction. A faint clean corner then outranks a kink in a glaring edge, which is seldom a fixed
+// point.
+TileScores Strengths(const StructureTensors& sums, float noise) {
   const TileScores xx = WindowMean(sums.xx);
   const TileScores xy = WindowMean(sums.xy);
   const TileScores yy = WindowMean(sums.yy);
-  return 0.5F * (xx + yy - ((xx - yy).square() + 4 * xy.square()).sqrt());
+  const TileScores trace = xx + yy;
+  const TileScores smaller = 0.5F * (trace - ((xx - yy).square() + 4 * xy.square()).sqrt());
+  return smaller / (noise * noise + kEdgeShare * trace);
 }
 
 // Takes a tile's strongest corners, silencing all within `reach` blocks of each.
 void PickCorners(TileScores scores, const Eigen::Array2i& first_block,
-                 const Eigen::Array2i& end_block, float threshold, int reach,
-                 const SpacingGrid& spacing, std::vector<Corner>& corners) {
+                 const Eigen::Array2i& end_block, int reach, const SpacingGrid& spacing,
+                 std::vector<Corner>& corners) {
   const Eigen::Array2i inside = (end_block - first_block).min(kTileCorners);
   scores.bottomRows(kTileCorners - inside.x()) = 0;
   scores.rightCols(kTileCorners - inside.y()) = 0;
-  for (float best = scores.maxCoeff(); best > threshold; best = scores.maxCoeff()) {
+  for (float best = scores.maxCoeff(); best > kMinStrength; best = scores.maxCoeff()) {
     const int index = std::find(scores.data(), scores.data() + scores.size(), best) - scores.data();
     const Eigen::Array2i block(index % kTileCorners, index / kTileCorners);
-    const Vector2f pixel = ((first_block + block).cast<float>() + 0.5F) * kBlockSize - 0.5F;
+    const Vector2f pixel = ((first_block + block).cast<float>() + 0.5F) * kBlockPixels - 0.5F;
     if (spacing.IsFree(pixel)) corners.push_back({pixel, best});
     const Eigen::Array2i low = (block - reach).max(0);
     const Eigen::Array2i size = (block + reach + 1).min(kTileCorners) - low;
@@ -91,45 +97,21 @@ void PickCorners(TileScores scores, const Eigen::Array2i& first_block,
 
 }  // namespace
 
-// The filter (1 -2 1) x (1 -2 1) cancels shading and upright edges, and the median ignores the
-// rest.
-float EstimateNoise(const cv::Mat& image) {
-  constexpr int kSamplesPerSide = 24;
-  constexpr float kMedianPerSigma = 6 * 0.6745F;
-  constexpr float kMinNoise = 0.5F;
-  std::array<int, 256> histogram{};
-  int count = 0;
-  for (int y = 1; y < image.rows - 1; y += image.rows / kSamplesPerSide + 1) {
-    for (int x = 1; x < image.cols - 1; x += image.cols / kSamplesPerSide + 1) {
-      const auto curvature = [&](int row) {
-        const std::uint8_t* pixel = PixelAddress(image, x, row);
-        return pixel[-1] - 2 * pixel[0] + pixel[1];
-      };
-      const std::uint8_t value = *PixelAddress(image, x, y);
-      if (value == 0 || value == 255) continue;  // clipping hides the noise
-      ++histogram[std::min(std::abs(curvature(y - 1) - 2 * curvature(y) + curvature(y + 1)), 255)];
-      ++count;
-    }
-  }
-  int median = 0;
-  for (int below = histogram[0]; 2 * below < count;) below += histogram[++median];
-  return std::max(median / kMedianPerSigma, kMinNoise);
-}
-
 void FindCorners(const Pyramid& pyramid, float noise, const SpacingGrid& spacing, float distance,
                  std::vector<Corner>& corners) {
   constexpr int kMarginBlocks = 3;  // leaves room for a patch
   const cv::Mat& half = pyramid.level(1);
   const Eigen::Array2i end = Eigen::Array2i(half.cols, half.rows) / 2 - kMarginBlocks;
-  const int reach = cvCeil(distance / kBlockSize);
+  const int reach = cvCeil(distance / kBlockPixels);
   corners.clear();
   for (int y = kMarginBlocks; y < end.y(); y += kTileCorners) {
     for (int x = kMarginBlocks; x < end.x(); x += kTileCorners) {
       const Eigen::Array2i first(x, y);
-      const Eigen::Array2i middle = (first + kTileCorners / 2).min(end) * kBlockSize;
+      const Eigen::Array2i middle = (first + kTileCorners / 2).min(end) * kBlockPixels;
+      // Skips a tile that is all but covered by the features around it.
       if (2 * reach >= kTileCorners && !spacing.IsFree(middle.cast<float>())) continue;
-      PickCorners(SmallerEigenvalues(SumGradientProducts(half, 2 * (x - 1), 2 * (y - 1))), first,
-                  end, kMinStrength * noise * noise, reach, spacing, corners);
+      PickCorners(Strengths(SumGradientProducts(half, 2 * (x - 1), 2 * (y - 1)), noise), first, end,
+                  reach, spacing, corners);
     }
   }
   std::ranges::sort(corners, [](const Corner& a, const Corner& b) {
@@ -139,29 +121,33 @@ void FindCorners(const Pyramid& pyramid, float noise, const SpacingGrid& spacing
 }
 
 std::optional<Vector2f> FindApex(const cv::Mat& image, const Vector2f& pixel) {
-  constexpr int kSide = 12;
-  constexpr float kReach = (kSide - 1) / 2.0F;
-  using Square = Eigen::Array<float, kSide, kSide>;
-  const cv::Rect area(cvRound(pixel.x() - kReach) - 1, cvRound(pixel.y() - kReach) - 1, kSide + 2,
-                      kSide + 2);
+  constexpr int kApexSide = 12;
+  constexpr float kReach = (kApexSide - 1) / 2.0F;
+  using Values = Eigen::Array<float, kApexSide, kApexSide>;
+  const cv::Rect area(cvRound(pixel.x() - kReach) - 1, cvRound(pixel.y() - kReach) - 1,
+                      kApexSide + 2, kApexSide + 2);
   if ((area & cv::Rect({}, image.size())) != area) return std::nullopt;
-  using Bytes = Eigen::Array<std::uint8_t, kSide + 2, kSide + 2>;
-  const Eigen::Array<float, kSide + 2, kSide + 2> values =
+  using Bytes = Eigen::Array<std::uint8_t, kApexSide + 2, kApexSide + 2>;
+  const Eigen::Array<float, kApexSide + 2, kApexSide + 2> values =
       Eigen::Map<const Bytes, 0, Eigen::OuterStride<>>(PixelAddress(image, area.x, area.y),
                                                        Eigen::OuterStride<>(image.step[0]))
           .cast<float>();
-  const Square dx = values.block<kSide, kSide>(2, 1) - values.block<kSide, kSide>(0, 1);
-  const Square dy = values.block<kSide, kSide>(1, 2) - values.block<kSide, kSide>(1, 0);
-  const Square x = Eigen::Array<float, kSide, 1>::LinSpaced(-kReach, kReach).replicate<1, kSide>();
-  const Square across_edge = dx * x + dy * x.transpose();
+  const Values dx =
+      values.block<kApexSide, kApexSide>(2, 1) - values.block<kApexSide, kApexSide>(0, 1);
+  const Values dy =
+      values.block<kApexSide, kApexSide>(1, 2) - values.block<kApexSide, kApexSide>(1, 0);
+  const Values x =
+      Eigen::Array<float, kApexSide, 1>::LinSpaced(-kReach, kReach).replicate<1, kApexSide>();
+  const Values across_edge = dx * x + dy * x.transpose();
   const float mixed = (dx * dy).sum();
   Eigen::Matrix2f tensor{{dx.square().sum(), mixed}, {mixed, dy.square().sum()}};
   // Edges that are nearly parallel meet far away; stay near the texture instead.
   tensor.diagonal().array() += kApexPull * tensor.determinant() / (tensor.trace() + 1) + 1;
   const Vector2f shift =
       tensor.inverse() * Vector2f((dx * across_edge).sum(), (dy * across_edge).sum());
+  // Whole steps keep the patch on the pixel grid, where cutting it interpolates nothing.
   return Vector2f(area.x + 1 + kReach, area.y + 1 + kReach) +
-         shift.array().round().max(-4).min(4).matrix();
+         shift.array().round().max(-kMaxApexShift).min(kMaxApexShift).matrix();
 }
 
 }  // namespace marvio

@@ -12,11 +12,8 @@ namespace marvio {
 
 struct Corner {
   Eigen::Vector2f pixel;
-  float strength;  // mean square gradient in the weakest direction, at half resolution
+  float strength;
 };
-
-// The standard deviation of an image's noise, in grey levels, from a sparse sample.
-float EstimateNoise(const cv::Mat& image);
 
 // Fills `corners` with Shi-Tomasi corners that stand out from `noise`, strongest first, each good
 // to a few pixels. Searches only where `spacing` is free, for corners about `distance` apart.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kMaxNewtonSteps = 60;
 // Newton's method squares the error, so the result of a step this small is exact.
-constexpr double kConvergedStep = 1e-7;
+constexpr double kConvergedNewtonStep = 1e-7;
 constexpr double kMaxPlaneRadius = 100;  // 89.4 degrees off the axis of a pinhole
 
 }  // namespace
@@ -45,7 +45,7 @@ std::optional<double> RadialPolynomial::Invert(double value) const {
   for (int i = 0; i < kMaxNewtonSteps; ++i) {
     const double error = Value(x) - value;
     const double step = error / Slope(x);
-    if (std::abs(step) < kConvergedStep) return x - step;
+    if (std::abs(step) < kConvergedNewtonStep) return x - step;
     (error > 0 ? high : low) = x;
     x -= step;
     if (x <= low || x >= high) x = (low + high) / 2;
@@ -85,7 +85,7 @@ std::optional<Eigen::Vector2d> RadialTangential::Undistort(const Eigen::Vector2d
     if (!value) break;
     const Eigen::Vector2d step = jacobian.inverse() * (*value - distorted);
     point -= step;
-    if (step.squaredNorm() < kConvergedStep * kConvergedStep) return point;
+    if (step.squaredNorm() < kConvergedNewtonStep * kConvergedNewtonStep) return point;
   }
   return std::nullopt;
 }

@@ -56,7 +56,7 @@ Vector3f SampleTravel(std::span<const BearingPair> pairs, float tolerance) {
 
 void EpipolarCheck::Fit(std::span<const BearingPair> pairs, float tolerance) {
   motion_ = {};
-  threshold_ = std::numeric_limits<float>::infinity();
+  threshold_ = tolerance;
   if (pairs.size() < kMinPairs) return;
   motion_.travel = SampleTravel(pairs, tolerance);
   for (int i = 0; i < kRefinements; ++i) {
@@ -64,8 +64,6 @@ void EpipolarCheck::Fit(std::span<const BearingPair> pairs, float tolerance) {
   }
   threshold_ = std::max(kMediansPerThreshold * MedianError(pairs), tolerance);
 }
-
-bool EpipolarCheck::Accepts(const BearingPair& pair) const { return Error(pair) <= threshold_; }
 
 float EpipolarCheck::Error(const BearingPair& pair) const {
   return PlaneDistance(motion_.travel, motion_.rotation * pair.before, pair.after);

@@ -21,15 +21,17 @@ class EpipolarCheck {
  public:
   // `tolerance` is in radians. It widens if most pairs miss it.
   void Fit(std::span<const BearingPair> pairs, float tolerance);
-  [[nodiscard]] bool Accepts(const BearingPair& pair) const;
+
+  // Both in radians, after Fit(). With too few pairs to judge, every error is zero.
+  [[nodiscard]] float Error(const BearingPair& pair) const;
+  [[nodiscard]] float threshold() const { return threshold_; }
 
  private:
   struct Motion {
-    Eigen::Vector3f travel = Eigen::Vector3f::UnitZ();
+    Eigen::Vector3f travel = Eigen::Vector3f::Zero();
     Eigen::Matrix3f rotation = Eigen::Matrix3f::Identity();  // corrects `before`
   };
 
-  [[nodiscard]] float Error(const BearingPair& pair) const;
   float MedianError(std::span<const BearingPair> pairs);
   void Refine(std::span<const BearingPair> pairs, float scale);
 

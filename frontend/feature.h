@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <cstdint>
 #include <optional>
 
 #include "marvio/frontend/anchor_patch.h"
@@ -9,13 +10,19 @@
 
 namespace marvio {
 
+enum class FeatureStatus : std::uint8_t {
+  kVisible,   // the only one that is reported
+  kLost,      // from any failure until the anchor matches again
+  kRejected,  // proved wrong; followed a while, so that the same spot is not picked again
+  kEnded,
+};
+
 // What the tracker knows of one point of the scene. Pixels and bearings are those of the *lead*
 // camera: the first that has an image.
 struct Feature {
   TrackId id = 0;
-  bool ended = false;
-  bool visible = true;             // if not, `pixel` and `bearing` are predictions
-  bool was_visible = true;         // in the frame before
+  FeatureStatus status = FeatureStatus::kVisible;
+  bool followed = false;           // into the current frame; if not, its position is a prediction
   double seconds_unconfirmed = 0;  // since the anchor last matched
 
   Eigen::Vector2f pixel = Eigen::Vector2f::Zero();
@@ -23,7 +30,8 @@ struct Feature {
   // Of the bearing, for each second: parallax, and the gyroscope's bias.
   std::optional<Eigen::Vector3d> velocity = std::nullopt;
   std::optional<Eigen::Vector3d> keyframe_bearing = std::nullopt;  // if the last keyframe saw it
-  Eigen::Matrix2f weight = Eigen::Matrix2f::Identity();
+  Eigen::Matrix2f covariance = Eigen::Matrix2f::Identity();        // of the last alignment
+  float stray = 0.01F;  // running mean of the squared epipolar error, in pixels
 
   // From the last stereo match.
   std::optional<double> inverse_distance = std::nullopt;
@@ -32,10 +40,14 @@ struct Feature {
   PatchAxes axes = PatchAxes::Zero();
   AnchorPatch anchor;
 
-  void End() {
-    ended = true;
-    visible = false;
-  }
+  [[nodiscard]] bool visible() const { return status == FeatureStatus::kVisible; }
+  [[nodiscard]] bool ended() const { return status == FeatureStatus::kEnded; }
+
+  // Aligns the anchor in the lead camera's view, which may also find a lost feature again.
+  void Confirm(const View& lead);
+
+  // Restates the patch's shape for the other camera.
+  void ChangeLead();
 };
 
 }  // namespace marvio

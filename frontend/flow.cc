@@ -11,26 +11,26 @@ namespace {
 
 using Eigen::Vector2f;
 
-constexpr int kSide = 8;
-constexpr int kMaxSteps = 6;
-constexpr float kConvergedStep = 0.15F;  // in pixels of the level
+constexpr int kBlockSide = 8;
+constexpr int kMaxFlowSteps = 6;
+constexpr float kConvergedFlowStep = 0.15F;  // in pixels of the level
 constexpr float kMinCorrelation = 0.75F;
 constexpr float kSureCorrelation = 0.95F;
 constexpr float kMaxRoundTripError = 1.0F;  // in pixels of the image
 constexpr float kDamping = 0.005F;
 
 // One row to a vector register, in sixteenths of a grey level: sums of products still fit 32 bits.
-using Block = std::array<cv::v_int16x8, kSide>;
+using Block = std::array<cv::v_int16x8, kBlockSide>;
 
 bool Contains(const cv::Mat& level, const Vector2f& point) {
   return point.x() > -1 && point.y() > -1 && point.x() < level.cols && point.y() < level.rows;
 }
 
 // Bilinear interpolation. All pixels of a block that only shifts share their four weights.
-Block Sample(const cv::Mat& level, const Vector2f& centre) {
+Block SampleBlock(const cv::Mat& level, const Vector2f& centre) {
   constexpr int kOne = 128;
-  const int x = cvRound((centre.x() - (kSide - 1) / 2.0F) * kOne);
-  const int y = cvRound((centre.y() - (kSide - 1) / 2.0F) * kOne);
+  const int x = cvRound((centre.x() - (kBlockSide - 1) / 2.0F) * kOne);
+  const int y = cvRound((centre.y() - (kBlockSide - 1) / 2.0F) * kOne);
   const cv::v_uint16x8 right = cv::v_setall_u16(x & (kOne - 1));
   const cv::v_uint16x8 left = cv::v_setall_u16(kOne - (x & (kOne - 1)));
   const cv::v_uint16x8 down = cv::v_setall_u16(64 * (y & (kOne - 1)));
@@ -42,7 +42,7 @@ Block Sample(const cv::Mat& level, const Vector2f& centre) {
   };
   Block block;
   cv::v_uint16x8 upper = blend_row(0);
-  for (int row = 0; row < kSide; ++row) {
+  for (int row = 0; row < kBlockSide; ++row) {
     const cv::v_uint16x8 lower = blend_row(row + 1);
     block[row] = cv::v_reinterpret_as_s16(
         cv::v_add_wrap(cv::v_mul_hi(upper, up), cv::v_mul_hi(lower, down)));
@@ -53,13 +53,13 @@ Block Sample(const cv::Mat& level, const Vector2f& centre) {
 
 Block Difference(const Block& a, const Block& b) {
   Block difference;
-  for (int row = 0; row < kSide; ++row) difference[row] = cv::v_sub_wrap(a[row], b[row]);
+  for (int row = 0; row < kBlockSide; ++row) difference[row] = cv::v_sub_wrap(a[row], b[row]);
   return difference;
 }
 
 float Dot(const Block& a, const Block& b) {
   cv::v_int32x4 sums = cv::v_setzero_s32();
-  for (int row = 0; row < kSide; ++row) sums = cv::v_dotprod(a[row], b[row], sums);
+  for (int row = 0; row < kBlockSide; ++row) sums = cv::v_dotprod(a[row], b[row], sums);
   return static_cast<float>(cv::v_reduce_sum(sums));
 }
 
@@ -73,11 +73,13 @@ class CentredBlock {
   }
 
   float operator*(const CentredBlock& other) const {
-    return Dot(block_, other.block_) - sum_ * other.sum_ / (kSide * kSide);
+    return Dot(block_, other.block_) - sum_ * other.sum_ / (kBlockSide * kBlockSide);
   }
 
   // Never zero: it includes the noise of rounding to whole grey levels.
-  [[nodiscard]] float Energy() const { return *this * *this + kSide * kSide * 16 * 16 / 12.0F; }
+  [[nodiscard]] float Energy() const {
+    return *this * *this + kBlockSide * kBlockSide * 16 * 16 / 12.0F;
+  }
 
  private:
   Block block_;
@@ -86,10 +88,10 @@ class CentredBlock {
 
 CentredBlock Gradient(const cv::Mat& level, const Vector2f& centre, const Vector2f& axis) {
   return CentredBlock(
-      Difference(Sample(level, centre + axis / 2), Sample(level, centre - axis / 2)));
+      Difference(SampleBlock(level, centre + axis / 2), SampleBlock(level, centre - axis / 2)));
 }
 
-struct Match {
+struct FlowMatch {
   Vector2f point;
   float correlation;
 };
@@ -98,7 +100,7 @@ struct Match {
 class ShiftingPatch {
  public:
   ShiftingPatch(const cv::Mat& level, const Vector2f& centre)
-      : values_(Sample(level, centre)),
+      : values_(SampleBlock(level, centre)),
         dx_(Gradient(level, centre, Vector2f::UnitX())),
         dy_(Gradient(level, centre, Vector2f::UnitY())),
         energy_(values_.Energy()),
@@ -110,16 +112,16 @@ class ShiftingPatch {
     inverse_hessian_ = hessian.inverse();
   }
 
-  [[nodiscard]] std::optional<Match> Align(const cv::Mat& level, Vector2f point) const {
+  [[nodiscard]] std::optional<FlowMatch> Align(const cv::Mat& level, Vector2f point) const {
     for (int i = 1; Contains(level, point); ++i) {
-      const CentredBlock seen(Sample(level, point));
+      const CentredBlock seen(SampleBlock(level, point));
       const float inverse_gain = std::sqrt(energy_ / seen.Energy());
       const float overlap = values_ * seen;
       const Vector2f gradient = Vector2f(dx_ * seen, dy_ * seen) - overlap * gain_coupling_;
       const Vector2f step = inverse_hessian_ * gradient * inverse_gain;
       point -= step;
-      if (i == kMaxSteps || step.squaredNorm() < kConvergedStep * kConvergedStep) {
-        return Match{point, overlap * inverse_gain / energy_};
+      if (i == kMaxFlowSteps || step.squaredNorm() < kConvergedFlowStep * kConvergedFlowStep) {
+        return FlowMatch{point, overlap * inverse_gain / energy_};
       }
     }
     return std::nullopt;
@@ -135,9 +137,9 @@ class ShiftingPatch {
 };
 
 // A coarse level that finds nothing, as at a depth edge, leaves the guess to the finer ones.
-std::optional<Match> Descend(const Pyramid& from, const Vector2f& pixel, const Pyramid& to,
-                             Vector2f guess, int start_level) {
-  std::optional<Match> found;
+std::optional<FlowMatch> Descend(const Pyramid& from, const Vector2f& pixel, const Pyramid& to,
+                                 Vector2f guess, int start_level) {
+  std::optional<FlowMatch> found;
   for (int level = std::min({start_level, from.top_level(), to.top_level()}); level > 0; --level) {
     const Vector2f centre = Pyramid::ToLevel(pixel, level);
     if (!Contains(from.level(level), centre)) return std::nullopt;
@@ -156,10 +158,10 @@ std::optional<Match> Descend(const Pyramid& from, const Vector2f& pixel, const P
 
 std::optional<Vector2f> FollowPatch(const Pyramid& from, const Vector2f& pixel, const Pyramid& to,
                                     const Vector2f& guess, int start_level) {
-  const std::optional<Match> forward = Descend(from, pixel, to, guess, start_level);
+  const std::optional<FlowMatch> forward = Descend(from, pixel, to, guess, start_level);
   if (!forward) return std::nullopt;
   if (forward->correlation < kSureCorrelation) {
-    const std::optional<Match> backward = Descend(to, forward->point, from, pixel, 1);
+    const std::optional<FlowMatch> backward = Descend(to, forward->point, from, pixel, 1);
     if (!backward || (backward->point - pixel).norm() > kMaxRoundTripError) return std::nullopt;
   }
   return forward->point;
@@ -169,13 +171,13 @@ std::optional<Vector2f> BestGuess(const Pyramid& from, const Vector2f& pixel, co
                                   std::span<const Vector2f> guesses) {
   const Vector2f centre = Pyramid::ToLevel(pixel, kGuessLevel);
   if (!Contains(from.level(kGuessLevel), centre)) return std::nullopt;
-  const CentredBlock patch(Sample(from.level(kGuessLevel), centre));
+  const CentredBlock patch(SampleBlock(from.level(kGuessLevel), centre));
   std::optional<Vector2f> best;
   float best_likeness = 0;
   for (const Vector2f& guess : guesses) {
     const Vector2f point = Pyramid::ToLevel(guess, kGuessLevel);
     if (!Contains(to.level(kGuessLevel), point)) continue;
-    const CentredBlock seen(Sample(to.level(kGuessLevel), point));
+    const CentredBlock seen(SampleBlock(to.level(kGuessLevel), point));
     const float likeness = patch * seen / std::sqrt(seen.Energy());
     if (likeness > best_likeness) {
       best_likeness = likeness;

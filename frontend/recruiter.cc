@@ -1,7 +1,6 @@
 #include "marvio/frontend/recruiter.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "marvio/frontend/sighting.h"
@@ -17,19 +16,19 @@ constexpr float kMinMissingShare = 0.05F;  // fewer are not worth a search
 
 }  // namespace
 
-void Recruiter::Replenish(const View& view, float noise, std::vector<Feature>& features) {
+void Recruiter::Replenish(const View& view, std::vector<Feature>& features) {
   const float pitch = std::sqrt(static_cast<float>(view.size().area()) / max_features_);
   EndCrowded(view, kCrowdedSpacing * pitch, features);
   auto missing = max_features_ - std::ranges::count_if(features, &Feature::visible);
   if (missing < kMinMissingShare * max_features_) return;
 
   MarkOccupied(view, kCloseSpacing * pitch, features);
-  FindCorners(view.pyramid(), noise, spacing_, kCloseSpacing * pitch, corners_);
+  FindCorners(view.pyramid(), view.noise(), spacing_, kCloseSpacing * pitch, corners_);
   // Empty regions come first. Where they have no texture, the others take more.
   for (const float spacing : {kWideSpacing, kCloseSpacing}) {
     MarkOccupied(view, spacing * pitch, features);
     for (const Corner& corner : corners_) {
-      if (spacing_.IsFree(corner.pixel) && Recruit(view, corner, noise, features) && --missing == 0)
+      if (spacing_.IsFree(corner.pixel) && Recruit(view, corner, features) && --missing == 0)
         return;
     }
   }
@@ -40,12 +39,12 @@ void Recruiter::EndCrowded(const View& view, float distance, std::vector<Feature
   spacing_.Reset(view.size(), distance);
   int kept = 0;
   for (Feature& feature : features) {
-    if (!feature.visible) continue;
+    if (!feature.visible()) continue;
     if (kept < max_features_ && spacing_.IsFree(feature.pixel)) {
       spacing_.Occupy(feature.pixel);
       ++kept;
     } else {
-      feature.End();
+      feature.status = FeatureStatus::kEnded;
     }
   }
 }
@@ -54,25 +53,24 @@ void Recruiter::MarkOccupied(const View& view, float distance,
                              const std::vector<Feature>& features) {
   spacing_.Reset(view.size(), distance);
   for (const Feature& feature : features) {
-    if (!feature.ended) spacing_.Occupy(feature.pixel);
+    if (!feature.ended()) spacing_.Occupy(feature.pixel);
   }
 }
 
-bool Recruiter::Recruit(const View& view, const Corner& corner, float noise,
-                        std::vector<Feature>& features) {
-  const std::optional<Eigen::Vector2f> pixel = FindApex(view.image(), corner.pixel);
+bool Recruiter::Recruit(const View& view, const Corner& corner, std::vector<Feature>& features) {
+  const std::optional<Eigen::Vector2f> pixel = FindApex(view.smoothed(), corner.pixel);
   if (!pixel) return false;
   const std::optional<Eigen::Vector3d> bearing = view.Bearing(*pixel);
   if (!bearing) return false;
-  const std::optional<AnchorPatch> anchor = AnchorPatch::Cut(view.image(), *pixel);
+  const std::optional<AnchorPatch> anchor = AnchorPatch::Cut(view.smoothed(), *pixel);
   if (!anchor) return false;
-  const std::optional<Eigen::Matrix2f> weight = FirstWeight(*anchor, noise);
-  if (!weight) return false;
+  const std::optional<Eigen::Matrix2f> covariance = FirstCovariance(*anchor, view.noise());
+  if (!covariance) return false;
   features.push_back({.id = next_id_++,
                       .pixel = *pixel,
                       .bearing = *bearing,
                       .keyframe_bearing = bearing,
-                      .weight = *weight,
+                      .covariance = *covariance,
                       .axes = view.Axes(*bearing, Eigen::Matrix2f::Identity()),
                       .anchor = *anchor});
   spacing_.Occupy(*pixel);

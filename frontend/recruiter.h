@@ -16,12 +16,12 @@ class Recruiter {
 
   // Ends the younger of two features that crowd each other, then appends new ones where there is
   // most room. `features` is ordered by age.
-  void Replenish(const View& view, float noise, std::vector<Feature>& features);
+  void Replenish(const View& view, std::vector<Feature>& features);
 
  private:
   void EndCrowded(const View& view, float distance, std::vector<Feature>& features);
   void MarkOccupied(const View& view, float distance, const std::vector<Feature>& features);
-  bool Recruit(const View& view, const Corner& corner, float noise, std::vector<Feature>& features);
+  bool Recruit(const View& view, const Corner& corner, std::vector<Feature>& features);
 
   int max_features_;
   TrackId next_id_ = 0;

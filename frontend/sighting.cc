@@ -8,19 +8,29 @@ namespace {
 
 using Eigen::Matrix2f;
 
-// A match may leave this much of the noise and of its contrast unexplained.
-constexpr float kMaxNoiseShare = 1.5F;
-constexpr float kMaxContrastShare = 0.25F;
-constexpr float kTypicalContrastShare = 0.08F;
-constexpr float kMaxShift = 4.0F;  // pixels from the guess
-constexpr float kMaxStretch = 1.4F;
+// The residual of a match, as shares of the image's noise and of the patch's contrast.
+struct ResidualModel {
+  float noise_share;
+  float contrast_share;
 
-// Neighbouring residuals are not independent, and some errors leave no residual at all.
-constexpr float kCovarianceFactor = 9.0F;
-constexpr float kFloorSigma = 0.07F;  // pixels, as the next two
-constexpr float kTypicalSigma = 0.12F;
-constexpr float kMaxSigma = 0.7F;
+  [[nodiscard]] float At(float noise, float contrast) const {
+    return std::hypot(noise_share * noise, contrast_share * contrast);
+  }
+};
+constexpr ResidualModel kTypicalResidual{0.5F, 0.05F};
+constexpr float kMaxContrastShare = 0.25F;
+const ResidualModel kMaxResidual{0.8F, kMaxContrastShare};
+
+// On a surface slanted by 45 degrees, a patch's shape also changes by as much as the parallax.
+constexpr float kMinShapeSigma = 0.04F;
+constexpr float kMaxStretch = 1.6F;
+
+// Standard deviations, in pixels.
+constexpr float kFloorSigma = 0.06F;  // of the errors that leave no residual
+constexpr float kTypicalSigma = 0.2F;
 constexpr float kMaxFirstSigma = 0.4F;
+constexpr float kMaxSigma = 0.7F;
+constexpr float kStrayShare = 1.0F;
 
 // Of a symmetric matrix, the smaller first.
 Eigen::Array2f Eigenvalues(const Matrix2f& matrix) {
@@ -28,35 +38,40 @@ Eigen::Array2f Eigenvalues(const Matrix2f& matrix) {
   return matrix.trace() / 2 + Eigen::Array2f(-half_gap, half_gap);
 }
 
-std::optional<Matrix2f> Weight(const Matrix2f& white_noise_covariance, float max_sigma) {
-  const Matrix2f covariance =
-      kCovarianceFactor * white_noise_covariance + kFloorSigma * kFloorSigma * Matrix2f::Identity();
-  if (!(Eigenvalues(covariance)[1] <= max_sigma * max_sigma)) return std::nullopt;
-  // The symmetric square root of a 2x2 matrix, by the Cayley-Hamilton theorem.
-  const float root_determinant = std::sqrt(covariance.determinant());
-  const Matrix2f root = (covariance + root_determinant * Matrix2f::Identity()) /
-                        std::sqrt(covariance.trace() + 2 * root_determinant);
-  return kTypicalSigma * root.inverse();
+bool IsWithin(const Matrix2f& covariance, float sigma) {
+  return Eigenvalues(covariance)[1] <= sigma * sigma;
 }
 
 }  // namespace
 
 std::optional<Sighting> Sight(const AnchorPatch& anchor, const View& view, const PatchWarp& guess,
-                              float noise) {
-  const std::optional<PatchMatch> match = anchor.Align(view.image(), guess);
-  if (!match || (match->warp.centre - guess.centre).norm() > kMaxShift) return std::nullopt;
-  if (match->residual > std::hypot(kMaxNoiseShare * noise, kMaxContrastShare * match->contrast)) {
+                              double parallax) {
+  const std::optional<PatchMatch> match =
+      anchor.Align(view.smoothed(), guess, kMinShapeSigma + static_cast<float>(parallax));
+  if (!match) return std::nullopt;
+  if (match->residual > kMaxResidual.At(view.noise(), match->contrast)) {
     return std::nullopt;
   }
-  const std::optional<Matrix2f> weight = Weight(match->covariance, kMaxSigma);
   const std::optional<Eigen::Vector3d> bearing = view.Bearing(match->warp.centre);
-  if (!weight || !bearing) return std::nullopt;
-  return Sighting{match->warp, *bearing, *weight};
+  if (!bearing || !IsWithin(match->covariance, kMaxSigma)) return std::nullopt;
+  return Sighting{match->warp, *bearing, match->covariance};
 }
 
-std::optional<Matrix2f> FirstWeight(const AnchorPatch& anchor, float noise) {
-  const float residual = std::hypot(noise, kTypicalContrastShare * anchor.contrast());
-  return Weight(anchor.Covariance(residual), kMaxFirstSigma);
+std::optional<Matrix2f> FirstCovariance(const AnchorPatch& anchor, float noise) {
+  const float residual = kTypicalResidual.At(noise, anchor.contrast());
+  const Matrix2f covariance = anchor.Covariance(residual, kMinShapeSigma);
+  if (!IsWithin(covariance, kMaxFirstSigma)) return std::nullopt;
+  return covariance;
+}
+
+Matrix2f Weight(const Matrix2f& covariance, float stray) {
+  const Matrix2f total =
+      covariance + (kFloorSigma * kFloorSigma + kStrayShare * stray) * Matrix2f::Identity();
+  // The symmetric square root of a 2x2 matrix, by the Cayley-Hamilton theorem.
+  const float root_determinant = std::sqrt(total.determinant());
+  const Matrix2f root = (total + root_determinant * Matrix2f::Identity()) /
+                        std::sqrt(total.trace() + 2 * root_determinant);
+  return kTypicalSigma * root.inverse();
 }
 
 bool IsWorn(const Matrix2f& shape) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "marvio/frontend/corners.h"
 #include "marvio/frontend/flow.h"
 
 namespace marvio {
@@ -16,8 +15,7 @@ StereoMatcher::StereoMatcher(const View& lead, const View& other, const TrackerO
       other_(other),
       baseline_(other.BaselineFrom(lead)),
       tolerance_(options.stereo_tolerance / other.focal_length()),
-      max_inverse_distance_(1 / options.stereo_min_distance),
-      noise_(EstimateNoise(other.image())) {}
+      max_inverse_distance_(1 / options.stereo_min_distance) {}
 
 Vector3d StereoMatcher::OtherBearing(const Feature& feature, double inverse_distance) const {
   return (feature.bearing - inverse_distance * baseline_).normalized();
@@ -45,7 +43,8 @@ std::optional<Sighting> StereoMatcher::MatchNear(const std::optional<Vector2f>& 
   if (!pixel || !bearing) return std::nullopt;
   const Eigen::Matrix2f unslanted = other_.Shape(*bearing, feature.axes);
   std::optional<Sighting> sighting =
-      Sight(feature.anchor, other_, {*pixel, unslanted * feature.stereo_shape}, noise_);
+      Sight(feature.anchor, other_, {*pixel, unslanted * feature.stereo_shape},
+            feature.inverse_distance ? 0 : (*bearing - feature.bearing).norm());
   if (!sighting) return std::nullopt;
 
   // Least squares on seen x (bearing - inverse_distance * baseline) = 0, in front of the cameras.

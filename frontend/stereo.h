@@ -28,7 +28,6 @@ class StereoMatcher {
   Eigen::Vector3d baseline_;
   double tolerance_;  // radians
   double max_inverse_distance_;
-  float noise_;
 };
 
 }  // namespace marvio

@@ -1,7 +1,9 @@
 #include "marvio/frontend/tracker.h"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
+#include <utility>
 
 #include "marvio/frontend/epipolar.h"
 #include "marvio/frontend/follow.h"
@@ -10,6 +12,13 @@
 #include "marvio/frontend/stereo.h"
 
 namespace marvio {
+
+namespace {
+
+constexpr float kStrayRate = 0.3F;  // the weight of the newest keyframe in Feature::stray
+constexpr double kRejectedSeconds = 1.0;
+
+}  // namespace
 
 class Tracker::Impl {
  public:
@@ -25,35 +34,30 @@ class Tracker::Impl {
   const std::vector<FeatureObservation>& Track(std::span<const cv::Mat> images,
                                                const Eigen::Quaterniond& previous_from_current,
                                                double seconds) {
-    if (images.size() != views_.size()) {
-      throw std::invalid_argument("a frame needs one image, possibly empty, for each camera");
-    }
+    CheckFrame(images, previous_from_current, seconds);
     steady_from_imu_ = (steady_from_imu_ * previous_from_current).normalized();
     seconds_since_image_ += seconds;
     for (View& view : views_) view.Show(images[view.index()], steady_from_imu_);
     observations_.clear();
     const auto lead =
-        std::ranges::find_if(views_, [](const View& view) { return !view.image().empty(); });
+        std::ranges::find_if(views_, [](const View& view) { return view.has_image(); });
     keyframe_possible_ = lead != views_.end();
     if (!keyframe_possible_) return observations_;
 
     Advance(*lead);
     for (const Feature& feature : features_) {
-      if (feature.visible) Observe(feature.id, *lead, feature.pixel, feature.weight);
+      if (feature.visible()) Observe(feature, *lead, feature.pixel, feature.covariance);
     }
     return observations_;
   }
 
   const std::vector<FeatureObservation>& CompleteKeyframe() {
     if (!std::exchange(keyframe_possible_, false)) return observations_;
-    const View& lead = views_[lead_];
-    const float noise = EstimateNoise(lead.image());
-    for (Feature& feature : features_) {
-      if (!feature.ended) Confirm(feature, noise);
-    }
-    EndEpipolarOutliers();
-    std::erase_if(features_, [](const Feature& feature) { return feature.ended; });
-    recruiter_.Replenish(lead, noise, features_);
+    View& lead = views_[lead_];
+    lead.Smooth();
+    ConfirmFeatures();
+    RejectEpipolarOutliers();
+    recruiter_.Replenish(lead, features_);
     ObserveKeyframe();
     return observations_;
   }
@@ -61,49 +65,50 @@ class Tracker::Impl {
   void Drop(std::span<const TrackId> tracks) {
     for (const TrackId id : tracks) {
       const auto feature = std::ranges::lower_bound(features_, id, {}, &Feature::id);
-      if (feature != features_.end() && feature->id == id) feature->End();
+      if (feature != features_.end() && feature->id == id && !feature->ended())
+        feature->status = FeatureStatus::kRejected;
     }
   }
 
  private:
+  void CheckFrame(std::span<const cv::Mat> images, const Eigen::Quaterniond& rotation,
+                  double seconds) const {
+    if (images.size() != views_.size()) {
+      throw std::invalid_argument("a frame needs one image, possibly empty, for each camera");
+    }
+    for (const View& view : views_) view.Check(images[view.index()]);
+    if (!std::isnormal(rotation.norm()) || !std::isfinite(seconds) || seconds < 0) {
+      throw std::invalid_argument(
+          "a frame needs a finite rotation and a time that does not go back");
+    }
+  }
+
   void Advance(View& lead) {
     View& previous_lead = views_[std::exchange(lead_, lead.index())];
     const double seconds = std::exchange(seconds_since_image_, 0);
     previous_lead.SwapPyramid(previous_pyramid_);
     lead.BuildPyramid();
     FollowFeatures(previous_pyramid_, lead, lead.BaselineFrom(previous_lead), seconds, features_);
-    for (Feature& feature : features_) feature.seconds_unconfirmed += seconds;
+    for (Feature& feature : features_) {
+      feature.seconds_unconfirmed += seconds;
+      if (&lead != &previous_lead) feature.ChangeLead();
+    }
   }
 
-  // Aligns a feature to its anchor. That may also find a lost one again.
-  void Confirm(Feature& feature, float noise) {
-    const View& lead = views_[lead_];
-    const PatchWarp guess{feature.pixel, lead.Shape(feature.bearing, feature.axes)};
-    const std::optional<Sighting> sighting = Sight(feature.anchor, lead, guess, noise);
-    feature.visible = sighting.has_value();
-    if (!sighting) {
-      feature.keyframe_bearing.reset();
-      if (feature.seconds_unconfirmed > options_.max_lost_time) feature.End();
-      return;
+  void ConfirmFeatures() {
+    for (Feature& feature : features_) {
+      if (feature.visible() || feature.status == FeatureStatus::kLost)
+        feature.Confirm(views_[lead_]);
+      const double patience =
+          feature.status == FeatureStatus::kRejected ? kRejectedSeconds : options_.max_lost_time;
+      if (feature.seconds_unconfirmed > patience) feature.status = FeatureStatus::kEnded;
     }
-    feature.seconds_unconfirmed = 0;
-    feature.pixel = sighting->warp.centre;
-    feature.bearing = sighting->bearing;
-    feature.weight = sighting->weight;
-    Eigen::Matrix2f shape = sighting->warp.shape;
-    if (IsWorn(shape)) {
-      if (const auto anchor = AnchorPatch::Cut(lead.image(), feature.pixel)) {
-        feature.anchor = *anchor;
-        feature.stereo_shape = shape * feature.stereo_shape * shape.inverse();
-        shape.setIdentity();
-      }
-    }
-    feature.axes = lead.Axes(feature.bearing, shape);
+    std::erase_if(features_, [](const Feature& feature) { return feature.ended(); });
   }
 
-  void EndEpipolarOutliers() {
+  void RejectEpipolarOutliers() {
     const auto pair_of = [](const Feature& feature) -> std::optional<BearingPair> {
-      if (!feature.visible || !feature.keyframe_bearing) return std::nullopt;
+      if (!feature.visible() || !feature.keyframe_bearing) return std::nullopt;
       return BearingPair{feature.keyframe_bearing->cast<float>(), feature.bearing.cast<float>()};
     };
     pairs_.clear();
@@ -112,8 +117,13 @@ class Tracker::Impl {
     }
     epipolar_.Fit(pairs_, options_.epipolar_tolerance / views_[lead_].focal_length());
     for (Feature& feature : features_) {
-      if (const auto pair = pair_of(feature); pair && !epipolar_.Accepts(*pair)) feature.End();
-      if (feature.visible) feature.keyframe_bearing = feature.bearing;
+      if (const auto pair = pair_of(feature)) {
+        const float error = epipolar_.Error(*pair);
+        const float pixels = error * views_[lead_].focal_length();
+        feature.stray += kStrayRate * (pixels * pixels - feature.stray);
+        if (error > epipolar_.threshold()) feature.status = FeatureStatus::kRejected;
+      }
+      if (feature.visible()) feature.keyframe_bearing = feature.bearing;
     }
   }
 
@@ -121,23 +131,25 @@ class Tracker::Impl {
     const View& lead = views_[lead_];
     View& other = views_.back();
     std::optional<StereoMatcher> matcher;
-    if (&other != &lead && !other.image().empty()) {
+    if (&other != &lead && other.has_image()) {
       other.BuildPyramid();
+      other.Smooth();
       matcher.emplace(lead, other, options_);
     }
     observations_.clear();
     for (Feature& feature : features_) {
-      if (!feature.visible) continue;
-      Observe(feature.id, lead, feature.pixel, feature.weight);
+      if (!feature.visible()) continue;
+      Observe(feature, lead, feature.pixel, feature.covariance);
       if (const auto sighting = matcher ? matcher->Match(feature) : std::nullopt) {
-        Observe(feature.id, other, sighting->warp.centre, sighting->weight);
+        Observe(feature, other, sighting->warp.centre, sighting->covariance);
       }
     }
   }
 
-  void Observe(TrackId id, const View& view, const Eigen::Vector2f& pixel,
-               const Eigen::Matrix2f& weight) {
-    observations_.push_back({id, view.index(), pixel.cast<double>(), weight.cast<double>()});
+  void Observe(const Feature& feature, const View& view, const Eigen::Vector2f& pixel,
+               const Eigen::Matrix2f& covariance) {
+    observations_.push_back({feature.id, view.index(), pixel.cast<double>(),
+                             Weight(covariance, feature.stray).cast<double>()});
   }
 
   TrackerOptions options_;

@@ -14,7 +14,8 @@ namespace marvio {
 // the estimator's prior, so only they get the precise CompleteKeyframe().
 //
 // Images are CV_8UC1 and of the calibrated size. Returned observations are sorted by track, then
-// camera, and stay valid until the next call.
+// camera, and stay valid until the next call. A track may be missing from some frames and return.
+// Unusable cameras or frames throw std::invalid_argument, and change nothing.
 class Tracker {
  public:
   Tracker(const std::vector<RigCamera>& cameras, const TrackerOptions& options);
@@ -22,7 +23,8 @@ class Tracker {
 
   // Follows the features into the next frame. `images` has one entry for each camera; an empty
   // one is an image that the frame lacks. `previous_from_current` is the IMU's rotation since the
-  // last frame, which was `seconds` ago.
+  // last frame, which was `seconds` ago. Reports only the first camera that has an image, to a few
+  // tenths of a pixel. The images must not change until CompleteKeyframe() has returned.
   const std::vector<FeatureObservation>& Track(std::span<const cv::Mat> images,
                                                const Eigen::Quaterniond& previous_from_current,
                                                double seconds);

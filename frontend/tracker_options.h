@@ -5,7 +5,7 @@ namespace marvio {
 struct TrackerOptions {
   int max_features = 150;
   double epipolar_tolerance = 1;
-  double max_lost_time = 0.5;
+  double max_lost_time = 0.4;
   double stereo_tolerance = 2.5;
   double stereo_min_distance = 0.4;
 

@@ -33,8 +33,9 @@ View::View(int index, const RigCamera& camera)
   CheckImage(mask_, size_, index_, "mask");
 }
 
+void View::Check(const cv::Mat& image) const { CheckImage(image, size_, index_, "image"); }
+
 void View::Show(const cv::Mat& image, const Eigen::Quaterniond& steady_from_imu) {
-  CheckImage(image, size_, index_, "image");
   image_ = image;
   steady_from_camera_ = steady_from_imu * imu_from_camera_.linear();
   position_ = steady_from_imu * imu_from_camera_.translation();

@@ -5,9 +5,9 @@
 #include <opencv2/core/mat.hpp>
 #include <optional>
 
-#include "marvio/frontend/anchor_patch.h"
 #include "marvio/frontend/pyramid.h"
 #include "marvio/frontend/rig.h"
+#include "marvio/frontend/smoothed_image.h"
 
 namespace marvio {
 
@@ -24,9 +24,15 @@ class View {
   // Throws std::invalid_argument if the camera or its mask is unusable.
   View(int index, const RigCamera& camera);
 
-  // Keeps a reference to `image`, which may be empty. Throws if its size or type is wrong.
+  // Throws std::invalid_argument unless `image` is empty or fits the camera.
+  void Check(const cv::Mat& image) const;
+  // Keeps a reference to `image`, which may be empty.
   void Show(const cv::Mat& image, const Eigen::Quaterniond& steady_from_imu);
+
+  // These prepare pyramid(), and smoothed() and noise(), which not every frame needs.
   void BuildPyramid() { pyramid_.Build(image_); }
+  void Smooth() { smoothed_.Build(image_); }
+
   void SwapPyramid(Pyramid& other) { std::swap(pyramid_, other); }
 
   // Both are empty outside the image and under the mask.
@@ -45,7 +51,9 @@ class View {
   [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] cv::Size size() const { return size_; }
   [[nodiscard]] double focal_length() const { return camera_->FocalLength(); }
-  [[nodiscard]] const cv::Mat& image() const { return image_; }
+  [[nodiscard]] bool has_image() const { return !image_.empty(); }
+  [[nodiscard]] const cv::Mat& smoothed() const { return smoothed_.pixels(); }
+  [[nodiscard]] float noise() const { return smoothed_.noise(); }
   [[nodiscard]] const Pyramid& pyramid() const { return pyramid_; }
 
  private:
@@ -61,6 +69,7 @@ class View {
   Eigen::Vector3d position_ = Eigen::Vector3d::Zero();  // from the IMU, in steady axes
   cv::Mat image_;
   Pyramid pyramid_;
+  SmoothedImage smoothed_;
 };
 
 }  // namespace marvio

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "marvio/estimator/prior_record.h"
+#include "marvio/estimator/recovered_factors.h"
 #include "marvio/factors/imu_types.h"
 #include "marvio/frontend/feature_observation.h"
 
@@ -53,6 +54,8 @@ struct FrameResult {
   std::vector<NavState> smoothed;   // earlier frames, in order, whose estimate is now final
   std::vector<MapPoint> points;     // landmarks whose estimate is now final
   std::vector<PriorRecord> priors;  // one for each marginalization
+  // With prior.recover_factors, one for each keyframe that left the window.
+  std::vector<RecoveredFactors> recovered;
   std::vector<std::string> warnings;
   StageTimes times;
 };

@@ -185,6 +185,7 @@ struct PriorOptions {
   PriorForm form = PriorForm::kSchur;
   Gauge gauge = Gauge::kAnchored;
   int delay = 0;
+  bool recover_factors = false;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
@@ -203,6 +204,8 @@ struct PriorOptions {
     visit.Number("delay", delay, 0, 200, "keyframes",
                  "Marginalizations that can be undone, to rebuild the prior when scale, gravity or "
                  "biases have moved.");
+    visit.Flag("recover_factors", recover_factors,
+               "Turn leaving keyframes into relative-pose and roll-pitch factors: pose_graph.g2o.");
   }
 };
 

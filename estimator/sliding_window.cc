@@ -142,6 +142,10 @@ void SlidingWindow::Slide(FrameResult& result, std::vector<NavState>& finished) 
     const bool hold = scale_is_open_ && !window_.frames[1].at_rest;
     if (hold && std::ssize(window_.frames) <= options_.window.max_size) return;
     AppendStates(window_, 0, finished);
+    if (options_.prior.recover_factors) {
+      if (const auto factors = recovery_.Recover(window_, Pull()))
+        result.recovered.push_back(*factors);
+    }
     if (hold) {
       ForgetOldest();
       return;

@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "marvio/estimator/factor_recovery.h"
 #include "marvio/estimator/frame_result.h"
 #include "marvio/estimator/landmarks.h"
 #include "marvio/estimator/prior_audit.h"
@@ -63,6 +64,7 @@ class SlidingWindow {
   OdometryOptions options_;
   Window window_;
   PriorAudit audit_;
+  FactorRecovery recovery_;
   std::deque<Departure> departures_;
   SolveSummary solved_;
   Anchor anchor_;

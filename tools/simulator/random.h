@@ -17,7 +17,8 @@ enum class RandomStream : std::uint8_t {
   kBiasWalk,
   kTracks,
   kPixelNoise,
-  kImageNoise
+  kImageNoise,
+  kSensorErrors
 };
 
 // A SplitMix64 generator. Seeding costs next to nothing, so a single sample can have its own

@@ -1,0 +1,109 @@
+#include "marvio/tools/verify/full_problem.h"
+
+#include <ceres/normal_prior.h>
+
+#include <Eigen/SparseCholesky>
+
+#include "marvio/marginalization/increment_problem.h"
+#include "marvio/marginalization/prior_cost.h"
+
+namespace marvio {
+namespace {
+
+constexpr int kFullSolveRounds = 10;
+constexpr int kIterationsInRound = 3;
+// A step of one sigma lowers the cost by 1/2, so this is a fifth of one.
+constexpr double kNegligibleGain = 0.02;
+
+Factor PullFactor(const Landmark& landmark, double mean, double weight) {
+  return {std::make_shared<ceres::NormalPrior>(Eigen::RowVector3d(0, 0, weight),
+                                               Eigen::Vector3d(0, 0, mean)),
+          nullptr,
+          {landmark.block.id()}};
+}
+
+std::vector<Factor> AllFactors(const Window& window, const DepthPull& pull) {
+  std::vector<Factor> factors = window.MotionFactors();
+  factors.push_back(AsFactor(*window.prior));
+  for (const auto& [id, landmark] : window.landmarks) {
+    if (!landmark.Counts()) continue;
+    for (const Observation& observation : landmark.observations) {
+      factors.push_back(window.Reprojection(landmark, observation).factor);
+    }
+    const double weight = landmark.has_depth ? pull.weight_with_depth : pull.weight_without_depth;
+    if (weight > 0) factors.push_back(PullFactor(landmark, pull.mean, weight));
+  }
+  return factors;
+}
+
+Layout AllVariables(const Window& window) {
+  std::vector<BlockId> ids = window.StateIds();
+  std::erase(ids, kOriginId);
+  for (const auto& [id, landmark] : window.landmarks) {
+    if (landmark.Counts()) ids.push_back(landmark.block.id());
+  }
+  return {std::move(ids), window.Lookup()};
+}
+
+Eigen::SparseMatrix<double> SparseJacobian(std::span<const Factor> factors, const Layout& layout,
+                                           const BlockLookup& lookup) {
+  std::vector<Eigen::Triplet<double>> entries;
+  Linearizer linearizer;
+  int height = 0;
+  for (const Factor& factor : factors) {
+    const std::optional<SquareRoot> rows = Linearize(factor, lookup, linearizer);
+    if (!rows) continue;
+    const std::vector<Layout::Run> runs = layout.SharedWith(rows->layout);
+    for (int row = 0; row < rows->jacobian.rows(); ++row, ++height) {
+      for (const Layout::Run& run : runs) {
+        for (int i = 0; i < run.size; ++i) {
+          entries.emplace_back(height, run.here + i, rows->jacobian(row, run.there + i));
+        }
+      }
+    }
+  }
+  Eigen::SparseMatrix<double> jacobian(height, layout.dimension());
+  jacobian.setFromTriplets(entries.begin(), entries.end());
+  return jacobian;
+}
+
+std::optional<Eigen::MatrixXd> SparseCovariance(const Eigen::SparseMatrix<double>& jacobian,
+                                                const Layout& layout,
+                                                std::span<const BlockId> wanted) {
+  const Eigen::SimplicialLLT<Eigen::SparseMatrix<double>> cholesky(jacobian.transpose() * jacobian);
+  if (cholesky.info() != Eigen::Success) return std::nullopt;
+  std::vector<int> columns;
+  for (const BlockId id : wanted) {
+    const Layout::Slot& slot = *layout.Find(id);
+    for (int i = 0; i < slot.size; ++i) columns.push_back(slot.offset + i);
+  }
+  Eigen::MatrixXd covariance(columns.size(), columns.size());
+  for (int i = 0; i < covariance.cols(); ++i) {
+    const Eigen::VectorXd unit = Eigen::VectorXd::Unit(layout.dimension(), columns[i]);
+    covariance.col(i) = cholesky.solve(unit).eval()(columns);
+  }
+  return covariance;
+}
+
+}  // namespace
+
+std::optional<Eigen::MatrixXd> SolveInFull(Window& window, const DepthPull& pull,
+                                           std::span<const BlockId> wanted) {
+  const Layout layout = AllVariables(window);
+  for (const BlockId id : layout.Ids()) window.BlockOf(id).Unpin();
+  // Each round integrates the IMU again, where the last one has moved a bias.
+  for (int round = 0; round < kFullSolveRounds; ++round) {
+    window.Refresh();
+    const Increment increment = SolveIncrement(layout, AllFactors(window, pull), {},
+                                               window.Lookup(), {kIterationsInRound, true});
+    if (!increment.usable) return std::nullopt;
+    for (const Layout::Slot& slot : layout.slots()) {
+      window.BlockOf(slot.id).Move(&increment.step[slot.offset]);
+    }
+    if (increment.initial_cost - increment.final_cost < kNegligibleGain) break;
+  }
+  return SparseCovariance(SparseJacobian(AllFactors(window, pull), layout, window.Lookup()), layout,
+                          wanted);
+}
+
+}  // namespace marvio

@@ -1,2 +1,2 @@
 marvio_folder(frontend)
-target_link_libraries(marvio_frontend PUBLIC Eigen3::Eigen opencv::core PRIVATE opencv::imgproc)
+target_link_libraries(marvio_frontend PUBLIC Eigen3::Eigen opencv::core)

@@ -15,9 +15,11 @@ using Eigen::Vector2f;
 // 3x3 blocks, so neighbouring tiles overlap by two.
 constexpr int kTileBlocks = 10;
 constexpr int kTileCorners = kTileBlocks - 2;
-constexpr int kBlockPixels = 4;       // in pixels of the full image
-constexpr int kLoadedBlocks = 12;     // whole vector registers
-constexpr float kMinStrength = 0.5F;  // pure noise stays below 0.15
+constexpr int kBlockPixels = 4;        // in pixels of the full image
+constexpr int kLoadedBlocks = 12;      // whole vector registers
+constexpr float kMinStrength = 0.22F;  // above what pure noise reaches
+// Rounding the half-size image disturbs it as much as noise of this variance in the full one.
+constexpr float kHalfSizeRounding = 0.85F;
 constexpr float kEdgeShare = 0.04F;
 constexpr float kApexPull = 0.1F;
 constexpr float kMaxApexShift = 4;  // pixels
@@ -74,7 +76,7 @@ TileScores Strengths(const StructureTensors& sums, float noise) {
   const TileScores yy = WindowMean(sums.yy);
   const TileScores trace = xx + yy;
   const TileScores smaller = 0.5F * (trace - ((xx - yy).square() + 4 * xy.square()).sqrt());
-  return smaller / (noise * noise + kEdgeShare * trace);
+  return smaller / (noise * noise + kHalfSizeRounding + kEdgeShare * trace);
 }
 
 // Takes a tile's strongest corners, silencing all within `reach` blocks of each.

@@ -91,10 +91,9 @@ void EpipolarCheck::Refine(std::span<const BearingPair> pairs, float scale) {
     const Vector3f normal = before.cross(pair.after) * inverse_lever;
     const float error = travel.dot(normal);
     const float root_weight = scale * scale / (scale * scale + error * error);
-    Vector5f jacobian;
-    jacobian << before.cross(pair.after.cross(travel)) * inverse_lever, side.dot(normal),
-        up.dot(normal);
-    jacobian *= root_weight;
+    const Vector3f by_turn = before.cross(pair.after.cross(travel)) * inverse_lever;
+    const Vector5f jacobian = root_weight * Vector5f(by_turn.x(), by_turn.y(), by_turn.z(),
+                                                     side.dot(normal), up.dot(normal));
     hessian.noalias() += jacobian * jacobian.transpose();
     gradient += jacobian * (root_weight * error);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "marvio/frontend/sighting.h"
 
@@ -12,6 +13,8 @@ namespace {
 constexpr float kWideSpacing = 0.7F;
 constexpr float kCloseSpacing = 0.35F;
 constexpr float kCrowdedSpacing = 0.2F;
+
+constexpr float kClearStrength = 2.0F;
 constexpr float kMinMissingShare = 0.05F;  // fewer are not worth a search
 
 }  // namespace
@@ -24,10 +27,13 @@ void Recruiter::Replenish(const View& view, std::vector<Feature>& features) {
 
   MarkOccupied(view, kCloseSpacing * pitch, features);
   FindCorners(view.pyramid(), view.noise(), spacing_, kCloseSpacing * pitch, corners_);
-  // Empty regions come first. Where they have no texture, the others take more.
-  for (const float spacing : {kWideSpacing, kCloseSpacing}) {
+  // Empty regions come first. Where they have only faint texture, the others take more, and faint
+  // corners are the last resort.
+  for (const auto& [spacing, min_strength] :
+       {std::pair(kWideSpacing, kClearStrength), std::pair(kCloseSpacing, 0.0F)}) {
     MarkOccupied(view, spacing * pitch, features);
     for (const Corner& corner : corners_) {
+      if (corner.strength < min_strength) break;
       if (spacing_.IsFree(corner.pixel) && Recruit(view, corner, features) && --missing == 0)
         return;
     }

@@ -28,7 +28,7 @@ constexpr float kMaxStretch = 1.6F;
 // Standard deviations, in pixels.
 constexpr float kFloorSigma = 0.06F;  // of the errors that leave no residual
 constexpr float kTypicalSigma = 0.2F;
-constexpr float kMaxFirstSigma = 0.4F;
+constexpr float kMaxFirstSigma = 0.5F;
 constexpr float kMaxSigma = 0.7F;
 constexpr float kStrayShare = 1.0F;
 

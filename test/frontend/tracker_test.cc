@@ -175,7 +175,7 @@ TEST(Tracker, KeepsNoTrackOnAMovingObject) {
 }
 
 TEST(Tracker, WeighsFaintFeaturesLess) {
-  Flight flight(MakeRig(1));
+  Flight flight(MakeRig(1), {.max_features = 400});
   flight.spoil = [&](auto& images) {
     cv::Mat left = images[0].colRange(0, 188);
     WithNoise(left / 8 + 100, 1.5, 99 + flight.frame).copyTo(left);

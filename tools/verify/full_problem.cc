@@ -1,6 +1,6 @@
 #include "marvio/tools/verify/full_problem.h"
 
-#include <ceres/normal_prior.h>
+#include <ceres/sized_cost_function.h>
 
 #include <Eigen/SparseCholesky>
 
@@ -15,12 +15,22 @@ constexpr int kIterationsInRound = 3;
 // A step of one sigma lowers the cost by 1/2, so this is a fifth of one.
 constexpr double kNegligibleGain = 0.02;
 
-Factor PullFactor(const Landmark& landmark, double mean, double weight) {
-  return {std::make_shared<ceres::NormalPrior>(Eigen::RowVector3d(0, 0, weight),
-                                               Eigen::Vector3d(0, 0, mean)),
-          nullptr,
-          {landmark.block.id()}};
-}
+// A DepthPull on one landmark, whose third number is its inverse depth.
+class PullCost final : public ceres::SizedCostFunction<1, kLandmarkSize> {
+ public:
+  PullCost(double mean, double weight) : mean_(mean), weight_(weight) {}
+
+  bool Evaluate(const double* const* parameters, double* residuals,
+                double** jacobians) const override {
+    residuals[0] = weight_ * (parameters[0][2] - mean_);
+    if (jacobians != nullptr) WriteJacobian(Eigen::RowVector3d(0, 0, weight_), jacobians, 0);
+    return true;
+  }
+
+ private:
+  double mean_;
+  double weight_;
+};
 
 std::vector<Factor> AllFactors(const Window& window, const DepthPull& pull) {
   std::vector<Factor> factors = window.MotionFactors();
@@ -31,7 +41,9 @@ std::vector<Factor> AllFactors(const Window& window, const DepthPull& pull) {
       factors.push_back(window.Reprojection(landmark, observation).factor);
     }
     const double weight = landmark.has_depth ? pull.weight_with_depth : pull.weight_without_depth;
-    if (weight > 0) factors.push_back(PullFactor(landmark, pull.mean, weight));
+    if (weight == 0) continue;
+    factors.push_back(
+        {std::make_shared<PullCost>(pull.mean, weight), nullptr, {landmark.block.id()}});
   }
   return factors;
 }

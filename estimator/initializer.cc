@@ -62,7 +62,9 @@ bool SolveFlatScene(Window& window) {
 
 bool Initialize(Window& window, const Calibration& calibration, const OdometryOptions& options) {
   SeedStates(window);
-  SetStartPrior(window, {window.frames.back().id}, calibration, options);
+  // Any anchor holds a free gauge. A tight one would mistake the large changes of roll and pitch
+  // to come for a change of yaw.
+  SetStartPrior(window, {window.frames.back().id, 0.1, 0.1}, calibration, options);
   if (!SolveFlatScene(window)) return false;
 
   Verdict verdict;

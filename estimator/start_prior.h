@@ -14,7 +14,7 @@ namespace marvio {
 struct Anchor {
   FrameId frame = 0;
   double position_sigma = 1e-4;  // m
-  double yaw_sigma = 1e-5;       // rad
+  double yaw_sigma = 1e-4;       // rad
 };
 
 // An anchor no more certain than a pose with this covariance, in any direction.

@@ -60,17 +60,17 @@ std::optional<BatchDifference> CompareWithBatch(const SlidingWindow& sliding) {
                                            per_sigma.asDiagonal())};
 }
 
-Finding VerifyBatch(const Trial& trial, OdometryOptions options, std::span<const int> sizes) {
+Finding VerifyBatch(const Scenario& scenario, OdometryOptions options, std::span<const int> sizes) {
   std::string table =
       "window  batch  rms/sigma  max/sigma   p (mm)  R (mrad)       sigma ratio  cross terms\n";
   options.diagnostics.history = kLongestBatch;
-  const std::array end = {trial.duration - options.keyframes.max_interval - kFramesInHand};
+  const std::array end = {scenario.duration - options.keyframes.max_interval - kFramesInHand};
   double worst = 0;
   bool complete = true;
   for (const int size : sizes) {
     options.window.size = size;
     std::optional<BatchDifference> row;
-    VisitWindows(trial, options, end, [&](const SlidingWindow& sliding, double /*seconds*/) {
+    VisitWindows(scenario, options, end, [&](const SlidingWindow& sliding, double /*seconds*/) {
       row = CompareWithBatch(sliding);
     });
     complete = complete && row && std::isfinite(row->rms_sigmas);

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "marvio/tools/verify/finding.h"
-#include "marvio/tools/verify/trial.h"
+#include "marvio/tools/verify/scenario.h"
 
 // Does the window, with its prior, say what all measurements together say?
 
@@ -28,7 +28,7 @@ struct BatchDifference {
 // problem is singular.
 std::optional<BatchDifference> CompareWithBatch(const SlidingWindow& sliding);
 
-// Compares at the trial's end, for each window size.
-Finding VerifyBatch(const Trial& trial, OdometryOptions options, std::span<const int> sizes);
+// Compares at the scenario's end, for each window size.
+Finding VerifyBatch(const Scenario& scenario, OdometryOptions options, std::span<const int> sizes);
 
 }  // namespace marvio

@@ -10,7 +10,7 @@
 
 #include "marvio/tools/evaluation/trajectory_error.h"
 #include "marvio/tools/simulator/feed.h"
-#include "marvio/tools/verify/trial.h"
+#include "marvio/tools/verify/scenario.h"
 
 namespace marvio {
 namespace {

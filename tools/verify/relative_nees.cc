@@ -48,21 +48,21 @@ void TallyLastSecond(const SlidingWindow& sliding, std::span<const NavState> tru
 
 }  // namespace
 
-Finding VerifyRelativeNees(const Trial& trial, std::span<const NavState> truth,
+Finding VerifyRelativeNees(const Scenario& scenario, std::span<const NavState> truth,
                            const OdometryOptions& options) {
   std::array<NeesTally, 10> periods;
-  Odometry odometry(trial.calibration, options);
-  trial.play(odometry, [&](const FrameResult& result, double seconds) {
+  Odometry odometry(scenario.calibration, options);
+  scenario.play(odometry, [&](const FrameResult& result, double seconds) {
     if (result.health != Health::kTracking || !IsJustSolved(odometry, result)) return;
-    const auto period = static_cast<std::size_t>(seconds / trial.duration * periods.size());
+    const auto period = static_cast<std::size_t>(seconds / scenario.duration * periods.size());
     TallyLastSecond(odometry.sliding_window(), truth,
                     periods[std::min(period, periods.size() - 1)]);
   });
   std::string table = fmt::format("until (s){}\n", NeesTally::kHeader);
   NeesTally all;
   for (std::size_t i = 0; i < periods.size(); ++i) {
-    table +=
-        fmt::format("{:9.1f}{}\n", trial.duration * (i + 1) / periods.size(), periods[i].Columns());
+    table += fmt::format("{:9.1f}{}\n", scenario.duration * (i + 1) / periods.size(),
+                         periods[i].Columns());
     all.Add(periods[i]);
   }
   return all.Judge(table + fmt::format("{:>9}{}\n", "all", all.Columns()));

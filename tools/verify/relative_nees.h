@@ -3,14 +3,14 @@
 #include <span>
 
 #include "marvio/tools/verify/finding.h"
-#include "marvio/tools/verify/trial.h"
+#include "marvio/tools/verify/scenario.h"
 
 namespace marvio {
 
 // One recording is a single draw of the drift, but holds many motions of one second. This measures
 // the NEES of each keyframe's pose relative to the window's frame nearest one second before it.
 // `truth` is sorted by time, and its own errors count against the estimator.
-Finding VerifyRelativeNees(const Trial& trial, std::span<const NavState> truth,
+Finding VerifyRelativeNees(const Scenario& scenario, std::span<const NavState> truth,
                            const OdometryOptions& options);
 
 }  // namespace marvio

@@ -61,7 +61,7 @@ std::vector<ReopenCase> SimulatedReopenCases(const SimulationOptions& nominal,
     simulation.motion = motion;
     simulation.shortages = std::move(shortages);
     simulation.duration = times.back() + options.keyframes.max_interval + 1;
-    return ReopenCase{SimulatedTrial(name, simulation, options), times};
+    return ReopenCase{SimulatedScenario(name, simulation, options), times};
   };
   return {make("straight flight", MotionKind::kStraight, {}, {12, 15}),
           make("sharp turn", MotionKind::kSharpTurns, {}, {10.6, 12}),
@@ -77,24 +77,26 @@ Finding VerifyReopen(std::span<const ReopenCase> cases, OdometryOptions options)
   double worst = 0;
   bool complete = true;
   for (const ReopenCase& reopened : cases) {
-    const Trial& trial = reopened.trial;
+    const Scenario& scenario = reopened.scenario;
     int visits = 0;
-    VisitWindows(trial, options, reopened.times, [&](const SlidingWindow& sliding, double seconds) {
-      ++visits;
-      table += fmt::format("{:16}{:7.2f}", trial.name, seconds);
-      const auto jumps = MeasureJumps(sliding, WithoutPrior(sliding, trial.calibration, options));
-      complete = complete && jumps;
-      if (!jumps) {
-        table += "  no solution\n";
-        return;
-      }
-      for (const Jump& jump : *jumps) {
-        table += fmt::format("{:10.2f} ({:.1f})", 1e3 * jump.length, jump.sigmas);
-        worst = std::max(worst, jump.sigmas);
-      }
-      table += '\n';
-    });
-    if (visits == 0) table += fmt::format("{:16}  no prior at any of the times\n", trial.name);
+    VisitWindows(scenario, options, reopened.times,
+                 [&](const SlidingWindow& sliding, double seconds) {
+                   ++visits;
+                   table += fmt::format("{:16}{:7.2f}", scenario.name, seconds);
+                   const auto jumps =
+                       MeasureJumps(sliding, WithoutPrior(sliding, scenario.calibration, options));
+                   complete = complete && jumps;
+                   if (!jumps) {
+                     table += "  no solution\n";
+                     return;
+                   }
+                   for (const Jump& jump : *jumps) {
+                     table += fmt::format("{:10.2f} ({:.1f})", 1e3 * jump.length, jump.sigmas);
+                     worst = std::max(worst, jump.sigmas);
+                   }
+                   table += '\n';
+                 });
+    if (visits == 0) table += fmt::format("{:16}  no prior at any of the times\n", scenario.name);
     complete = complete && visits > 0;
   }
   if (!complete) return {table, "a window could not be reopened"};

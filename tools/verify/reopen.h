@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "marvio/tools/verify/finding.h"
-#include "marvio/tools/verify/trial.h"
+#include "marvio/tools/verify/scenario.h"
 
 // Does the prior hold the states anywhere that the raw measurements would not?
 
 namespace marvio {
 
 struct ReopenCase {
-  Trial trial;
+  Scenario scenario;
   std::vector<double> times;  // rising, s
 };
 

@@ -10,7 +10,7 @@
 namespace marvio {
 
 // Input that can be played to an estimator any number of times: simulated or recorded.
-struct Trial {
+struct Scenario {
   // `seconds` count from the first frame.
   using OnResult = std::function<void(const FrameResult& result, double seconds)>;
 
@@ -25,16 +25,17 @@ struct Trial {
 SimulationOptions DrawAsAssumed(const SimulationOptions& nominal, const OdometryOptions& options);
 
 // Plays DrawAsAssumed().
-Trial SimulatedTrial(std::string name, const SimulationOptions& nominal,
-                     const OdometryOptions& options);
+Scenario SimulatedScenario(std::string name, const SimulationOptions& nominal,
+                           const OdometryOptions& options);
 
 // Whether `result` is a keyframe's, and the window is still as that left it. Results can come in
 // pairs, and then the window is already at the second.
 bool IsJustSolved(const Odometry& odometry, const FrameResult& result);
 
-// Plays the trial, and visits the window at the first solved keyframe from each of the rising
+// Plays the scenario, and visits the window at the first solved keyframe from each of the rising
 // `times` on. A time at which nothing has been marginalized yet is passed over.
-void VisitWindows(const Trial& trial, const OdometryOptions& options, std::span<const double> times,
+void VisitWindows(const Scenario& scenario, const OdometryOptions& options,
+                  std::span<const double> times,
                   const std::function<void(const SlidingWindow&, double seconds)>& visit);
 
 }  // namespace marvio

@@ -1,4 +1,4 @@
-#include "marvio/tools/verify/trial.h"
+#include "marvio/tools/verify/scenario.h"
 
 #include <stdexcept>
 #include <utility>
@@ -44,10 +44,10 @@ SimulationOptions DrawAsAssumed(const SimulationOptions& nominal, const Odometry
   return truth;
 }
 
-Trial SimulatedTrial(std::string name, const SimulationOptions& nominal,
-                     const OdometryOptions& options) {
+Scenario SimulatedScenario(std::string name, const SimulationOptions& nominal,
+                           const OdometryOptions& options) {
   const auto play = [truth = DrawAsAssumed(nominal, options)](Odometry& odometry,
-                                                              const Trial::OnResult& on_result) {
+                                                              const Scenario::OnResult& on_result) {
     Simulation simulation(truth);
     Feed(simulation, odometry, [&](const FrameResult& result, const NavState& /*truth*/) {
       on_result(result, ToSeconds(result.image_stamp - kSimulationStart));
@@ -61,14 +61,15 @@ bool IsJustSolved(const Odometry& odometry, const FrameResult& result) {
   return result.keyframe && !frames.empty() && frames.back().image_stamp == result.image_stamp;
 }
 
-void VisitWindows(const Trial& trial, const OdometryOptions& options, std::span<const double> times,
+void VisitWindows(const Scenario& scenario, const OdometryOptions& options,
+                  std::span<const double> times,
                   const std::function<void(const SlidingWindow&, double seconds)>& visit) {
   if (options.prior.delay > 0) {
     throw std::invalid_argument(
         "this check undoes marginalizations, and prior.delay uses them up; set it to 0");
   }
-  Odometry odometry(trial.calibration, options);
-  trial.play(odometry, [&](const FrameResult& result, double seconds) {
+  Odometry odometry(scenario.calibration, options);
+  scenario.play(odometry, [&](const FrameResult& result, double seconds) {
     if (times.empty() || seconds < times.front() || !IsJustSolved(odometry, result)) return;
     const SlidingWindow& sliding = odometry.sliding_window();
     while (!times.empty() && times.front() <= seconds) times = times.subspan(1);

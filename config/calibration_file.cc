@@ -1,0 +1,87 @@
+#include "marvio/config/calibration_file.h"
+
+#include <cmath>
+
+#include "marvio/config/calibration_formats.h"
+#include "marvio/config/input_error.h"
+#include "marvio/estimator/options.h"
+
+namespace marvio {
+namespace {
+
+void AddParts(const CalibrationParts& more, const YamlNode& source, CalibrationParts& parts) {
+  if (!more.cameras.empty() && !parts.cameras.empty()) {
+    source.Fail("another calibration file describes the cameras too; give only one of them");
+  }
+  if (more.imu_noise && parts.imu_noise) {
+    source.Fail("another calibration file has the IMU's noise too; give only one of them");
+  }
+  if (more.cameras.size() > kMaxCameras) source.Fail("a third camera; marvio takes one or two");
+  parts.FillFrom(more);
+}
+
+}  // namespace
+
+void CalibrationParts::FillFrom(const CalibrationParts& other) {
+  const bool takes_cameras = cameras.empty() && !other.cameras.empty();
+  const bool takes_noise = !imu_noise && other.imu_noise;
+  if (takes_cameras) {
+    cameras = other.cameras;
+    time_offset = other.time_offset;
+  }
+  if (takes_noise) {
+    imu_noise = other.imu_noise;
+    noise_is_per_sample = other.noise_is_per_sample;
+  }
+  if (takes_cameras || takes_noise)
+    notes.insert(notes.end(), other.notes.begin(), other.notes.end());
+}
+
+void CalibrationParts::ConvertNoiseToDensity(double imu_rate) {
+  if (!std::exchange(noise_is_per_sample, false)) return;
+  // VINS's figures are tuned for flight, and a Calibration's are for rest. Taking the default
+  // factors out gives the estimator, with those factors, the figures as they were tuned.
+  const ImuNoise factors = ImuOptions().InMotion({1, 1, 1, 1});
+  const double root_rate = std::sqrt(imu_rate);
+  imu_noise->gyro_density /= root_rate * factors.gyro_density;
+  imu_noise->accel_density /= root_rate * factors.accel_density;
+  imu_noise->gyro_random_walk /= root_rate * factors.gyro_random_walk;
+  imu_noise->accel_random_walk /= root_rate * factors.accel_random_walk;
+}
+
+Calibration CalibrationParts::ToCalibration() const {
+  if (cameras.empty()) throw InputError("the calibration describes no camera");
+  if (noise_is_per_sample) throw std::logic_error("call ConvertNoiseToDensity() first");
+  Calibration calibration{{}, time_offset, imu_noise.value_or(ImuNoise())};
+  for (const CalibratedCamera& each : cameras) calibration.cameras.push_back(each.camera);
+  return calibration;
+}
+
+CalibrationParts ReadCalibration(const std::vector<YamlNode>& files) {
+  CalibrationParts parts;
+  std::vector<YamlNode> asl_files;
+  for (const YamlNode& file : files) {
+    if (IsAslFile(file)) {
+      asl_files.push_back(file);
+    } else if (IsKalibrFile(file)) {
+      AddParts(ReadKalibrFile(file), file, parts);
+    } else if (IsVinsFile(file)) {
+      AddParts(ReadVinsFile(file), file, parts);
+    } else {
+      file.Fail(
+          "not a calibration that marvio knows: it has no T_BS (EuRoC), cam0, imu0 or "
+          "gyroscope_noise_density (Kalibr, OpenVINS) and no acc_n (VINS)");
+    }
+  }
+  if (!asl_files.empty()) AddParts(ReadAslFiles(asl_files), asl_files.back(), parts);
+  return parts;
+}
+
+CalibrationParts LoadCalibration(const std::vector<std::filesystem::path>& files) {
+  std::vector<YamlNode> roots;
+  roots.reserve(files.size());
+  for (const std::filesystem::path& file : files) roots.push_back(ReadYamlFile(file));
+  return ReadCalibration(roots);
+}
+
+}  // namespace marvio

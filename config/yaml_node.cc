@@ -1,0 +1,69 @@
+#include "marvio/config/yaml_node.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "marvio/config/input_error.h"
+#include "marvio/config/text.h"
+
+namespace marvio {
+
+const YamlNode* YamlNode::Find(std::string_view child_key) const {
+  if (kind != Kind::kMap) return nullptr;
+  const auto child = std::find_if(children.begin(), children.end(),
+                                  [&](const YamlNode& node) { return node.key == child_key; });
+  return child == children.end() ? nullptr : &*child;
+}
+
+const YamlNode& YamlNode::At(std::string_view child_key) const {
+  const YamlNode* child = Find(child_key);
+  if (child == nullptr) Fail(fmt::format("'{}' is missing", child_key));
+  return *child;
+}
+
+const std::string& YamlNode::Text() const {
+  if (kind == Kind::kEmpty) Fail("the value is missing");
+  if (kind != Kind::kScalar) Fail("expected a single value, not a list or 'key: value'");
+  return scalar;
+}
+
+double YamlNode::Number() const {
+  const auto number = ParseNumber<double>(Text());
+  if (!number || !std::isfinite(*number)) Fail(Quoted(scalar) + " is not a finite number");
+  return *number;
+}
+
+int YamlNode::Integer() const {
+  const double number = Number();
+  if (number != std::round(number)) Fail(Quoted(scalar) + " is not a whole number");
+  if (std::abs(number) > 1e9) Fail(Quoted(scalar) + " is too large");
+  return static_cast<int>(number);
+}
+
+std::vector<double> YamlNode::Numbers() const {
+  if (kind != Kind::kList) Fail("expected a list of numbers, as in [1.0, 2.0]");
+  std::vector<double> numbers;
+  numbers.reserve(children.size());
+  for (const YamlNode& child : children) numbers.push_back(child.Number());
+  return numbers;
+}
+
+std::vector<double> YamlNode::Numbers(std::size_t count) const {
+  std::vector<double> numbers = Numbers();
+  if (numbers.size() != count) {
+    Fail(fmt::format("expected {} numbers, found {}", count, numbers.size()));
+  }
+  return numbers;
+}
+
+std::filesystem::path YamlNode::Path() const {
+  return std::filesystem::absolute(*file).parent_path() / Text();
+}
+
+std::string YamlNode::Message(std::string_view text) const {
+  return fmt::format("{}:{}: {}{}{}", file->string(), line, key, key.empty() ? "" : ": ", text);
+}
+
+void YamlNode::Fail(std::string_view cause) const { throw InputError("{}", Message(cause)); }
+
+}  // namespace marvio

@@ -1,7 +1,15 @@
 find_package(gflags REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+find_library(STB_LIBRARY stb REQUIRED)
 
 marvio_folder(tools)
+target_compile_definitions(marvio_tools PRIVATE MARVIO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(marvio_tools
-  PUBLIC marvio_config opencv::imgproc fmt::fmt gflags nlohmann_json::nlohmann_json yaml-cpp
-         Threads::Threads)
+  PUBLIC marvio_config opencv::imgproc fmt::fmt gflags glog::glog nlohmann_json::nlohmann_json
+         yaml-cpp PNG::PNG ${STB_LIBRARY} Threads::Threads)
+
+add_executable(marvio main.cc)
+marvio_compile_options(marvio)
+target_link_libraries(marvio PRIVATE marvio_tools)
+set_target_properties(marvio PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,142 @@
+#include <glog/logging.h>
+
+#include <chrono>
+
+#include "marvio/config/input_error.h"
+#include "marvio/tools/commands/flags.h"
+#include "marvio/tools/commands/interruption.h"
+#include "marvio/tools/output/progress_bar.h"
+#include "marvio/tools/output/run_folder.h"
+#include "marvio/tools/output/run_summary.h"
+#include "marvio/tools/output/run_writer.h"
+
+namespace marvio {
+namespace {
+
+// One sequence on its way from the dataset, through Odometry, into a run folder.
+class RecordedRun {
+ public:
+  RecordedRun(const RunInput& input, const std::filesystem::path& folder, RunSummary& summary)
+      : input_(input),
+        summary_(summary),
+        odometry_(input.calibration, input.config.odometry),
+        writer_(folder, input),
+        progress_(input.sequence.frames.size(), "frames") {}
+
+  void Play() {
+    ReplayCallbacks callbacks;
+    callbacks.on_frame = [this](const ReplayedFrame& frame) { OnFrame(frame); };
+    callbacks.on_unreadable_image = [this](const std::string& fault) { OnUnreadableImage(fault); };
+    callbacks.should_stop = Interruption::Requested;
+    if (input_.config.output.imu_rate) {
+      callbacks.on_imu = [this] {
+        if (const auto state = odometry_.Propagated()) writer_.AddImuRatePose(*state);
+      };
+    }
+    Replay(input_, odometry_, callbacks, FLAGS_threads);
+    if (summary_.frames == 0 && !first_fault_.empty()) {
+      throw InputError("no image could be read; the first: {}", first_fault_);
+    }
+    const std::vector<StatePair> compared = PairByTime(summary_.trajectory, input_.sequence.truth);
+    summary_.error = EvaluateTrajectory(compared);
+    writer_.Finish(odometry_, compared);
+  }
+
+ private:
+  void OnFrame(const ReplayedFrame& frame) {
+    for (const std::string& warning : frame.result.warnings) Warn(warning);
+    writer_.AddFrame(frame);
+    summary_.Add(frame, input_);
+    progress_.Show(summary_.frames);
+  }
+
+  void OnUnreadableImage(const std::string& fault) {
+    if (summary_.skipped_images++ > 0) return;
+    first_fault_ = fault;
+    Warn(fault + "; skipping this and any other unreadable image");
+  }
+
+  void Warn(const std::string& warning) {
+    progress_.Clear();
+    LOG(WARNING) << warning;
+  }
+
+  const RunInput& input_;
+  RunSummary& summary_;
+  Odometry odometry_;
+  RunWriter writer_;
+  ProgressBar progress_;
+  std::string first_fault_;
+};
+
+std::pair<RunStatus, std::string> JudgeRun(const RunSummary& summary) {
+  if (Interruption::Requested()) {
+    return {RunStatus::kInterrupted, "interrupted; the results are partial"};
+  }
+  if (summary.trajectory.empty()) {
+    return {RunStatus::kNeverInitialized,
+            "never initialized: that takes a few seconds of textured images, at rest or in "
+            "changing motion; see marvio check"};
+  }
+  if (summary.last_health == Health::kRecovering) {
+    return {RunStatus::kDiverged, "diverged, and had not recovered by the end; see marvio check"};
+  }
+  return {RunStatus::kComplete, ""};
+}
+
+std::pair<RunStatus, std::string> PlayAndJudge(const RunInput& input,
+                                               const std::filesystem::path& folder,
+                                               RunSummary& summary) {
+  try {
+    RecordedRun(input, folder, summary).Play();
+    return JudgeRun(summary);
+  } catch (const std::invalid_argument& error) {
+    return {RunStatus::kBadInput, error.what()};
+  } catch (const std::exception& error) {
+    return {RunStatus::kFailed, error.what()};
+  }
+}
+
+int RunSequence(const Arguments& arguments) {
+  const auto start = std::chrono::steady_clock::now();
+  const RunInput input = LoadRunInput(RequestFromFlags(arguments));
+  for (const std::string& note : input.notes) fmt::print(stderr, "note: {}\n", note);
+
+  const Interruption interruption;
+  std::filesystem::path folder = FLAGS_output;
+  if (folder.empty()) {
+    folder = ClaimNewRunFolder("output/" + SequenceName(input.sequence.folder));
+  } else {
+    ClaimRunFolder(folder, FLAGS_overwrite);
+  }
+  // If the process is killed or the disk fills up, this first summary stays and says "partial".
+  RunSummary summary;
+  WriteWholeFile(folder / run_file::kSummary, FormatSummaryJson(summary, input));
+
+  std::tie(summary.status, summary.message) = PlayAndJudge(input, folder, summary);
+  summary.wall_time =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  summary.MeasureProcess();
+  if (!summary.message.empty()) fmt::print(stderr, "marvio: {}\n", summary.message);
+  WriteWholeFile(folder / run_file::kSummary, FormatSummaryJson(summary, input));
+  if (summary.status == RunStatus::kBadInput) return kExitBadInput;
+  if (summary.status != RunStatus::kFailed)
+    fmt::print("{}", FormatSummaryText(summary, input, folder));
+  return summary.status == RunStatus::kComplete ? kExitDone : kExitFailure;
+}
+
+}  // namespace
+
+Command RunCommand() {
+  return {
+      "run",
+      "Estimate the trajectory of a recorded sequence.",
+      "SEQUENCE [flags] [key.path=value ...]",
+      "marvio run MH_01_easy --config euroc_mono --output mh01 window.size=15",
+      SequenceFlags({{"output", "DIR", "Folder for the results; default: a new one in output/."},
+                     {"overwrite", "", "Replace an earlier run's results in that folder."},
+                     {"threads", "N", "Threads in all; those after the first decode images."}}),
+      RunSequence};
+}
+
+}  // namespace marvio

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "marvio/factors/imu_types.h"
+
+namespace marvio {
+
+// How to know a column by its heading, less the unit: "w_RS_S_x" and "gyro_x" both match
+// {{"w", "g"}, "x"}.
+struct CsvColumn {
+  std::vector<std::string_view> prefixes;
+  std::string_view suffix;
+};
+
+struct CsvLayout {
+  std::string_view description;     // of the columns, for messages
+  std::vector<CsvColumn> columns;   // after the stamp, in the order that holds without headings
+  std::vector<std::size_t> widths;  // the numbers of fields that a row may have without headings
+};
+
+// The rows of a table whose first column is a stamp, as people and spreadsheets save it: with any
+// line ending, separated by commas, semicolons, tabs or spaces, with or without quotes, titles and
+// headings. Headings that name every column decide their order. Faults throw InputError.
+class CsvReader {
+ public:
+  // `text` must outlive the reader.
+  CsvReader(std::string_view text, std::string file, CsvLayout layout);
+
+  // Moves to the next row; false at the end.
+  bool Next();
+
+  [[nodiscard]] Nanoseconds Stamp() const;
+  // Columns count from the first after the stamp.
+  [[nodiscard]] std::string_view Text(std::size_t column) const;
+  [[nodiscard]] double Number(std::size_t column) const;  // finite
+
+  [[noreturn]] void Fail(std::string_view cause) const;
+
+ private:
+  std::string_view TakeLine();
+  void SplitFields(std::string_view line);
+  void ReadHeadings();
+  void CheckWidth();
+  [[nodiscard]] bool HasStamp() const;
+  [[nodiscard]] Nanoseconds NonIntegerStamp(std::string_view text) const;
+
+  std::string_view rest_;
+  std::string file_;
+  CsvLayout layout_;
+  char line_end_;
+  char separator_ = ',';
+  int line_ = 0;
+  std::string_view headings_;
+  std::size_t width_ = 0;               // of every row; 0 before the first
+  std::vector<std::size_t> positions_;  // in a row, of the stamp and then of each column
+  std::vector<std::string_view> fields_;
+};
+
+}  // namespace marvio

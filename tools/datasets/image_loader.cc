@@ -1,0 +1,84 @@
+#include "marvio/tools/datasets/image_loader.h"
+
+#include <algorithm>
+
+namespace marvio {
+namespace {
+
+constexpr int kReadAheadBytes = 12 << 20;
+
+// An uncompressed image is best read just before its use, so that it is still in the cache.
+int ChooseThreads(std::span<const FrameFiles> frames) {
+  const auto& images = frames.front().images;
+  if (!IsCompressedImage(images[0].empty() ? images[1] : images[0])) return 1;
+  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 4);
+}
+
+}  // namespace
+
+ImageLoader::ImageLoader(std::span<const FrameFiles> frames, std::vector<cv::Size> sizes,
+                         int threads)
+    : frames_(frames), sizes_(std::move(sizes)) {
+  if (threads == 0) threads = frames.empty() ? 1 : ChooseThreads(frames);
+  const int frame_bytes = sizes_.front().area() * static_cast<int>(sizes_.size());
+  ring_.resize(std::clamp(kReadAheadBytes / frame_bytes, 4, 32));
+  for (int i = 1; i < threads; ++i) helpers_.emplace_back([this] { Help(); });
+}
+
+ImageLoader::~ImageLoader() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  has_room_.notify_all();
+}
+
+std::vector<GrayImage> ImageLoader::Next() {
+  std::unique_lock lock(mutex_);
+  Slot& next = ring_[taken_ % ring_.size()];
+  while (!next.ready) {
+    if (CanClaim()) {
+      ClaimAndLoad(lock);
+    } else {
+      has_loaded_.wait(lock);
+    }
+  }
+  Slot slot = std::exchange(next, {});
+  ++taken_;
+  // Waking the helpers for a batch of frames costs less than waking them for each.
+  if (claimed_ - taken_ <= ring_.size() * 3 / 4) has_room_.notify_all();
+  if (slot.error) std::rethrow_exception(slot.error);
+  return std::move(slot.images);
+}
+
+bool ImageLoader::CanClaim() const {
+  return claimed_ < frames_.size() && claimed_ - taken_ < ring_.size();
+}
+
+void ImageLoader::ClaimAndLoad(std::unique_lock<std::mutex>& lock) {
+  const std::size_t index = claimed_++;
+  lock.unlock();
+  Slot slot{std::vector<GrayImage>(sizes_.size()), nullptr, true};
+  try {
+    for (std::size_t camera = 0; camera < sizes_.size(); ++camera) {
+      const std::string& file = frames_[index].images[camera];
+      if (!file.empty()) slot.images[camera] = ReadGrayImage(file, sizes_[camera]);
+    }
+  } catch (...) {
+    slot.error = std::current_exception();
+  }
+  lock.lock();
+  ring_[index % ring_.size()] = std::move(slot);
+  has_loaded_.notify_one();
+}
+
+void ImageLoader::Help() {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    if (CanClaim()) {
+      ClaimAndLoad(lock);
+    } else {
+      has_room_.wait(lock);
+    }
+  }
+}
+
+}  // namespace marvio

@@ -1,0 +1,118 @@
+#include "marvio/tools/datasets/run_input.h"
+
+#include <algorithm>
+
+#include "marvio/config/input_error.h"
+#include "marvio/config/option_table.h"
+#include "marvio/tools/checks/sequence_checks.h"
+#include "marvio/tools/datasets/image_file.h"
+
+namespace marvio {
+namespace {
+
+std::filesystem::path FindConfig(const std::filesystem::path& name) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (fs::exists(name, error)) return name;
+  // "config/euroc_mono.yaml", as the manual has it, names a preset from any folder.
+  if (!name.has_parent_path() || name.parent_path() == "config") {
+    const fs::path prefix = fs::read_symlink("/proc/self/exe", error).parent_path().parent_path();
+    for (const char* presets : {"share/marvio", "config"}) {
+      fs::path file = prefix / presets / name.filename();
+      if (!file.has_extension()) file += ".yaml";
+      if (fs::exists(file, error)) return file;
+    }
+  }
+  throw InputError("{}: no such config file or preset (euroc_mono, euroc_stereo)", name.string());
+}
+
+int ChooseCameraCount(CameraUse use, const std::filesystem::path& folder, CalibrationParts& parts,
+                      std::vector<std::string>& notes) {
+  const int present = use == CameraUse::kMono ? 1 : CountCameraFolders(folder);
+  AddCalibrationBesideData(folder, present, parts);
+  const int count = std::min(present, static_cast<int>(parts.cameras.size()));
+  if (use == CameraUse::kStereo && count < 2) {
+    throw InputError("{}: stereo needs {}; give cameras=mono to run with one camera",
+                     folder.string(), present < 2 ? "a folder cam1" : "a calibration of cam1");
+  }
+  if (count < present) notes.emplace_back("cam1 has no calibration, so this run is mono");
+  return count;
+}
+
+void CutToSpan(RunInput& input) {
+  const SequenceOptions& span = input.config.sequence;
+  std::vector<FrameFiles>& frames = input.sequence.frames;
+  std::vector<ImuSample>& imu = input.sequence.imu;
+  const double length = ToSeconds(frames.back().stamp - frames.front().stamp);
+  // Stamps jitter, and a whole second should not fall on either side of a frame by chance.
+  constexpr Nanoseconds kSlack = 100'000;
+  const Nanoseconds begin = frames.front().stamp + ToNanoseconds(span.start) - kSlack;
+  std::erase_if(frames, [&](const FrameFiles& frame) {
+    return frame.stamp < begin ||
+           (span.duration > 0 && frame.stamp - begin >= ToNanoseconds(span.duration));
+  });
+  const Nanoseconds offset = ToNanoseconds(input.calibration.time_offset);
+  input.frames_without_imu = static_cast<int>(std::erase_if(frames, [&](const FrameFiles& frame) {
+    return frame.stamp + offset < imu.front().stamp || frame.stamp + offset > imu.back().stamp;
+  }));
+  if (frames.empty()) {
+    throw InputError("no image with IMU data from --start {} on; the images span {:.1f} s",
+                     span.start, length);
+  }
+  if (span.start > 0) {
+    const Nanoseconds first = frames.front().stamp + offset - ToNanoseconds(0.1);
+    std::erase_if(imu, [&](const ImuSample& sample) { return sample.stamp < first; });
+  }
+}
+
+void LoadMasks(const CalibrationParts& parts, RunInput& input) {
+  for (std::size_t i = 0; i < parts.cameras.size(); ++i) {
+    const std::filesystem::path& file = input.mask_files.emplace_back(parts.cameras[i].mask_file);
+    if (file.empty()) continue;
+    RigCamera& camera = input.calibration.cameras[i];
+    const GrayImage mask = ReadGrayImage(file, {camera.intrinsics.width, camera.intrinsics.height});
+    if (mask.pixels.empty()) throw InputError("cannot read the mask {}", mask.fault);
+    camera.mask = mask.pixels > 127;  // a JPEG's black is not quite zero
+  }
+}
+
+}  // namespace
+
+Config LoadConfigWithOverrides(const std::string& file_or_preset,
+                               const std::vector<std::string>& overrides) {
+  Config config = file_or_preset.empty() ? Config() : LoadConfig(FindConfig(file_or_preset));
+  const OptionTable table(config);
+  for (const std::string& assignment : overrides) table.Assign(assignment);
+  CheckOptions(config.odometry);
+  return config;
+}
+
+RunInput LoadRunInput(const RunRequest& request) {
+  RunInput input;
+  Config& config = input.config = LoadConfigWithOverrides(request.config, request.overrides);
+  input.notes = config.notes;
+  const std::filesystem::path folder = FindSensorFolder(request.sequence);
+
+  CalibrationParts parts = LoadCalibration(request.calibration);
+  parts.FillFrom(config.calibration);
+  config.calibration = parts;
+  const int camera_count = ChooseCameraCount(config.cameras, folder, parts, input.notes);
+  parts.cameras.resize(camera_count);
+  input.notes.insert(input.notes.end(), parts.notes.begin(), parts.notes.end());
+  if (!parts.imu_noise) {
+    input.notes.emplace_back("no file gives the IMU's noise, so EuRoC's is assumed");
+  }
+
+  input.sequence = LoadSequence(folder, camera_count);
+  CheckStamps(input.sequence);
+  const double imu_rate = MeasureStream(input.sequence.imu).rate;
+  parts.ConvertNoiseToDensity(imu_rate);
+  config.calibration.ConvertNoiseToDensity(imu_rate);
+  input.calibration = parts.ToCalibration();
+  LoadMasks(parts, input);
+  if (config.sequence.check) CheckImuUnits(input.sequence, config.odometry.imu.gravity);
+  CutToSpan(input);
+  return input;
+}
+
+}  // namespace marvio

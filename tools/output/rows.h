@@ -1,0 +1,24 @@
+#pragma once
+
+#include "marvio/tools/datasets/replay.h"
+#include "marvio/tools/output/line_file.h"
+
+// The line formats of a run's tables. docs/formats.md describes the columns.
+
+namespace marvio {
+
+void WriteTumPose(const NavState& state, LineFile& file);
+
+void WriteStateHeader(LineFile& file);
+void WriteState(const NavState& state, LineFile& file);
+
+void WriteCovarianceHeader(LineFile& file);
+void WriteCovariance(const Estimate& estimate, LineFile& file);
+
+void WriteFrameHeader(int camera_count, LineFile& file);
+void WriteFrame(const ReplayedFrame& frame, int camera_count, LineFile& file);
+
+void WritePriorHeader(bool with_spectrum, LineFile& file);
+void WritePrior(const PriorRecord& prior, bool with_spectrum, LineFile& file);
+
+}  // namespace marvio

@@ -1,0 +1,67 @@
+#include "marvio/tools/output/run_folder.h"
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <fstream>
+
+#include "marvio/config/input_error.h"
+
+namespace marvio {
+namespace {
+
+constexpr std::array kRunFiles = {
+    run_file::kSummary,  run_file::kConfig, run_file::kCalibration, run_file::kTrajectory,
+    run_file::kSmoothed, run_file::kTruth,  run_file::kImuRate,     run_file::kStates,
+    run_file::kFrames,   run_file::kPriors, run_file::kCovariance,  run_file::kLandmarks,
+    run_file::kTracks,   run_file::kSystems};
+
+bool CreateFolder(const std::filesystem::path& folder) {
+  std::error_code error;
+  const bool created = std::filesystem::create_directories(folder, error);
+  if (error) throw InputError("{}: cannot make this folder: {}", folder.string(), error.message());
+  return created;
+}
+
+}  // namespace
+
+void ClaimRunFolder(const std::filesystem::path& folder, bool overwrite) {
+  CreateFolder(folder);
+  const auto refusal = [&](const char* name) {
+    return InputError("{}: already holds {}; choose another --output or give --overwrite",
+                      folder.string(), name);
+  };
+  for (const char* name : kRunFiles) {
+    if (overwrite) std::filesystem::remove_all(folder / name);
+    if (std::filesystem::exists(folder / name)) throw refusal(name);
+  }
+  // Of two runs that start together, only one can create it.
+  std::FILE* summary = std::fopen((folder / run_file::kSummary).c_str(), "wx");
+  if (summary == nullptr && errno == EEXIST) throw refusal(run_file::kSummary);
+  if (summary == nullptr) throw std::system_error(errno, std::generic_category(), folder.string());
+  std::fclose(summary);
+}
+
+std::filesystem::path ClaimNewRunFolder(const std::filesystem::path& stem) {
+  std::filesystem::path folder = stem;
+  for (int number = 2; !CreateFolder(folder); ++number) {
+    folder = fmt::format("{}-{}", stem.string(), number);
+  }
+  ClaimRunFolder(folder, false);
+  return folder;
+}
+
+void WriteWholeFile(const std::filesystem::path& file, std::string_view text) {
+  const std::filesystem::path draft = file.string() + ".part";
+  std::ofstream stream(draft, std::ios::binary);
+  stream << text;
+  stream.close();
+  if (!stream) {
+    const int cause = errno;
+    std::filesystem::remove(draft);
+    throw std::system_error(cause, std::generic_category(), file.string());
+  }
+  std::filesystem::rename(draft, file);
+}
+
+}  // namespace marvio

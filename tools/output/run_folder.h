@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace marvio {
+
+// The files of a run, which docs/formats.md describes.
+namespace run_file {
+inline constexpr const char* kSummary = "summary.json";
+inline constexpr const char* kConfig = "config.yaml";
+inline constexpr const char* kCalibration = "calibration.yaml";
+inline constexpr const char* kTrajectory = "trajectory.tum";
+inline constexpr const char* kSmoothed = "smoothed.tum";
+inline constexpr const char* kTruth = "groundtruth.tum";
+inline constexpr const char* kImuRate = "imu_rate.tum";
+inline constexpr const char* kStates = "states.csv";
+inline constexpr const char* kFrames = "frames.csv";
+inline constexpr const char* kPriors = "priors.csv";
+inline constexpr const char* kCovariance = "covariance.csv";
+inline constexpr const char* kLandmarks = "landmarks.ply";
+inline constexpr const char* kTracks = "tracks";
+inline constexpr const char* kSystems = "marginalization";
+}  // namespace run_file
+
+// Makes `folder` ready for one run. If it holds any of the files above, `overwrite` removes those
+// and nothing else; without it this throws InputError.
+void ClaimRunFolder(const std::filesystem::path& folder, bool overwrite);
+
+// Creates and claims `stem`, or the first of `stem`-2, `stem`-3, ... that does not exist.
+std::filesystem::path ClaimNewRunFolder(const std::filesystem::path& stem);
+
+// Leaves the old content or the new, never a part. Throws std::system_error.
+void WriteWholeFile(const std::filesystem::path& file, std::string_view text);
+
+}  // namespace marvio

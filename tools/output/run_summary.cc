@@ -1,0 +1,160 @@
+#include "marvio/tools/output/run_summary.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "marvio/tools/checks/statistics.h"
+#include "marvio/tools/output/run_folder.h"
+#include "marvio/tools/output/shell_quote.h"
+
+namespace marvio {
+namespace {
+
+constexpr int kSummaryFormat = 1;
+constexpr std::array kRunStatusNames = {"running",           "complete", "interrupted", "bad_input",
+                                        "never_initialized", "diverged", "failed"};
+
+double MeanMilliseconds(const std::vector<double>& seconds) {
+  return 1e3 * std::reduce(seconds.begin(), seconds.end()) /
+         std::max<std::size_t>(seconds.size(), 1);
+}
+
+nlohmann::ordered_json TimingJson(const std::vector<double>& seconds) {
+  return {{"mean", MeanMilliseconds(seconds)}, {"p99", 1e3 * Quantile(seconds, 0.99)}};
+}
+
+nlohmann::ordered_json TimingsJson(const RunSummary& summary) {
+  const auto stage = [&](double StageTimes::*member) {
+    std::vector<double> seconds;
+    for (const StageTimes& times : summary.stage_times) seconds.push_back(times.*member);
+    return TimingJson(seconds);
+  };
+  return {{"frame_ms", TimingJson(summary.frame_times)},
+          {"tracking_ms", stage(&StageTimes::tracking)},
+          {"solving_ms", stage(&StageTimes::solving)},
+          {"marginalizing_ms", stage(&StageTimes::marginalizing)},
+          {"estimator_s", summary.estimator_time},
+          {"cpu_s", summary.cpu_time},
+          {"wall_s", summary.wall_time},
+          {"peak_memory_mb", summary.peak_memory_mb}};
+}
+
+nlohmann::ordered_json CountsJson(const RunSummary& summary, const RunInput& input) {
+  return {{"frames", summary.frames},
+          {"poses", summary.trajectory.size()},
+          {"keyframes", summary.keyframes},
+          {"marginalizations", summary.marginalizations},
+          {"restarts", summary.restarts},
+          {"warnings", summary.warnings},
+          {"skipped_images", summary.skipped_images},
+          {"frames_without_imu", input.frames_without_imu},
+          {"duplicate_rows", input.sequence.repairs.duplicates},
+          {"swapped_rows", input.sequence.repairs.swapped}};
+}
+
+std::string FormatMishaps(const RunSummary& summary, const RunInput& input) {
+  std::string text;
+  for (const auto& [count, what] :
+       {std::pair(summary.restarts, "restarts after divergence"),
+        {summary.frames_by_health[static_cast<int>(Health::kImuOnly)], "frames on the IMU alone"},
+        {summary.skipped_images, "unreadable images skipped"},
+        {input.frames_without_imu, "frames outside the IMU's time skipped"},
+        {input.sequence.repairs.duplicates, "duplicate rows dropped"},
+        {input.sequence.repairs.swapped, "swapped rows sorted"}}) {
+    if (count > 0) text += fmt::format("Note     {}: {}\n", what, count);
+  }
+  return text;
+}
+
+std::string PathForShell(const std::filesystem::path& path) {
+  return ShellQuote((path.string().starts_with('-') ? "." / path : path).string());
+}
+
+}  // namespace
+
+void RunSummary::Add(const ReplayedFrame& frame, const RunInput& input) {
+  const FrameResult& result = frame.result;
+  ++frames;
+  keyframes += result.keyframe;
+  marginalizations += static_cast<int>(result.priors.size());
+  restarts += result.restarted;
+  warnings += static_cast<int>(result.warnings.size());
+  ++frames_by_health[static_cast<int>(result.health)];
+  last_health = result.health;
+  estimator_time += frame.seconds;
+  if (!result.estimate) return;
+  if (!first_pose) first_pose = ToSeconds(result.image_stamp - input.sequence.frames.front().stamp);
+  trajectory.push_back(result.estimate->state);
+  if (result.health == Health::kInitializing) return;
+  frame_times.push_back(frame.seconds);
+  stage_times.push_back(result.times);
+}
+
+void RunSummary::MeasureProcess() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  const auto seconds = [](timeval time) { return time.tv_sec + 1e-6 * time.tv_usec; };
+  cpu_time = seconds(usage.ru_utime) + seconds(usage.ru_stime);
+  peak_memory_mb = usage.ru_maxrss / 1024.0;
+}
+
+std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input) {
+  nlohmann::ordered_json json = {
+      {"format_version", kSummaryFormat},
+      {"marvio_version", MARVIO_VERSION},
+      {"status", kRunStatusNames[static_cast<int>(summary.status)]},
+      {"partial", summary.status != RunStatus::kComplete &&
+                      summary.status != RunStatus::kNeverInitialized &&
+                      summary.status != RunStatus::kDiverged},
+      {"message", summary.message},
+      {"name", SequenceName(input.sequence.folder)},
+      {"sequence", std::filesystem::absolute(input.sequence.folder).string()},
+      {"cameras", input.sequence.camera_count},
+      {"first_pose_s", nullptr},
+      {"counts", CountsJson(summary, input)},
+      {"health", {}},
+      {"timings", TimingsJson(summary)},
+      {"error", nullptr},
+      {"notes", input.notes}};
+  if (summary.first_pose) json["first_pose_s"] = *summary.first_pose;
+  for (std::size_t i = 0; i < kHealthNames.size(); ++i) {
+    json["health"][kHealthNames[i]] = summary.frames_by_health[i];
+  }
+  if (const auto& error = summary.error) {
+    json["error"] = {{"ate_m", error->ate},
+                     {"rpe_m", error->rpe},
+                     {"rpe_frames", error->rpe_frames},
+                     {"pairs", error->pairs}};
+  }
+  return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
+}
+
+std::string FormatSummaryText(const RunSummary& summary, const RunInput& input,
+                              const std::filesystem::path& folder) {
+  std::string text = fmt::format("Frames   {} {}, {} keyframes, {} poses", summary.frames,
+                                 input.sequence.camera_count == 1 ? "mono" : "stereo",
+                                 summary.keyframes, summary.trajectory.size());
+  text += summary.first_pose ? fmt::format(" from {:.2f} s on\n", *summary.first_pose) : "\n";
+  text += FormatMishaps(summary, input);
+  text += fmt::format(
+      "Time     {:.2f} ms a frame (99%: {:.2f} ms), {:.2f} s of CPU, {:.2f} s in all, {:.0f} MB\n",
+      MeanMilliseconds(summary.frame_times), 1e3 * Quantile(summary.frame_times, 0.99),
+      summary.cpu_time, summary.wall_time, summary.peak_memory_mb);
+  if (summary.error) {
+    text += fmt::format("Error    ATE {:.4f} m, RPE {:.4f} m over {} frames\n", summary.error->ate,
+                        summary.error->rpe, summary.error->rpe_frames);
+  } else if (!input.sequence.truth.empty() && !summary.trajectory.empty()) {
+    text += "Error    unknown: the ground truth does not cover the poses' times\n";
+  }
+  text += fmt::format("Results  {}\n", folder.string());
+  if (summary.error) {
+    text += fmt::format("evo_ape tum {} {} --align\n", PathForShell(folder / run_file::kTruth),
+                        PathForShell(folder / run_file::kTrajectory));
+  }
+  return text;
+}
+
+}  // namespace marvio

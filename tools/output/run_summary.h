@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "marvio/tools/datasets/replay.h"
+#include "marvio/tools/evaluation/trajectory_error.h"
+
+namespace marvio {
+
+enum class RunStatus : std::uint8_t {
+  kRunning,
+  kComplete,
+  kInterrupted,
+  kBadInput,
+  kNeverInitialized,
+  kDiverged,
+  kFailed,
+};
+
+// What a run comes to, gathered frame by frame.
+struct RunSummary {
+  RunStatus status = RunStatus::kRunning;
+  std::string message;  // why it is not complete
+
+  int frames = 0;
+  int keyframes = 0;
+  int marginalizations = 0;
+  int restarts = 0;
+  int warnings = 0;
+  int skipped_images = 0;
+  std::array<int, kHealthNames.size()> frames_by_health{};
+  Health last_health = Health::kInitializing;
+  std::optional<double> first_pose;  // seconds after the first image
+  std::vector<NavState> trajectory;
+  std::optional<TrajectoryError> error;
+
+  // Seconds for each frame after initialization.
+  std::vector<double> frame_times;
+  std::vector<StageTimes> stage_times;
+  double estimator_time = 0;  // seconds in Odometry, initialization included
+
+  // Of the whole process.
+  double wall_time = 0;
+  double cpu_time = 0;
+  double peak_memory_mb = 0;
+
+  void Add(const ReplayedFrame& frame, const RunInput& input);
+  void MeasureProcess();
+};
+
+std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input);
+
+// A few lines for the terminal. With ground truth, the last is the evo command.
+std::string FormatSummaryText(const RunSummary& summary, const RunInput& input,
+                              const std::filesystem::path& folder);
+
+}  // namespace marvio

@@ -1,0 +1,91 @@
+#include "marvio/tools/output/run_writer.h"
+
+#include <fmt/core.h>
+
+#include "marvio/tools/datasets/image_file.h"
+#include "marvio/tools/output/exports.h"
+#include "marvio/tools/output/rows.h"
+#include "marvio/tools/output/run_folder.h"
+
+namespace marvio {
+
+RunWriter::RunWriter(std::filesystem::path folder, const RunInput& input)
+    : folder_(std::move(folder)),
+      input_(input),
+      trajectory_(folder_ / run_file::kTrajectory, ' '),
+      smoothed_(folder_ / run_file::kSmoothed, ' '),
+      states_(folder_ / run_file::kStates, ','),
+      frames_(folder_ / run_file::kFrames, ','),
+      priors_(folder_ / run_file::kPriors, ',') {
+  const Config& config = input.config;
+  WriteWholeFile(folder_ / run_file::kConfig, FormatConfig(config, false));
+  WriteStateHeader(states_);
+  WriteFrameHeader(input.sequence.camera_count, frames_);
+  WritePriorHeader(config.odometry.diagnostics.spectrum, priors_);
+  if (config.output.covariance) {
+    WriteCovarianceHeader(covariance_.emplace(folder_ / run_file::kCovariance, ','));
+  }
+  if (config.output.imu_rate) imu_rate_.emplace(folder_ / run_file::kImuRate, ' ');
+  if (config.output.tracks) std::filesystem::create_directory(folder_ / run_file::kTracks);
+}
+
+void RunWriter::AddFrame(const ReplayedFrame& frame) {
+  const FrameResult& result = frame.result;
+  const Config& config = input_.config;
+  if (result.estimate) {
+    WriteTumPose(result.estimate->state, trajectory_);
+    WriteState(result.estimate->state, states_);
+    if (covariance_) WriteCovariance(*result.estimate, *covariance_);
+  }
+  for (const NavState& state : result.smoothed) WriteTumPose(state, smoothed_);
+  WriteFrame(frame, input_.sequence.camera_count, frames_);
+  for (const PriorRecord& prior : result.priors) {
+    WritePrior(prior, config.odometry.diagnostics.spectrum, priors_);
+    if (prior.systems) ExportSystems(prior);
+  }
+  if (config.output.landmarks)
+    points_.insert(points_.end(), result.points.begin(), result.points.end());
+  if (config.output.tracks) {
+    WritePng(folder_ / run_file::kTracks / fmt::format("{}.png", result.image_stamp),
+             painter_.Paint(result, frame.images));
+  }
+}
+
+void RunWriter::AddImuRatePose(const NavState& state) { WriteTumPose(state, *imu_rate_); }
+
+void RunWriter::Finish(const Odometry& odometry, std::span<const StatePair> compared) {
+  for (const NavState& state : odometry.PendingStates()) WriteTumPose(state, smoothed_);
+  for (LineFile* file : {&trajectory_, &smoothed_, &states_, &frames_, &priors_}) file->Flush();
+  if (covariance_) covariance_->Flush();
+  if (imu_rate_) imu_rate_->Flush();
+  WriteCalibration(odometry.CurrentCalibration());
+  if (input_.config.output.landmarks) {
+    for (const MapPoint& point : odometry.PendingPoints()) points_.push_back(point);
+    WritePly(points_, folder_ / run_file::kLandmarks);
+  }
+  if (compared.empty()) return;
+  LineFile truth(folder_ / run_file::kTruth, ' ');
+  for (Nanoseconds last = -1; const StatePair& pair : compared) {
+    if (std::exchange(last, pair.truth.stamp) != pair.truth.stamp) WriteTumPose(pair.truth, truth);
+  }
+  truth.Flush();
+}
+
+void RunWriter::ExportSystems(const PriorRecord& prior) const {
+  const std::filesystem::path folder = folder_ / run_file::kSystems;
+  std::filesystem::create_directory(folder);
+  WriteMatrixMarket(prior.systems->front(), folder / fmt::format("{}_before", prior.number));
+  WriteMatrixMarket(prior.systems->back(), folder / fmt::format("{}_after", prior.number));
+}
+
+void RunWriter::WriteCalibration(const Calibration& calibration) const {
+  CalibrationParts parts;
+  for (std::size_t i = 0; i < calibration.cameras.size(); ++i) {
+    parts.cameras.push_back({calibration.cameras[i], input_.mask_files[i]});
+  }
+  parts.time_offset = calibration.time_offset;
+  parts.imu_noise = calibration.imu_noise;
+  WriteWholeFile(folder_ / run_file::kCalibration, FormatKalibr(parts));
+}
+
+}  // namespace marvio

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <opencv2/core/mat.hpp>
+#include <span>
+#include <vector>
+
+#include "marvio/estimator/frame_result.h"
+
+namespace marvio {
+
+// Draws each feature with the trail of its last positions: red when new, green when old.
+class TrackPainter {
+ public:
+  // The cameras side by side, in RGB. Call it for every frame, in order.
+  cv::Mat Paint(const FrameResult& result, std::span<const cv::Mat> images);
+
+ private:
+  using CameraAndTrack = std::pair<int, TrackId>;
+
+  std::map<CameraAndTrack, std::vector<cv::Point>> trails_;
+};
+
+}  // namespace marvio

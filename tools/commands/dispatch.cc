@@ -13,6 +13,7 @@ namespace marvio {
 
 Command RunCommand();
 Command ConfigCommand();
+Command VerifyCommand();
 
 namespace {
 
@@ -20,6 +21,7 @@ std::vector<Command> AllCommands() {
   return {
       RunCommand(),
       ConfigCommand(),
+      VerifyCommand(),
   };
 }
 

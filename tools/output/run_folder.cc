@@ -11,10 +11,10 @@ namespace marvio {
 namespace {
 
 constexpr std::array kRunFiles = {
-    run_file::kSummary,  run_file::kConfig, run_file::kCalibration, run_file::kTrajectory,
-    run_file::kSmoothed, run_file::kTruth,  run_file::kImuRate,     run_file::kStates,
-    run_file::kFrames,   run_file::kPriors, run_file::kCovariance,  run_file::kLandmarks,
-    run_file::kTracks,   run_file::kSystems};
+    run_file::kSummary,  run_file::kConfig,  run_file::kCalibration, run_file::kTrajectory,
+    run_file::kSmoothed, run_file::kTruth,   run_file::kImuRate,     run_file::kStates,
+    run_file::kFrames,   run_file::kPriors,  run_file::kCovariance,  run_file::kLandmarks,
+    run_file::kTracks,   run_file::kSystems, run_file::kPoseGraph};
 
 bool CreateFolder(const std::filesystem::path& folder) {
   std::error_code error;

@@ -20,6 +20,7 @@ inline constexpr const char* kFrames = "frames.csv";
 inline constexpr const char* kPriors = "priors.csv";
 inline constexpr const char* kCovariance = "covariance.csv";
 inline constexpr const char* kLandmarks = "landmarks.ply";
+inline constexpr const char* kPoseGraph = "pose_graph.g2o";
 inline constexpr const char* kTracks = "tracks";
 inline constexpr const char* kSystems = "marginalization";
 }  // namespace run_file

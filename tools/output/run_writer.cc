@@ -26,6 +26,7 @@ RunWriter::RunWriter(std::filesystem::path folder, const RunInput& input)
     WriteCovarianceHeader(covariance_.emplace(folder_ / run_file::kCovariance, ','));
   }
   if (config.output.imu_rate) imu_rate_.emplace(folder_ / run_file::kImuRate, ' ');
+  if (config.odometry.prior.recover_factors) pose_graph_.emplace(folder_ / run_file::kPoseGraph);
   if (config.output.tracks) std::filesystem::create_directory(folder_ / run_file::kTracks);
 }
 
@@ -43,6 +44,7 @@ void RunWriter::AddFrame(const ReplayedFrame& frame) {
     WritePrior(prior, config.odometry.diagnostics.spectrum, priors_);
     if (prior.systems) ExportSystems(prior);
   }
+  for (const RecoveredFactors& factors : result.recovered) pose_graph_->Add(factors);
   if (config.output.landmarks)
     points_.insert(points_.end(), result.points.begin(), result.points.end());
   if (config.output.tracks) {
@@ -58,6 +60,7 @@ void RunWriter::Finish(const Odometry& odometry, std::span<const StatePair> comp
   for (LineFile* file : {&trajectory_, &smoothed_, &states_, &frames_, &priors_}) file->Flush();
   if (covariance_) covariance_->Flush();
   if (imu_rate_) imu_rate_->Flush();
+  if (pose_graph_) pose_graph_->Flush();
   WriteCalibration(odometry.CurrentCalibration());
   if (input_.config.output.landmarks) {
     for (const MapPoint& point : odometry.PendingPoints()) points_.push_back(point);

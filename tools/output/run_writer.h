@@ -7,6 +7,7 @@
 #include "marvio/tools/datasets/replay.h"
 #include "marvio/tools/evaluation/trajectory_error.h"
 #include "marvio/tools/output/line_file.h"
+#include "marvio/tools/output/pose_graph_file.h"
 #include "marvio/tools/output/track_painter.h"
 
 namespace marvio {
@@ -37,6 +38,7 @@ class RunWriter {
   LineFile priors_;
   std::optional<LineFile> covariance_;
   std::optional<LineFile> imu_rate_;
+  std::optional<PoseGraphFile> pose_graph_;
   std::vector<MapPoint> points_;
   TrackPainter painter_;
 };

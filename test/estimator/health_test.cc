@@ -1,0 +1,111 @@
+// What the odometry says of itself, and how it comes back after losing its way.
+
+#include <gmock/gmock.h>
+
+#include "test/estimator/trial.h"
+
+namespace marvio {
+namespace {
+
+using HealthReport = RigTest;
+INSTANTIATE_FOR_MONO_AND_STEREO(HealthReport);
+
+std::vector<Health> HealthChanges(const Trial& trial) {
+  std::vector<Health> changes;
+  for (const TrialFrame& frame : trial.frames) changes.push_back(frame.result.health);
+  changes.erase(std::unique(changes.begin(), changes.end()), changes.end());
+  return changes;
+}
+
+// Dark for longer than the odometry will reckon.
+TrialSetup LongDarkness(int cameras) {
+  TrialSetup setup(cameras, 20);
+  setup.options.imu.max_dead_reckoning = 1;
+  setup.simulation.shortages = {{{8, 10}, 0}};
+  return setup;
+}
+
+// The world is level and has the heading of the first pose, so this is a turn about z.
+Eigen::Quaterniond WorldTurn(const TrialFrame& frame) {
+  return frame.state().world_from_imu * frame.truth.world_from_imu.conjugate();
+}
+
+void ExpectOneRestartInTheSameWorld(const Trial& trial) {
+  ASSERT_TRUE(trial.HasPoseForEveryFrame());
+  EXPECT_EQ(trial.Restarts(), 1);
+  const TrialFrame before = trial.Posed({7, 8}).at(0);
+  const TrialFrame& last = trial.frames.back();
+  EXPECT_EQ(last.result.health, Health::kTracking);
+  EXPECT_LT(Recorded("later_ate", trial.Ate({16, 20})), 0.05);
+  EXPECT_LT(Recorded("turn", WorldTurn(last).angularDistance(WorldTurn(before))), 0.05);
+
+  // The way travelled unseen is lost, and the covariance must own up to that.
+  const Eigen::Vector3d error = last.state().position - before.state().position -
+                                WorldTurn(before) * (last.truth.position - before.truth.position);
+  EXPECT_LT(error.dot(last.CovarianceAt(kPosition).inverse() * error), 9);
+}
+
+TEST_P(HealthReport, IsImuOnlyWhileFeaturesAreMissing) {
+  TrialSetup setup(GetParam(), 12);
+  setup.simulation.shortages = {{{8, 10}, 0}};
+  const Trial trial(setup);
+  EXPECT_THAT(HealthChanges(trial), testing::ElementsAre(Health::kInitializing, Health::kTracking,
+                                                         Health::kImuOnly, Health::kTracking));
+  const std::vector<TrialFrame> dark = trial.Posed({8, 10});
+  EXPECT_GT(dark.back().CovarianceAt(kVelocity).trace(),
+            4 * dark.front().CovarianceAt(kVelocity).trace());
+}
+
+TEST_P(HealthReport, GivesNoPoseWithoutEverSeeingAFeature) {
+  TrialSetup setup(GetParam(), 5);
+  setup.simulation.shortages = {{{0, 5}, 0}};
+  const Trial trial(setup);
+  EXPECT_THAT(HealthChanges(trial), testing::ElementsAre(Health::kInitializing));
+  EXPECT_TRUE(trial.Posed().empty());
+  EXPECT_FALSE(trial.odometry->Propagated());
+}
+
+TEST_P(HealthReport, HoldsThePoseAndRestartsAfterLongDarkness) {
+  const Trial trial(LongDarkness(GetParam()));
+  ExpectOneRestartInTheSameWorld(trial);
+  const Eigen::Vector3d last_good = trial.Posed({7, 8}).back().state().position;
+  const TrialFrame held = trial.Posed({9.8, 10}).at(0);
+  EXPECT_EQ(held.result.health, Health::kRecovering);
+  EXPECT_LT((held.state().position - last_good).norm(), 0.5);
+}
+
+TEST_P(HealthReport, RestartsWhenTheAccelerometerRunsWild) {
+  TrialSetup setup(GetParam(), 20);
+  setup.filter = [](SimulatedFrame& frame) {
+    for (ImuSample& sample : frame.imu) {
+      if (TimeSpan{8, 8.5}.Contains(SecondsOf(sample.stamp))) sample.accel.y() += 40;
+    }
+    return true;
+  };
+  const Trial trial(setup);
+  ExpectOneRestartInTheSameWorld(trial);
+}
+
+void ExpectOneFinalStateForEachPose(const Trial& trial) {
+  std::vector<Nanoseconds> given;
+  std::vector<Nanoseconds> finished;
+  for (const TrialFrame& frame : trial.frames) {
+    if (frame.result.estimate) given.push_back(frame.state().stamp);
+    for (const NavState& state : frame.result.smoothed) finished.push_back(state.stamp);
+  }
+  EXPECT_FALSE(finished.empty());
+  for (const NavState& state : trial.odometry->PendingStates()) finished.push_back(state.stamp);
+  EXPECT_EQ(finished, given);
+}
+
+TEST_P(HealthReport, SmoothedStatesCoverExactlyThePosesGiven) {
+  ExpectOneFinalStateForEachPose(Trial(LongDarkness(GetParam())));
+  // Where the scale stays open, the window also forgets frames without marginalizing them.
+  TrialSetup setup(GetParam(), 12, MotionKind::kConstantVelocity);
+  setup.options.window.max_size = setup.options.window.size + 2;
+  setup.options.prior.delay = 5;
+  ExpectOneFinalStateForEachPose(Trial(setup));
+}
+
+}  // namespace
+}  // namespace marvio

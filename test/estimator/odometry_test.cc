@@ -1,0 +1,186 @@
+// The contract of the Odometry class with the application that calls it.
+
+#include <future>
+#include <limits>
+#include <opencv2/core.hpp>
+#include <random>
+
+#include "test/estimator/trial.h"
+
+namespace marvio {
+namespace {
+
+class OdometryInput : public testing::Test {
+ protected:
+  OdometryInput() {
+    Simulation simulation(setup_.simulation);
+    while (std::optional<SimulatedFrame> frame = simulation.NextFrame()) {
+      imu_.insert(imu_.end(), frame->imu.begin(), frame->imu.end());
+      frames_.push_back(std::move(*frame));
+    }
+  }
+
+  void AddNextImu() { ASSERT_EQ(odometry_.AddImu(imu_[next_imu_++]), InputStatus::kAccepted); }
+
+  void AddNextFrame() {
+    const SimulatedFrame& frame = frames_[next_frame_++];
+    ASSERT_EQ(odometry_.AddFeatures(frame.image_stamp, frame.observations), InputStatus::kAccepted);
+  }
+
+  // Adds both streams in the order of their stamps.
+  void AddUntil(double seconds) {
+    while (next_imu_ < imu_.size() && SecondsOf(imu_[next_imu_].stamp) <= seconds) {
+      if (next_frame_ < frames_.size() &&
+          frames_[next_frame_].image_stamp < imu_[next_imu_].stamp) {
+        AddNextFrame();
+      }
+      AddNextImu();
+    }
+  }
+
+  // Adds what is left, and expects the results of an undisturbed run.
+  void ExpectTheUsualResults() {
+    while (next_imu_ < imu_.size()) AddNextImu();
+    while (next_frame_ < frames_.size()) AddNextFrame();
+    const std::vector<FrameResult> results = odometry_.TakeResults();
+    const Trial usual(setup_);
+    ASSERT_TRUE(usual.HasPoseForEveryFrame());
+    ASSERT_EQ(results.size(), usual.frames.size());
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const Estimate actual = results[i].estimate.value_or(Estimate());
+      const Estimate expected = usual.frames[i].result.estimate.value_or(Estimate());
+      ASSERT_TRUE(Identical(actual.state, expected.state)) << "frame " << i;
+      ASSERT_TRUE(actual.covariance == expected.covariance) << "frame " << i;
+    }
+  }
+
+  TrialSetup setup_{1, 5};
+  Odometry odometry_{setup_.simulation.calibration, setup_.options};
+  std::vector<ImuSample> imu_;
+  std::vector<SimulatedFrame> frames_;
+  std::size_t next_imu_ = 0;
+  std::size_t next_frame_ = 0;
+};
+
+TEST_F(OdometryInput, AllImuSamplesMayComeFirst) { ExpectTheUsualResults(); }
+
+TEST_F(OdometryInput, FramesWaitForTheImu) {
+  while (next_frame_ < frames_.size()) AddNextFrame();
+  EXPECT_TRUE(odometry_.TakeResults().empty());
+  ExpectTheUsualResults();
+}
+
+TEST_F(OdometryInput, StreamsMayInterleaveAtRandom) {
+  std::mt19937 random(1);
+  while (next_imu_ < imu_.size() && next_frame_ < frames_.size()) {
+    if (random() % 11 == 0) {
+      std::shuffle(frames_[next_frame_].observations.begin(),
+                   frames_[next_frame_].observations.end(), random);
+      AddNextFrame();
+    } else {
+      AddNextImu();
+    }
+    std::ignore = odometry_.Propagated();
+  }
+  ExpectTheUsualResults();
+}
+
+TEST_F(OdometryInput, OutOfOrderInputIsIgnored) {
+  AddUntil(3.5);
+  for (const std::size_t back : {1, 5}) {
+    EXPECT_EQ(odometry_.AddImu(imu_[next_imu_ - back]), InputStatus::kOutOfOrder);
+    EXPECT_EQ(odometry_.AddFeatures(frames_[next_frame_ - back].image_stamp, {}),
+              InputStatus::kOutOfOrder);
+  }
+  ExpectTheUsualResults();
+}
+
+TEST_F(OdometryInput, AFrameFarBehindTheImuIsTooLate) {
+  AddNextImu();
+  EXPECT_EQ(odometry_.AddFeatures(kSimulationStart - ToNanoseconds(3600), {}),
+            InputStatus::kTooLate);
+  ExpectTheUsualResults();
+}
+
+TEST_F(OdometryInput, AFrameBeforeTheFirstImuSampleHasNoPose) {
+  AddNextImu();
+  EXPECT_EQ(odometry_.AddFeatures(imu_[0].stamp - 1, {}), InputStatus::kAccepted);
+  const std::vector<FrameResult> results = odometry_.TakeResults();
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_FALSE(results[0].estimate);
+  ExpectTheUsualResults();
+}
+
+TEST_F(OdometryInput, FramesDoNotPileUpBehindAStalledImu) {
+  Nanoseconds stamp = 0;
+  while (stamp < 10000 && odometry_.AddFeatures(stamp, {}) == InputStatus::kAccepted) ++stamp;
+  EXPECT_EQ(odometry_.AddFeatures(stamp, {}), InputStatus::kImuStalled);
+}
+
+TEST_F(OdometryInput, InvalidInputThrowsAndChangesNothing) {
+  AddUntil(3.5);
+  const Nanoseconds later = kSimulationStart + ToNanoseconds(100);
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  const Eigen::Vector2d pixel(100, 100);
+  EXPECT_THROW(odometry_.AddImu({later, {nan, 0, 0}, {0, 0, 9.81}}), std::invalid_argument);
+  EXPECT_THROW(odometry_.AddImu({later, {0, 0, 0}, {0, 0, 1e30}}), std::invalid_argument);
+
+  const std::vector<std::vector<FeatureObservation>> bad_features = {
+      {{1, 0, {nan, 0}}},
+      {{1, 1, pixel}},
+      {{1, -1, pixel}},
+      {{1, 0, pixel, Eigen::Matrix2d::Zero()}},
+      {{1, 0, pixel}, {1, 0, pixel}}};
+  for (const std::vector<FeatureObservation>& observations : bad_features) {
+    EXPECT_THROW(odometry_.AddFeatures(later, observations), std::invalid_argument);
+  }
+
+  const cv::Mat good(480, 752, CV_8UC1);
+  const std::vector<std::vector<cv::Mat>> bad_images = {
+      {}, {good, good}, {cv::Mat(480, 640, CV_8UC1)}, {cv::Mat(480, 752, CV_8UC3)}};
+  for (const std::vector<cv::Mat>& images : bad_images) {
+    EXPECT_THROW(odometry_.AddImages(later, images), std::invalid_argument);
+  }
+  ExpectTheUsualResults();
+}
+
+TEST_F(OdometryInput, PropagatesToTheNewestImuSample) {
+  EXPECT_FALSE(odometry_.Propagated());
+  AddUntil(4.5);
+  const NavState start = odometry_.TakeResults().back().estimate.value().state;
+  Simulation simulation(setup_.simulation);
+  const NavState true_start = simulation.StateAt(start.stamp);
+  const Eigen::Quaterniond turn = start.world_from_imu * true_start.world_from_imu.conjugate();
+  for (int i = 0; i < 60; ++i) {
+    AddNextImu();
+    const NavState state = odometry_.Propagated().value();
+    ASSERT_EQ(state.stamp, imu_[next_imu_ - 1].stamp);
+    const NavState truth = simulation.StateAt(state.stamp);
+    const Eigen::Vector3d moved = turn * (truth.position - true_start.position);
+    EXPECT_LT((state.position - start.position - moved).norm(), 0.1 * moved.norm());
+    EXPECT_LT(state.world_from_imu.angularDistance(turn * truth.world_from_imu), 1e-3);
+  }
+}
+
+TEST(OdometryInstances, RefuseAnImpossibleRigOrOptions) {
+  EXPECT_THROW(Odometry(Calibration(), OdometryOptions()), std::invalid_argument);
+  Calibration stretched = SimulatedCalibration();
+  stretched.cameras[0].imu_from_camera.linear() *= 2;
+  EXPECT_THROW(Odometry(stretched, OdometryOptions()), std::invalid_argument);
+  OdometryOptions options;
+  options.window.size = 1;
+  EXPECT_THROW(Odometry(SimulatedCalibration(), options), std::invalid_argument);
+}
+
+TEST(OdometryInstances, RunInTwoThreadsAsTheyDoAlone) {
+  const auto last_state = [](int cameras) {
+    return Trial(TrialSetup(cameras, 5)).frames.back().state();
+  };
+  auto mono = std::async(std::launch::async, last_state, 1);
+  auto stereo = std::async(std::launch::async, last_state, 2);
+  EXPECT_TRUE(Identical(mono.get(), last_state(1)));
+  EXPECT_TRUE(Identical(stereo.get(), last_state(2)));
+}
+
+}  // namespace
+}  // namespace marvio

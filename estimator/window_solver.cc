@@ -114,8 +114,8 @@ SolveSummary Solve(Window& window, const SolveOptions& options) {
   auto step = std::make_unique<Step>(window, factors, options.pull);
   while (true) {
     if (!step->Find(window, factors, options.gauge)) return summary;
-    step->Take(1, window);
     if (++summary.iterations == options.max_iterations || step->gain() < options.tolerance) break;
+    step->Take(1, window);
 
     // Ceres judged the step on linearized reprojections. The next linearization shows the truth.
     auto next = std::make_unique<Step>(window, factors, options.pull);
@@ -125,7 +125,9 @@ SolveSummary Solve(Window& window, const SolveOptions& options) {
     }
     step = std::move(next);
   }
+  // Before the last step: cameras and IMU agree on the unobservable directions only at one point.
   summary.information = Combine(step->reduced(), factors, window);
+  step->Take(1, window);
   summary.usable = true;
   return summary;
 }

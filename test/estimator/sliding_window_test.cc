@@ -99,5 +99,20 @@ TEST_P(Sliding, AnAdaptiveWindowGrowsWhereTracksArePoor) {
   EXPECT_LT(trial.Ate(), 0.1);
 }
 
+// The covariance comes from this information. If cameras and IMU were linearized at different
+// points in it, they would disagree about which way yaw turns, and seem to observe it.
+TEST_P(Sliding, TheSolversInformationSaysNothingOfYaw) {
+  Window window = WindowOf(*Trial(TrialSetup(GetParam(), 7)).odometry);
+  window.frames.back().pose.Unpin();
+  window.frames.back().pose.data()[0] += 0.02;
+  const Window start = window;
+  const DepthPull pull{window.typical_inverse_depth, 1, 0};
+  const SolveSummary summary = Solve(window, {.max_iterations = 1, .pull = pull});
+  ASSERT_TRUE(summary.usable);
+  const Information information = WithoutAnchor(summary.information);
+  const Eigen::MatrixXd gauge = GaugeDirections(start, information.layout);
+  EXPECT_LT((information.hessian * gauge).norm(), 1e-12 * information.hessian.norm());
+}
+
 }  // namespace
 }  // namespace marvio

@@ -92,7 +92,12 @@ void MoveWindowTo(const NavState& target, Window& window) {
       Eigen::Translation3d(target.position) *
       Eigen::AngleAxisd(2 * std::atan2(turn.z(), turn.w()), Eigen::Vector3d::UnitZ()) *
       Eigen::Translation3d(-newest.position);
-  for (Frame& frame : window.frames) frame.SetState(Transformed(move, frame.State()));
+  for (Frame& frame : window.frames) {
+    frame.SetState(Transformed(move, frame.State()));
+    // First estimates would stay behind in the old world.
+    frame.pose.Unpin();
+    frame.motion.Unpin();
+  }
   for (auto& [id, landmark] : window.landmarks) {
     landmark.chart = {move * landmark.chart.origin, move.linear() * landmark.chart.axes};
   }

@@ -114,5 +114,25 @@ TEST_P(Sliding, TheSolversInformationSaysNothingOfYaw) {
   EXPECT_LT((information.hessian * gauge).norm(), 1e-12 * information.hessian.norm());
 }
 
+// The first pose puts the window into the output's world, which must not leave them behind.
+TEST_P(Sliding, StrictFirstEstimatesLieInTheWindowsWorld) {
+  TrialSetup setup(GetParam(), 20);
+  setup.options.prior.linearization = Linearization::kStrictFej;
+  setup.options.imu.max_dead_reckoning = 1;
+  setup.simulation.shortages = {{{8, 10}, 0}};
+  double furthest = 0;
+  setup.on_result = [&](Odometry& odometry, const FrameResult& /*result*/,
+                        const NavState& /*truth*/) {
+    for (const Frame& frame : WindowOf(odometry).frames) {
+      const Block first = frame.pose.AtLinearizationPoint();
+      furthest = std::max(furthest, (PositionOf(first.data()) - frame.State().position).norm());
+    }
+  };
+  const Trial trial(setup);
+  EXPECT_EQ(trial.Restarts(), 1);
+  EXPECT_LT(Recorded("furthest", furthest), 0.3);
+  EXPECT_LT(Recorded("ate", trial.Ate({14, 20})), 0.05);
+}
+
 }  // namespace
 }  // namespace marvio

@@ -1,0 +1,169 @@
+#include <gmock/gmock.h>
+
+#include "marvio/estimator/sliding_window.h"
+#include "marvio/tools/simulator/simulation.h"
+#include "marvio/tools/verify/aligned_states.h"
+#include "marvio/tools/verify/batch.h"
+#include "marvio/tools/verify/nees.h"
+#include "marvio/tools/verify/relative_nees.h"
+#include "marvio/tools/verify/reopen.h"
+
+namespace marvio {
+namespace {
+
+using testing::HasSubstr;
+
+SimulationOptions CheckedFlight(double duration, int cameras = 1) {
+  SimulationOptions simulation;
+  simulation.duration = duration;
+  simulation.calibration = SimulatedCalibration(cameras);
+  return simulation;
+}
+
+// Lets `fault` at the live window once, at the first keyframe after `time`.
+Scenario WithFault(Scenario scenario, double time, const std::function<void(Window&)>& fault) {
+  scenario.play = [=, play = scenario.play](Odometry& odometry, const Scenario::OnResult& report) {
+    bool done = false;
+    play(odometry, [&](const FrameResult& result, double seconds) {
+      if (seconds >= time && result.keyframe && !std::exchange(done, true)) {
+        fault(const_cast<Window&>(odometry.sliding_window().window()));
+      }
+      report(result, seconds);
+    });
+  };
+  return scenario;
+}
+
+Information PriorAtPresentValues(const Window& window) {
+  Information information(window.prior->layout());
+  window.prior->AddTo(information, window.Lookup());
+  return information;
+}
+
+// What keying a prior by address does when a new frame reuses an old one's memory.
+void BindPriorToTheNextMotion(Window& window) {
+  const BlockId bound = window.frames[0].motion.id();
+  const Block impostor(bound, {window.frames[1].motion.data(), kMotionSize}, 0);
+  window.prior = std::make_shared<Prior>(
+      PriorAtPresentValues(window),
+      [&](BlockId id) -> const Block& { return id == bound ? impostor : window.BlockOf(id); });
+}
+
+void CountThePriorTwice(Window& window) {
+  Information twice = PriorAtPresentValues(window);
+  twice.Add(PriorAtPresentValues(window));
+  window.prior = std::make_shared<Prior>(twice, window.Lookup());
+}
+
+BatchDifference BatchDifferenceAt(double time, const Scenario& scenario, OdometryOptions options) {
+  options.diagnostics.history = 100;
+  std::optional<BatchDifference> difference;
+  VisitWindows(scenario, options, std::array{time}, [&](const SlidingWindow& sliding, double) {
+    difference = CompareWithBatch(sliding);
+  });
+  return difference.value();
+}
+
+TEST(VerifyBatch, TheWindowHasTheBatchsStatesAndCovariance) {
+  for (const auto& [cameras, gauge] : {std::pair{1, Gauge::kAnchored}, {2, Gauge::kRelative}}) {
+    OdometryOptions options;
+    options.window.size = 6;
+    options.prior.gauge = gauge;
+    const BatchDifference difference =
+        BatchDifferenceAt(6, SimulatedScenario("", CheckedFlight(7, cameras), options), options);
+    EXPECT_GT(difference.keyframes, 2 * options.window.size);
+    EXPECT_LT(difference.rms_sigmas, 1);
+    EXPECT_GT(difference.least_sigma_ratio, 0.9);
+    EXPECT_LT(difference.most_sigma_ratio, 1.1);
+    EXPECT_LT(difference.cross_covariance, 0.2);
+  }
+}
+
+TEST(VerifyBatch, ShowsInformationThatIsCountedTwice) {
+  const Scenario scenario =
+      WithFault(SimulatedScenario("", CheckedFlight(8), {}), 7, CountThePriorTwice);
+  EXPECT_LT(BatchDifferenceAt(7, scenario, {}).least_sigma_ratio, 0.8);
+}
+
+TEST(VerifyBatch, FailsAPriorOnTheWrongBlock) {
+  const Scenario sound = SimulatedScenario("", CheckedFlight(8), {});
+  EXPECT_TRUE(VerifyBatch(sound, {}, std::array{6}).passed);
+  const Finding finding =
+      VerifyBatch(WithFault(sound, 6.5, BindPriorToTheNextMotion), {}, std::array{6});
+  EXPECT_FALSE(finding.passed) << finding.table;
+  EXPECT_THAT(finding.verdict, HasSubstr("states differ"));
+}
+
+TEST(VerifyReopen, PassesTheHardCases) {
+  const Finding finding = VerifyReopen(SimulatedReopenCases({}, {}), {});
+  EXPECT_TRUE(finding.passed) << finding.table;
+}
+
+TEST(VerifyReopen, FailsAPriorOnTheWrongBlock) {
+  const Scenario scenario =
+      WithFault(SimulatedScenario("", CheckedFlight(8), {}), 6.5, BindPriorToTheNextMotion);
+  const Finding finding = VerifyReopen(std::array{ReopenCase{scenario, {7}}}, {});
+  EXPECT_FALSE(finding.passed) << finding.table;
+  EXPECT_THAT(finding.verdict, HasSubstr("states jump"));
+}
+
+TEST(VerifyChecks, FailWhereThereIsNothingToCheck) {
+  const SimulationOptions moment = CheckedFlight(0.4);
+  const Scenario scenario = SimulatedScenario("", moment, {});
+  EXPECT_FALSE(VerifyBatch(scenario, {}, std::array{10}).passed);
+  EXPECT_FALSE(VerifyReopen(std::array{ReopenCase{scenario, {0.1}}}, {}).passed);
+  EXPECT_FALSE(VerifyRelativeNees(scenario, {}, {}).passed);
+  const Finding nees = VerifyNees(moment, {}, 2, 1);
+  EXPECT_FALSE(nees.passed);
+  EXPECT_THAT(nees.verdict, HasSubstr("never started: 1 2"));
+}
+
+TEST(AlignedStates, IgnoreGlobalPositionAndYawAndNothingElse) {
+  const Eigen::Isometry3d move = Eigen::Translation3d(1, 2, 3) * Exp({0, 0, 2});
+  Window window;
+  Window moved;
+  for (int i = 0; i < 2; ++i) {
+    NavState state{i, {1.0 * i, 2, 0}, Exp({0.3, 0.2, 1.0 * i}), {0, 1, 1}};
+    window.frames.emplace_back(i, state);
+    state.position.z() += 0.5 * i;
+    moved.frames.emplace_back(i, Transformed(move, state));
+  }
+  EXPECT_TRUE(AlignedDifference(moved, window)
+                  .isApprox(0.5 * Eigen::VectorXd::Unit(2 * kStateSize, kStateSize + 2)));
+}
+
+TEST(VerifyNees, TheDefaultsAreConsistent) {
+  const Finding finding = VerifyNees(CheckedFlight(10), {}, 30, 0);
+  EXPECT_TRUE(finding.passed) << finding.table << finding.verdict;
+}
+
+TEST(VerifyNees, FailsKeptLandmarksWithoutFirstEstimates) {
+  OdometryOptions options;
+  options.prior.landmarks = LandmarkPolicy::kKeep;
+  options.prior.linearization = Linearization::kPriorOnly;
+  const Finding finding = VerifyNees(CheckedFlight(30), options, 4, 0);
+  EXPECT_FALSE(finding.passed) << finding.table;
+  EXPECT_THAT(finding.verdict, testing::Not(HasSubstr("restarted")));
+}
+
+TEST(VerifyNees, DoesNotDependOnTheThreads) {
+  EXPECT_EQ(VerifyNees(CheckedFlight(3), {}, 3, 1).verdict,
+            VerifyNees(CheckedFlight(3), {}, 3, 3).verdict);
+}
+
+TEST(VerifyNees, RelativePosesFitTheTruthAndNotAStretchedOne) {
+  const SimulationOptions nominal = CheckedFlight(30);
+  Simulation simulation(DrawAsAssumed(nominal, {}));
+  std::vector<NavState> truth;
+  for (int i = 0; i < 100 * nominal.duration; ++i) {
+    truth.push_back(simulation.StateAt(kSimulationStart + ToNanoseconds(0.01 * i)));
+  }
+  const Scenario scenario = SimulatedScenario("", nominal, {});
+  const Finding finding = VerifyRelativeNees(scenario, truth, {});
+  EXPECT_TRUE(finding.passed) << finding.table;
+  for (NavState& state : truth) state.position *= 1.05;
+  EXPECT_FALSE(VerifyRelativeNees(scenario, truth, {}).passed);
+}
+
+}  // namespace
+}  // namespace marvio

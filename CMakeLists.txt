@@ -21,7 +21,6 @@ find_package(Threads REQUIRED)
 include(tools/packaging/opencv.cmake)
 marvio_find_opencv(core imgproc)
 
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cc CONTENT "")  # TODO: remove once every folder has a source
 function(marvio_compile_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Ceres is built for the baseline CPU, and both sides must agree on Eigen's alignment.
@@ -35,6 +34,10 @@ function(marvio_compile_options target)
     target_compile_options(${target} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized
       -Wno-array-bounds)
   endif()
+  # And this one inside std::string's operator+.
+  if(MARVIO_WERROR AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
 endfunction()
 
 # Makes the current folder the target marvio_<folder>. Its headers, as "marvio/<folder>/x.h", are
@@ -42,7 +45,7 @@ endfunction()
 function(marvio_folder folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   list(FILTER sources EXCLUDE REGEX "/(main\\.cc|benchmarks/[^/]*|example/[^/]*)$")
-  add_library(marvio_${folder} STATIC ${sources} ${PROJECT_BINARY_DIR}/empty.cc)
+  add_library(marvio_${folder} STATIC ${sources})
   set(include_dir ${CMAKE_CURRENT_BINARY_DIR}/include)
   file(MAKE_DIRECTORY ${include_dir}/marvio)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_dir}/marvio/${folder} SYMBOLIC)

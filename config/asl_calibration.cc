@@ -1,8 +1,20 @@
 // EuRoC's sensor.yaml files. Each gives T_BS, body_from_sensor.
 
+#include <fmt/core.h>
+
 #include "marvio/config/calibration_formats.h"
 
 namespace marvio {
+namespace {
+
+std::string FormatAslSensor(const char* type, const Eigen::Isometry3d& body_from_sensor,
+                            double rate) {
+  const Eigen::Matrix<double, 4, 4, Eigen::RowMajor> rows = body_from_sensor.matrix();
+  return fmt::format("sensor_type: {}\nT_BS:\n  cols: 4\n  rows: 4\n  data: {}\nrate_hz: {}\n",
+                     type, FormatList({rows.data(), rows.data() + rows.size()}), rate);
+}
+
+}  // namespace
 
 bool IsAslFile(const YamlNode& root) {
   return root.Find("T_BS") != nullptr || root.Find("sensor_type") != nullptr;
@@ -26,6 +38,16 @@ CalibrationParts ReadAslFiles(const std::vector<YamlNode>& files) {
     each.camera.imu_from_camera = imu_from_body * each.camera.imu_from_camera;
   }
   return parts;
+}
+
+std::string FormatAslCamera(const RigCamera& camera, double rate) {
+  return FormatAslSensor("camera", camera.imu_from_camera, rate) +
+         FormatLens(camera.intrinsics, "", "distortion_coefficients");
+}
+
+std::string FormatAslImu(const ImuNoise& noise, double rate) {
+  return FormatAslSensor("imu", Eigen::Isometry3d::Identity(), rate) +
+         FormatNoiseDensities(noise, "");
 }
 
 }  // namespace marvio

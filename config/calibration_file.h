@@ -40,4 +40,8 @@ CalibrationParts ReadCalibration(const std::vector<YamlNode>& files);
 // A Kalibr camchain with the noise under imu0, which LoadCalibration() reads back to the same bits.
 std::string FormatKalibr(const CalibrationParts& parts);
 
+// EuRoC's sensor.yaml files, with the IMU as the body. Rates are in Hz.
+std::string FormatAslCamera(const RigCamera& camera, double rate);
+std::string FormatAslImu(const ImuNoise& noise, double rate);
+
 }  // namespace marvio

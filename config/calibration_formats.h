@@ -38,4 +38,11 @@ CalibratedCamera ReadLens(const YamlNode& camera, const char* distortion_key);
 // Refuses, in the name of `camera`, intrinsics that describe none.
 void CheckIntrinsics(const CameraIntrinsics& intrinsics, const YamlNode& camera);
 
+// YAML that reads back to the same bits.
+std::string FormatReal(double number);
+std::string FormatList(const std::vector<double>& numbers);
+std::string FormatLens(const CameraIntrinsics& lens, const char* indent,
+                       const char* distortion_key);
+std::string FormatNoiseDensities(const ImuNoise& noise, const char* indent);
+
 }  // namespace marvio

@@ -78,41 +78,6 @@ void ReadKalibrImu(const YamlNode& imu, CalibrationParts& parts) {
   NoteImuIntrinsics(imu, parts);
 }
 
-// Python's YAML reader, which Kalibr uses, takes 1e-05 for a string, and 1.0e-05 for a number.
-std::string FormatReal(double number) {
-  std::string text = fmt::format("{}", number);
-  if (text.find('.') == std::string::npos) text.insert(std::min(text.find('e'), text.size()), ".0");
-  return text;
-}
-
-std::string FormatList(const std::vector<double>& numbers) {
-  std::string list;
-  for (const double number : numbers) list += (list.empty() ? "" : ", ") + FormatReal(number);
-  return fmt::format("[{}]", list);
-}
-
-std::string FormatLens(const CameraIntrinsics& lens) {
-  std::vector<double> intrinsics = {lens.fx, lens.fy, lens.cx, lens.cy};
-  std::vector<double> distortion(lens.distortion.begin(), lens.distortion.end());
-  if (distortion.back() == 0) distortion.pop_back();
-  const char* model = "pinhole";
-  const char* distortion_model = lens.model == CameraModel::kEquidistant ? "equidistant" : "radtan";
-  if (lens.model == CameraModel::kUnified) {
-    model = "omni";
-    intrinsics.insert(intrinsics.begin(), lens.xi);
-  } else if (lens.model == CameraModel::kDoubleSphere) {
-    model = "ds";
-    distortion_model = "none";
-    intrinsics.insert(intrinsics.begin(), {lens.xi, lens.alpha});
-    distortion.clear();
-  }
-  return fmt::format(
-      "  camera_model: {}\n  intrinsics: {}\n  distortion_model: {}\n  distortion_coeffs: {}\n"
-      "  resolution: [{}, {}]\n",
-      model, FormatList(intrinsics), distortion_model, FormatList(distortion), lens.width,
-      lens.height);
-}
-
 std::string FormatTransform(const char* key, const Eigen::Isometry3d& transform) {
   std::string yaml = fmt::format("  {}:\n", key);
   for (const auto& row : transform.matrix().rowwise()) {
@@ -148,20 +113,15 @@ CalibrationParts ReadKalibrFile(const YamlNode& root) {
 std::string FormatKalibr(const CalibrationParts& parts) {
   std::string yaml;
   for (int index = 0; const auto& [camera, mask_file] : parts.cameras) {
-    yaml += fmt::format("cam{}:\n{}", index++, FormatLens(camera.intrinsics));
+    yaml += fmt::format("cam{}:\n{}", index++,
+                        FormatLens(camera.intrinsics, "  ", "distortion_coeffs"));
     // Kalibr reads the first. The second reads back without an inversion's rounding.
     yaml += FormatTransform("T_cam_imu", camera.imu_from_camera.inverse());
     yaml += FormatTransform("T_imu_cam", camera.imu_from_camera);
     yaml += fmt::format("  timeshift_cam_imu: {}\n", FormatReal(parts.time_offset));
     if (!mask_file.empty()) yaml += fmt::format("  mask: {}\n", YamlString(mask_file.string()));
   }
-  if (const auto& noise = parts.imu_noise) {
-    yaml += fmt::format(
-        "imu0:\n  gyroscope_noise_density: {}\n  accelerometer_noise_density: {}\n"
-        "  gyroscope_random_walk: {}\n  accelerometer_random_walk: {}\n",
-        FormatReal(noise->gyro_density), FormatReal(noise->accel_density),
-        FormatReal(noise->gyro_random_walk), FormatReal(noise->accel_random_walk));
-  }
+  if (parts.imu_noise) yaml += "imu0:\n" + FormatNoiseDensities(*parts.imu_noise, "  ");
   return yaml;
 }
 

@@ -14,7 +14,7 @@ constexpr std::array kRunFiles = {
     run_file::kSummary,  run_file::kConfig,  run_file::kCalibration, run_file::kTrajectory,
     run_file::kSmoothed, run_file::kTruth,   run_file::kImuRate,     run_file::kStates,
     run_file::kFrames,   run_file::kPriors,  run_file::kCovariance,  run_file::kLandmarks,
-    run_file::kTracks,   run_file::kSystems, run_file::kPoseGraph};
+    run_file::kTracks,   run_file::kSystems, run_file::kPoseGraph,   run_file::kReport};
 
 bool CreateFolder(const std::filesystem::path& folder) {
   std::error_code error;
@@ -22,8 +22,6 @@ bool CreateFolder(const std::filesystem::path& folder) {
   if (error) throw InputError("{}: cannot make this folder: {}", folder.string(), error.message());
   return created;
 }
-
-}  // namespace
 
 void ClaimRunFolder(const std::filesystem::path& folder, bool overwrite) {
   CreateFolder(folder);

@@ -23,7 +23,11 @@ inline constexpr const char* kLandmarks = "landmarks.ply";
 inline constexpr const char* kPoseGraph = "pose_graph.g2o";
 inline constexpr const char* kTracks = "tracks";
 inline constexpr const char* kSystems = "marginalization";
+inline constexpr const char* kReport = "report.html";  // added by marvio report
 }  // namespace run_file
+
+// With its parents. False if it was there already; throws InputError if it cannot be made.
+bool CreateFolder(const std::filesystem::path& folder);
 
 // Makes `folder` ready for one run. If it holds any of the files above, `overwrite` removes those
 // and nothing else; without it this throws InputError.

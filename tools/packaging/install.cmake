@@ -20,6 +20,8 @@ function(marvio_install_header header)
 endfunction()
 
 marvio_install_header(estimator/odometry.h)
+marvio_install_header(config/config.h)
+marvio_install_header(config/input_error.h)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/marvio)
 install(TARGETS marvio_library EXPORT marvioTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
@@ -29,7 +31,7 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/marvioConfig.cmake ${CMAKE_CURRENT_LIST_
               ${PROJECT_BINARY_DIR}/marvioConfigVersion.cmake
         DESTINATION ${package_dir})
 
-if(TARGET marvio)
+if(MARVIO_TOOLS)
   install(TARGETS marvio)
 endif()
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/marvio FILES_MATCHING PATTERN *.yaml)

@@ -4,6 +4,8 @@ find_package(PNG REQUIRED)
 find_library(STB_LIBRARY stb REQUIRED)
 
 marvio_folder(tools)
+include(report/embed.cmake)
+marvio_embed_report(marvio_tools)
 target_compile_definitions(marvio_tools PRIVATE MARVIO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(marvio_tools
   PUBLIC marvio_config opencv::imgproc fmt::fmt gflags glog::glog nlohmann_json::nlohmann_json

@@ -14,15 +14,15 @@ namespace marvio {
 Command RunCommand();
 Command ConfigCommand();
 Command VerifyCommand();
+Command ReportCommand();
+Command SweepCommand();
+Command SimulateCommand();
 
 namespace {
 
 std::vector<Command> AllCommands() {
-  return {
-      RunCommand(),
-      ConfigCommand(),
-      VerifyCommand(),
-  };
+  return {RunCommand(),   ConfigCommand(),   ReportCommand(),
+          SweepCommand(), SimulateCommand(), VerifyCommand()};
 }
 
 std::string Overview() {

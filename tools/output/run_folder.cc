@@ -16,6 +16,8 @@ constexpr std::array kRunFiles = {
     run_file::kFrames,   run_file::kPriors,  run_file::kCovariance,  run_file::kLandmarks,
     run_file::kTracks,   run_file::kSystems, run_file::kPoseGraph,   run_file::kReport};
 
+}  // namespace
+
 bool CreateFolder(const std::filesystem::path& folder) {
   std::error_code error;
   const bool created = std::filesystem::create_directories(folder, error);

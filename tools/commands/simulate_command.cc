@@ -1,0 +1,89 @@
+#include <opencv2/core/utility.hpp>
+
+#include "marvio/config/input_error.h"
+#include "marvio/config/option_table.h"
+#include "marvio/tools/commands/flags.h"
+#include "marvio/tools/commands/interruption.h"
+#include "marvio/tools/output/shell_quote.h"
+#include "marvio/tools/simulator/sequence_writer.h"
+
+namespace marvio {
+namespace {
+
+struct SimulateRequest {
+  SimulationOptions simulation;
+  int seed = 1;
+  double duration = 20;
+  int cameras = 2;
+  CameraModel model = CameraModel::kPinhole;
+  double time_offset = 0;
+  bool moving_object = false;
+  ImageFormat format = ImageFormat::kPng;
+
+  template <class Visitor>
+  void Describe(Visitor& visit) {
+    visit.Number("seed", seed, 0, 1e9, "", "Decides the motion, the room and all noise.");
+    visit.Number("duration", duration, 0.1, 86400, "s", "Length (--duration).");
+    visit.Choice("motion", simulation.motion,
+                 {"flight", "from_rest", "long_rest", "constant_velocity", "pure_rotation",
+                  "straight", "sharp_turns"},
+                 "How the rig moves.");
+    visit.Number("cameras", cameras, 1, 2, "", "Mono or stereo.");
+    visit.Choice("model", model, {"pinhole", "equidistant", "unified", "double_sphere"},
+                 "The lens; all but the first are fisheyes.");
+    visit.Number("frame_rate", simulation.frame_rate, 1, 200, "Hz", "Of the cameras.");
+    visit.Number("imu_rate", simulation.imu_rate, 50, 10000, "Hz", "Of the IMU.");
+    visit.Number("time_offset", time_offset, -1, 1, "s", "True clock offset; in no file.");
+    visit.Number("image_noise", simulation.image_noise, 0, 50, "grey levels",
+                 "Standard deviation.");
+    visit.Number("scene_scale", simulation.scene_scale, 1, 1000, "", "Enlarges the room.");
+    visit.Flag("moving_object", moving_object, "Sway a panel over a quarter of the image.");
+    visit.Choice("format", format, {"png", "pgm"}, "Of the images; pgm is quicker and larger.");
+  }
+
+  [[nodiscard]] SimulationOptions ToOptions() const {
+    SimulationOptions options = simulation;
+    options.seed = seed;
+    options.duration = duration;
+    options.calibration = SimulatedCalibration(cameras, model);
+    options.calibration.time_offset = time_offset;
+    if (moving_object) options.moving_object = {time_offset, time_offset + duration};
+    return options;
+  }
+};
+
+int Simulate(const Arguments& arguments) {
+  if (arguments.operands.size() != 1 || arguments.operands[0].empty()) {
+    throw InputError("name one DIR to write the sequence to");
+  }
+  const std::string& folder = arguments.operands[0];
+  SimulateRequest request;
+  const OptionTable options(request);
+  for (const std::string& assignment : arguments.assignments) options.Assign(assignment);
+  if (!FLAGS_duration.empty()) options.Set("duration", FLAGS_duration);
+
+  cv::setNumThreads(cv::getNumberOfCPUs());
+  const Interruption interruption;
+  WriteSimulatedSequence(request.ToOptions(), request.format, folder);
+  fmt::print("Simulated {} s. Try: marvio run {}\n", request.duration, ShellQuote(folder));
+  return kExitDone;
+}
+
+std::string SimulateUsage() {
+  SimulateRequest defaults;
+  return "DIR [--duration S] [key=value ...]\n\n" + OptionTable(defaults).ToYaml(true);
+}
+
+}  // namespace
+
+Command SimulateCommand() {
+  static const std::string kUsage = SimulateUsage();
+  return {"simulate",
+          "Render a synthetic sequence in EuRoC's layout, with ground truth.",
+          kUsage.c_str(),
+          "marvio simulate fisheye seed=7 model=equidistant motion=from_rest",
+          {{"duration", "S", "Seconds to simulate."}},
+          Simulate};
+}
+
+}  // namespace marvio

@@ -1,0 +1,178 @@
+// What the report shows. run_data.h describes the data, and docs/formats.md the tables' columns.
+'use strict';
+
+const COLOURS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#7b3294'];
+const DASHES = [[], [6, 3], [2, 2], [8, 3, 2, 3]];
+const AXES = ['x', 'y', 'z'];
+const DEGREES = 180 / Math.PI;
+const HEALTH = ['recovering', 'imu_only', 'initializing', 'at_rest', 'tracking'];
+const STAGES = ['tracking', 'solving', 'marginalizing'];
+const LOG_SCALE = {
+  type: 'logarithmic',
+  ticks: {maxTicksLimit: 6, callback: value => Number(value.toPrecision(2)).toExponential()},
+};
+
+// marvio's tables hold no quotes. Units are cut from the headings, and an empty field is NaN.
+function parseTable(text) {
+  const [headings, ...rows] = text.trimEnd().split('\n').map(line => line.split(','));
+  const keys = headings.map(heading => heading.replace('#', '').split(' ')[0]);
+  const parse = field => /^[a-z]/.test(field) ? field : parseFloat(field);
+  return rows.map(row => Object.fromEntries(row.map((field, i) => [keys[i], parse(field)])));
+}
+
+const {defaults, runs} = JSON.parse(document.getElementById('data').textContent);
+runs.forEach((run, index) => {
+  for (const table of ['frames', 'states', 'priors']) run[table] = parseTable(run[`${table}.csv`]);
+  run.colour = COLOURS[index % COLOURS.length];
+  run.start = run.frames[0]?.image_stamp;
+  run.priors = run.priors.filter(row => row.branch === 'margin_old');  // the others add nothing
+});
+const seconds = run => 1e-9 * (run.frames.at(-1)?.image_stamp - run.start) || 0;
+TIME_AXIS.max = Math.ceil(Math.max(...runs.map(seconds)));
+
+// value(row, run) over time, from the rows of one of a run's tables for which it is a number.
+function series(run, table, value) {
+  const stampOf = row => row.image_stamp ?? row.stamp ?? row.timestamp ?? row[0];
+  return run[table]
+      .map(row => ({x: 1e-9 * (stampOf(row) - run.start), y: value(row, run)}))
+      .filter(point => Number.isFinite(point.y))
+      .sort((a, b) => a.x - b.x);
+}
+
+// A line for each run and each of `values`, by name. Colours tell the runs apart and dashes the
+// values; with one run, colours tell the values apart.
+function lines(table, values, style = {}) {
+  return runs.flatMap(run => Object.entries(values).map(([label, value], index) => ({
+    label,
+    data: series(run, table, value),
+    borderColor: runs.length > 1 ? run.colour : COLOURS[index],
+    borderDash: runs.length > 1 ? DASHES[index % DASHES.length] : [],
+    ...style,
+  })));
+}
+
+function columns(names, columnOf = name => name) {
+  return Object.fromEntries(names.map(name => [name, row => row[columnOf(name)]]));
+}
+
+function showSummaries() {
+  const rows = addTable(
+      ['Run', 'Sequence', 'Status', 'Cameras', 'Poses', 'Restarts', 'ATE [m]', 'RPE [m]',
+       'Frame [ms]', '99% [ms]'],
+      runs.map(({folder, summary: s}) => [
+        folder, s.name, s.message || s.status, s.cameras, `${s.counts.poses} of ${s.counts.frames}`,
+        s.counts.restarts, s.error?.ate_m.toFixed(4), s.error?.rpe_m.toFixed(4),
+        s.timings.frame_ms.mean.toFixed(2), s.timings.frame_ms.p99.toFixed(2),
+      ]));
+  rows.forEach((row, i) => row.firstChild.style.color = runs[i].colour);
+}
+
+function showConfigs() {
+  const configs = [defaults, ...runs.map(run => run.config)];
+  const compared = runs.length > 1 ? configs.slice(1) : configs;
+  const keys = [...new Set(configs.flatMap(Object.keys))].filter(
+      key => compared.some(config => config[key] !== compared[0][key]));
+  const from = runs.length > 1 ? 'between the runs' : 'from the defaults';
+  addHeading('Config', keys.length > 0 ? `Options that differ ${from}.` : `No option differs ${from}.`);
+  if (keys.length === 0) return;
+  addTable(['Option', 'Default', ...runs.map(run => run.folder)],
+           keys.map(key => [key, ...configs.map(config => config[key])]));
+}
+
+function showTrajectory() {
+  const section = addSection('Trajectory', 'Rigidly aligned to the ground truth, where there is any.');
+  const paths = points => runs.flatMap(run => [
+    {data: points(run, 'path'), borderColor: run.colour},
+    {data: points(run, 'truth'), borderColor: '#888', borderDash: DASHES[1], label: 'ground truth'},
+  ]);
+  addMap(section, 'From above [m]', paths((run, table) => run[table].map(([, x, y]) => ({x, y}))));
+  addTimeChart(section, 'Height [m]', paths((run, table) => series(run, table, row => row[3])));
+  addTimeChart(section, 'Speed [m/s]', lines('states', {
+    '': row => Math.hypot(row.v_RS_R_x, row.v_RS_R_y, row.v_RS_R_z),
+  }));
+  for (const [title, letter] of [['Gyroscope bias [rad/s]', 'w'], ['Accelerometer bias [m/s²]', 'a']]) {
+    addTimeChart(section, title, lines('states', columns(AXES, axis => `b_${letter}_RS_S_${axis}`)));
+  }
+}
+
+function showErrors() {
+  const section = addSection('Error and its 3-sigma band',
+      runs.some(run => run.errors.length > 0) ?
+          'Position and yaw are aligned at the first pose only, as the covariance is.' :
+          'There is no ground truth, so only the band is shown.');
+  const kinds = [['Position', 'm', 'p', 1, 1], ['Orientation', '°', 'r', 4, DEGREES]];
+  for (const [name, unit, letter, firstColumn, scale] of kinds) {
+    AXES.forEach((axis, i) => addTimeChart(section, `${name} ${axis} [${unit}]`, runs.flatMap(run => [
+      {data: series(run, 'errors', row => scale * row[firstColumn + i]), borderColor: run.colour},
+      ...[3, -3].map(sigmas => ({
+        data: series(run, 'frames', row => sigmas * scale * row[`sigma_${letter}${axis}`]),
+        borderWidth: 0,
+        backgroundColor: `${run.colour}22`,
+        fill: 'origin',
+      })),
+    ])));
+  }
+}
+
+function showCalibration() {
+  const section = addSection('Calibration', 'Online estimates; camera poses relative to the first.');
+  // How far some columns of a camera's pose are from their first values.
+  const distances = (parts, scale) => Object.fromEntries(['cam0', 'cam1'].map(camera => [
+    camera,
+    (row, run) => scale * Math.hypot(...parts.map(part => `${camera}_${part}`)
+                                         .map(key => row[key] - run.frames[0][key])),
+  ]));
+  addTimeChart(section, 'Time offset [ms]', lines('frames', {'': row => 1e3 * row.time_offset}));
+  // Close unit quaternions differ by half the angle between them.
+  addTimeChart(section, 'Camera rotation [°]',
+               lines('frames', distances(['qx', 'qy', 'qz', 'qw'], 2 * DEGREES)));
+  addTimeChart(section, 'Camera translation [mm]', lines('frames', distances(AXES, 1e3)));
+}
+
+function showTracking() {
+  const section = addSection('Tracking', 'Each dot is a frame that became a keyframe.');
+  addTimeChart(section, 'Features', lines('frames', columns(['features', 'landmarks'])), {min: 0});
+  const keyframes = lines('frames', {'': row => row.keyframe ? 0 : NaN}, {showLine: false, pointRadius: 1.5});
+  for (const {data} of keyframes) data.forEach((point, i) => point.y = point.x - (data[i - 1]?.x ?? 0));
+  addTimeChart(section, 'Time since the last keyframe [s]', keyframes, {min: 0});
+  const level = row => HEALTH.indexOf(row.at_rest && row.health === 'tracking' ? 'at_rest' : row.health);
+  addTimeChart(section, 'Health', lines('frames', {'': level}, {stepped: true, borderWidth: 2}), {
+    min: 0, max: HEALTH.length - 1, offset: true, ticks: {stepSize: 1, callback: i => HEALTH[i]},
+  });
+}
+
+function showTimes() {
+  const section = addSection('Time for each stage', 'Wall-clock time on each frame.');
+  for (const stage of STAGES) {
+    addTimeChart(section, `${stage[0].toUpperCase()}${stage.slice(1)} [ms]`,
+                 lines('frames', {'': row => row[`${stage}_ms`]}, {borderWidth: 0.7}), {min: 0});
+  }
+}
+
+function showPrior() {
+  const hasSpectrum = runs.some(run => 'lambda_max' in (run.priors[0] ?? {}));
+  const section = addSection('Prior', 'As each keyframe leaves. Chi-square should be about 1 or less.' +
+      (hasSpectrum ? '' : ' Run with diagnostics.spectrum=true to see the spectrum.'));
+  const positive = values => Object.fromEntries(Object.entries(values).map(
+      ([name, value]) => [name, row => value(row) > 0 ? value(row) : NaN]));
+  const chiSquares = columns(['imu', 'vision', 'rest', 'user'], kind => `chi2_${kind}`);
+  addTimeChart(section, 'Chi-square for each degree of freedom', lines('priors', positive(chiSquares)), LOG_SCALE);
+  addTimeChart(section, 'Size', lines('priors', columns(['dimension', 'rank'])), {min: 0});
+  addTimeChart(section, 'Solver iterations', lines('priors', {'': row => row.iterations}), {min: 0});
+  addTimeChart(section, 'Eigenvalues', lines('priors', positive({
+    'largest': row => row.lambda_max,
+    'weakest observable': row => row.lambda_max / row.condition,
+    '|smallest|': row => Math.abs(row.lambda_min),
+  })), LOG_SCALE);
+  addTimeChart(section, 'Gauge leak', lines('priors', positive({'': row => row.gauge_leak})), LOG_SCALE);
+}
+
+showSummaries();
+showConfigs();
+showTrajectory();
+showErrors();
+showCalibration();
+showTracking();
+showTimes();
+showPrior();
+document.body.dataset.charts = Object.keys(Chart.instances).length;  // only reached without error

@@ -1,0 +1,95 @@
+#include "marvio/tools/report/run_data.h"
+
+#include <cmath>
+
+#include "marvio/config/config.h"
+#include "marvio/config/input_error.h"
+#include "marvio/config/text.h"
+#include "marvio/tools/datasets/tum_file.h"
+#include "marvio/tools/evaluation/trajectory_error.h"
+#include "marvio/tools/output/run_folder.h"
+
+namespace marvio {
+namespace {
+
+using ReportJson = nlohmann::ordered_json;
+
+constexpr std::size_t kMaxReportedMebibytes = 256;
+
+void FlattenYaml(const YamlNode& node, const std::string& key, ReportJson& flat) {
+  if (node.kind == YamlNode::Kind::kScalar) flat[key] = node.scalar;
+  for (std::size_t i = 0; i < node.children.size(); ++i) {
+    const YamlNode& child = node.children[i];
+    FlattenYaml(child,
+                node.kind == YamlNode::Kind::kList ? fmt::format("{}[{}]", key, i)
+                                                   : key + (key.empty() ? "" : ".") + child.key,
+                flat);
+  }
+}
+
+ReportJson FlatConfig(const YamlNode& root) {
+  ReportJson flat = ReportJson::object();
+  FlattenYaml(root, "", flat);
+  return flat;
+}
+
+// A table's row: the stamp, then the vectors. Six decimals keep the page small.
+ReportJson StampedRow(Nanoseconds stamp, std::initializer_list<Eigen::Vector3d> vectors) {
+  ReportJson row = {stamp};
+  for (const Eigen::Vector3d& vector : vectors) {
+    for (int i = 0; i < 3; ++i) row.push_back(std::round(1e6 * vector[i]) / 1e6);
+  }
+  return row;
+}
+
+// The path is aligned as for the ATE. The errors are in the gauge of the covariance, since only
+// there do they belong inside its band.
+void AddPathAndErrors(const std::filesystem::path& folder, ReportJson& run) {
+  const auto read = [&](const char* name) {
+    return std::filesystem::exists(folder / name) ? ReadTumFile(folder / name)
+                                                  : std::vector<NavState>();
+  };
+  const std::vector<NavState> estimates = read(run_file::kTrajectory);
+  const std::vector<StatePair> pairs = PairByTime(estimates, read(run_file::kTruth));
+  const Eigen::Isometry3d truth_from_estimate =
+      EvaluateTrajectory(pairs).value_or(TrajectoryError()).truth_from_estimate;
+  run["path"] = run["truth"] = run["errors"] = ReportJson::array();
+  for (const NavState& state : estimates) {
+    run["path"].push_back(StampedRow(state.stamp, {truth_from_estimate * state.position}));
+  }
+  for (const StatePair& pair : pairs) {
+    const PoseError error = ErrorSince(pairs.front(), pair);
+    run["truth"].push_back(StampedRow(pair.truth.stamp, {pair.truth.position}));
+    run["errors"].push_back(StampedRow(pair.estimate.stamp, {error.position, error.rotation}));
+  }
+}
+
+ReportJson LoadReportedRun(const std::filesystem::path& folder) {
+  const std::filesystem::path summary_file = folder / run_file::kSummary;
+  if (!std::filesystem::exists(summary_file)) {
+    throw InputError("{}: no {} here; name the --output folder of a marvio run", folder.string(),
+                     run_file::kSummary);
+  }
+  ReportJson run = {{"folder", folder.string()}};
+  run["summary"] = ReportJson::parse(ReadTextFile(summary_file, 16), nullptr, false);
+  if (!run["summary"].contains("timings")) {
+    throw InputError("{}: not the summary of a marvio run", summary_file.string());
+  }
+  run["config"] = FlatConfig(ReadYamlFile(folder / run_file::kConfig));
+  for (const char* table : {run_file::kFrames, run_file::kStates, run_file::kPriors}) {
+    run[table] = ReadTextFile(folder / table, kMaxReportedMebibytes);
+  }
+  AddPathAndErrors(folder, run);
+  return run;
+}
+
+}  // namespace
+
+nlohmann::ordered_json LoadReportData(std::span<const std::string> folders) {
+  ReportJson data = {
+      {"defaults", FlatConfig(ParseYaml(FormatConfig(Config(), false), "defaults"))}};
+  for (const std::string& folder : folders) data["runs"].push_back(LoadReportedRun(folder));
+  return data;
+}
+
+}  // namespace marvio

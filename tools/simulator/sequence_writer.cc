@@ -1,0 +1,103 @@
+#include "marvio/tools/simulator/sequence_writer.h"
+
+#include <deque>
+#include <future>
+
+#include "marvio/config/calibration_file.h"
+#include "marvio/config/input_error.h"
+#include "marvio/tools/commands/interruption.h"
+#include "marvio/tools/datasets/image_file.h"
+#include "marvio/tools/output/line_file.h"
+#include "marvio/tools/output/progress_bar.h"
+#include "marvio/tools/output/rows.h"
+#include "marvio/tools/output/run_folder.h"
+#include "marvio/tools/simulator/simulation.h"
+
+namespace marvio {
+namespace {
+
+LineFile& OpenSensor(const std::filesystem::path& folder, std::deque<LineFile>& tables) {
+  CreateFolder(folder);
+  return tables.emplace_back(folder / "data.csv", ',');
+}
+
+std::filesystem::path CameraFolder(const std::filesystem::path& mav0, std::size_t camera) {
+  return mav0 / fmt::format("cam{}", camera);
+}
+
+void WriteImages(const std::vector<cv::Mat>& images, const std::filesystem::path& mav0,
+                 const std::string& name, ImageFormat format) {
+  for (std::size_t camera = 0; camera < images.size(); ++camera) {
+    const cv::Mat& image = images[camera];
+    const std::filesystem::path file = CameraFolder(mav0, camera) / "data" / name;
+    if (format == ImageFormat::kPng) {
+      WritePng(file, image);
+    } else {
+      WriteWholeFile(file, fmt::format("P5\n{} {}\n255\n{}", image.cols, image.rows,
+                                       std::string_view(image.ptr<char>(), image.total())));
+    }
+  }
+}
+
+void WriteSensors(Simulation& simulation, ImageFormat format, const std::filesystem::path& mav0) {
+  const SimulationOptions& options = simulation.options();
+  const std::vector<RigCamera>& cameras = options.calibration.cameras;
+  std::deque<LineFile> tables;  // first the cameras'
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    OpenSensor(CameraFolder(mav0, i), tables).Text("#timestamp [ns],filename").EndLine();
+    CreateFolder(CameraFolder(mav0, i) / "data");
+    WriteWholeFile(CameraFolder(mav0, i) / "sensor.yaml",
+                   FormatAslCamera(cameras[i], options.frame_rate));
+  }
+  LineFile& imu = OpenSensor(mav0 / "imu0", tables);
+  imu.Text("#timestamp [ns],w_RS_S_x [rad s^-1],w_RS_S_y [rad s^-1],w_RS_S_z [rad s^-1]");
+  imu.Text("a_RS_S_x [m s^-2],a_RS_S_y [m s^-2],a_RS_S_z [m s^-2]").EndLine();
+  WriteWholeFile(mav0 / "imu0/sensor.yaml",
+                 FormatAslImu(options.calibration.imu_noise, options.imu_rate));
+  LineFile& truth = OpenSensor(mav0 / "state_groundtruth_estimate0", tables);
+  WriteStateHeader(truth);
+
+  ProgressBar progress(simulation.frame_count(), "frames");
+  std::future<void> saving = std::async([] {});  // one frame is saved while the next is drawn
+  for (std::size_t done = 1; const auto frame = simulation.NextFrame(); ++done) {
+    if (Interruption::Requested()) throw std::runtime_error("interrupted; nothing was written");
+    for (const ImuSample& sample : frame->imu) {
+      imu.Integer(sample.stamp).Fixed(sample.gyro).Fixed(sample.accel).EndLine();
+      WriteState(simulation.StateAt(sample.stamp), truth);
+    }
+    const std::string name =
+        fmt::format("{}.{}", frame->image_stamp, format == ImageFormat::kPng ? "png" : "pgm");
+    for (std::size_t i = 0; i < cameras.size(); ++i) {
+      tables[i].Integer(frame->image_stamp).Text(name).EndLine();
+    }
+    saving.get();
+    saving = std::async(std::launch::async, WriteImages, frame->images, mav0, name, format);
+    progress.Show(done);
+  }
+  saving.get();
+  for (LineFile& table : tables) table.Flush();
+}
+
+}  // namespace
+
+void WriteSimulatedSequence(SimulationOptions options, ImageFormat format,
+                            const std::filesystem::path& folder) {
+  const std::filesystem::path draft = folder / "mav0.part";
+  for (const char* name : {"mav0", "cam0", "mav0.part"}) {
+    if (std::filesystem::exists(folder / name)) {
+      throw InputError("{}: already holds {}; choose another folder", folder.string(), name);
+    }
+  }
+  options.render = true;
+  Simulation simulation(options);
+  CreateFolder(folder);
+  try {
+    WriteSensors(simulation, format, draft);
+  } catch (const std::exception&) {
+    std::filesystem::remove_all(draft);
+    throw;
+  }
+  std::filesystem::rename(draft, folder / "mav0");
+}
+
+}  // namespace marvio

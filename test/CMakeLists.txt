@@ -23,3 +23,11 @@ marvio_test(frontend "marvio_frontend;opencv::imgproc")
 marvio_test(estimator marvio_tools)
 marvio_test(config marvio_config)
 marvio_test(tools marvio_tools)
+
+# Some tests use the command and the library as a user does.
+add_dependencies(tools_test marvio marvio_library)
+target_compile_definitions(tools_test PRIVATE MARVIO_COMMAND_DIR="$<TARGET_FILE_DIR:marvio>")
+
+add_executable(marvio_example ${PROJECT_SOURCE_DIR}/tools/example/example.cc)
+target_link_libraries(marvio_example PRIVATE marvio::marvio)
+add_test(NAME Example.HoldsStill COMMAND marvio_example)

@@ -1,0 +1,74 @@
+#include "marvio/tools/sweep/ranking.h"
+#include "test/tools/user_shell.h"
+
+namespace marvio {
+namespace {
+
+using SweepCommandTest = UserShell;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(SweepGrid, CrossesTheKeysThatHaveSeveralValues) {
+  const std::vector<std::string> words = {"window.size=5,6", "imu.gravity=9.8",
+                                          "cameras=mono,stereo,auto"};
+  const Grid grid = ParseGrid(words);
+  EXPECT_THAT(grid.fixed, ElementsAre("imu.gravity=9.8"));
+  EXPECT_EQ(grid.points.size(), 6);
+  EXPECT_THAT(grid.Assignments(4), ElementsAre("window.size=6", "cameras=stereo"));
+}
+
+TEST(SweepCsv, KeepsTextAsText) {
+  EXPECT_EQ(FormatCsv({{"a,\"b\"", "=SUM(A1)", "-1.5", ""}}), "\"a,\"\"b\"\"\",'=SUM(A1),-1.5,\n");
+}
+
+TEST_F(SweepCommandTest, RefusesMistakesBeforeItRunsAnything) {
+  ASSERT_EQ(SimulateShort("sim", "duration=0.2"), 0);
+  for (const std::string words :
+       {"window.size=5,6", "sim window.sise=5,6", "sim window.size=5,x", "sim window.size=5,5",
+        "sim window.size=", "sim window.size=5 window.size=6", "sim sim/mav0", "sim missing",
+        "sim --config missing.yaml"}) {
+    EXPECT_EQ(Shell("marvio sweep " + words), 2) << words;
+  }
+  EXPECT_FALSE(std::filesystem::exists(Path("output")));
+}
+
+TEST_F(SweepCommandTest, RanksSurvivesFailuresAndResumes) {
+  ASSERT_EQ(SimulateShort("sim"), 0);
+  ASSERT_EQ(Shell("cp -r sim broken && echo 1,2 >> broken/mav0/imu0/data.csv"), 0);
+  // In a tenth of a second nothing initializes.
+  const std::string sweep = "marvio sweep sim broken sequence.duration=0.1,3 window.size=5,6";
+  ASSERT_EQ(Shell(sweep), 0) << errors();
+  EXPECT_THAT(output(), HasSubstr("6 of 8 runs failed"));
+  EXPECT_THAT(Read("output/sweep/runs.csv"),
+              testing::AllOf(HasSubstr("never initialized"), HasSubstr("imu0/data.csv")));
+  const std::vector<std::string> rows = Split(Read("output/sweep/ranking.csv"), '\n');
+  EXPECT_EQ(rows.at(0), "sequence.duration,window.size,ate_m,rpe_m,cpu_ms,failures");
+  EXPECT_LE(std::stod(Split(rows.at(1), ',').at(2)), std::stod(Split(rows.at(2), ',').at(2)));
+  EXPECT_EQ(rows.at(4), "0.1,6,,,,2");
+
+  // A run that was killed as it began has an empty summary.
+  ASSERT_EQ(Shell("truncate -s 0 output/sweep/sim-*/*=3,*=5/summary.json && " + sweep), 0);
+  EXPECT_THAT(errors(), HasSubstr("1 of 8 runs to do"));
+  EXPECT_THAT(output(), HasSubstr("6 of 8 runs failed"));
+
+  ASSERT_EQ(
+      Shell("sed -i 's/0.002/0.004/' sim/mav0/imu0/sensor.yaml && " + sweep + " --print-jobs"), 0);
+  EXPECT_THAT(errors(), HasSubstr("4 of 8 runs to do"));
+}
+
+TEST_F(SweepCommandTest, GnuParallelGivesTheSameResults) {
+  if (!HasProgram("parallel")) GTEST_SKIP() << "GNU parallel is not on the PATH";
+  const std::string name = "it's a $sim; {}";
+  ASSERT_EQ(SimulateShort(name), 0);
+  const std::string sweep = "marvio sweep " + ShellQuote(name) + " window.size=5,6 --output ";
+  ASSERT_EQ(Shell(sweep + "here"), 0) << errors();
+  EXPECT_EQ(Shell(sweep + "there --collect"), 1);
+  ASSERT_EQ(Shell(sweep + "there --print-jobs | HOME=$PWD parallel --sshlogin 2/:"), 0) << errors();
+  ASSERT_EQ(Shell(sweep + "there --collect"), 0) << errors();
+  EXPECT_THAT(output(), HasSubstr("0 of 2 runs failed"));
+  EXPECT_EQ(Shell("cmp here/*/window.size=5/trajectory.tum there/*/window.size=5/trajectory.tum"),
+            0);
+}
+
+}  // namespace
+}  // namespace marvio

@@ -38,7 +38,7 @@ TEST_F(Evo, ReadsEveryTrajectoryAndAgreesWithOurErrors) {
                                   truth, error["rpe_frames"].get<int>())),
               error["rpe_m"], 2e-6);
   for (const char* files : {"tum 'my run'/*.tum", "euroc 'my run'/states.csv"}) {
-    const std::string checks = EvoOutput(std::string("evo_traj --full_check ") + files);
+    const std::string checks = EvoOutput(fmt::format("evo_traj {} --full_check", files));
     EXPECT_THAT(checks, testing::ContainsRegex("SE.3. conform\\s+yes"));
     EXPECT_THAT(checks, testing::Not(testing::ContainsRegex("\t(no|wrong)[ ,]")));
   }

@@ -19,7 +19,9 @@ const TIME_AXIS = {
 
 function addElement(parent, tag, text = '', className = '') {
   const element = parent.appendChild(document.createElement(tag));
-  return Object.assign(element, {textContent: text, className});
+  element.textContent = text;
+  if (className) element.className = className;
+  return element;
 }
 
 function addHeading(title, explanation) {

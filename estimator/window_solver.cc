@@ -69,11 +69,18 @@ Information Combine(const ReducedSystem& reduced, std::span<const Factor> factor
   return information;
 }
 
+// While the scale is open, a step that gains next to nothing may stretch the path by a third.
+// Inverse depths do not follow that linearly, and would all look like outliers.
+void RefitLandmarks(Window& window, const DepthPull& pull) {
+  const ReducedSystem reduced(window, pull);
+  reduced.MoveLandmarks(Eigen::VectorXd::Zero(reduced.states().layout.dimension()), 1, window);
+}
+
 // One linearization and the step from it, which can be shortened after the fact.
 class Step {
  public:
   Step(const Window& window, std::span<const Factor> factors, const DepthPull& pull)
-      : reduced_(window, pull), cost_(reduced_.cost() + CostOf(factors, window)) {}
+      : pull_(pull), reduced_(window, pull), cost_(reduced_.cost() + CostOf(factors, window)) {}
 
   [[nodiscard]] const ReducedSystem& reduced() const { return reduced_; }
   [[nodiscard]] double cost() const { return cost_; }
@@ -96,9 +103,11 @@ class Step {
     }
     reduced_.MoveLandmarks(Gather(increment_.step, layout_, reduced_.states().layout), fraction,
                            window);
+    if (pull_.weight_with_depth > 0) RefitLandmarks(window, pull_);
   }
 
  private:
+  DepthPull pull_;
   ReducedSystem reduced_;
   double cost_;
   Layout layout_;

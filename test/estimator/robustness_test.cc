@@ -136,6 +136,18 @@ void ExpectNoFalseScale(const Trial& trial) {
   EXPECT_LT(Recorded("later_ate", trial.Ate({12, 20})), 0.05);
 }
 
+TEST(MonoRobustness, KeepsItsLandmarksWhileTheScaleIsOpen) {
+  for (const std::uint64_t seed : {1, 2, 3}) {
+    TrialSetup setup(1, 9, MotionKind::kConstantVelocity);
+    setup.simulation.seed = seed;
+    const Trial trial(setup);
+    ASSERT_TRUE(trial.HasPoseForEveryFrame());
+    for (const TrialFrame& frame : trial.Posed()) {
+      ASSERT_GT(frame.result.landmarks, setup.simulation.max_features / 2) << frame.seconds;
+    }
+  }
+}
+
 TEST(StereoRobustness, ClaimsNoScaleAtConstantVelocity) {
   ExpectNoFalseScale(Trial(TrialSetup(2, 20, MotionKind::kConstantVelocity)));
 }

@@ -27,6 +27,17 @@ Estimate Held(Estimate good, double seconds) {
   return good;
 }
 
+// The linear covariance understates a scale that is not settled, since it takes the noise in the
+// estimated path for acceleration. The way since `start` may be several times as long.
+Estimate WithOpenScale(Estimate estimate, const Eigen::Vector3d& start) {
+  constexpr double kOpenScaleSigma = 2;
+  Eigen::Vector<double, kStateSize> stretch = Eigen::Vector<double, kStateSize>::Zero();
+  stretch.segment<3>(kPosition) = kOpenScaleSigma * (estimate.state.position - start);
+  stretch.segment<3>(kVelocity) = kOpenScaleSigma * estimate.state.velocity;
+  estimate.covariance += stretch * stretch.transpose();
+  return estimate;
+}
+
 }  // namespace
 
 Estimator::Estimator(const Calibration& calibration, const OdometryOptions& options,
@@ -131,6 +142,7 @@ std::optional<Verdict> Estimator::Correct() {
     Estimate first_pose;
     first_pose.state.world_from_imu = Levelled(window().frames.back().State().world_from_imu);
     sliding_.AnchorAt(fallback_ ? Held(*fallback_, ToSeconds(fallback_age_)) : first_pose);
+    start_position_ = InOutputWorld().state.position;
   }
   const std::optional<StateMatrix> covariance = sliding_.NewestCovariance();
   if (!covariance) return std::nullopt;
@@ -214,8 +226,9 @@ Estimate Estimator::InOutputWorld() const {
   for (const int row : {kPosition, kRotation, kVelocity}) {
     turn.block<3, 3>(row, row) = output_from_window.linear();
   }
-  return {Transformed(output_from_window, window().frames.back().State()),
-          turn * covariance_ * turn.transpose()};
+  const Estimate estimate{Transformed(output_from_window, window().frames.back().State()),
+                          turn * covariance_ * turn.transpose()};
+  return sliding_.scale_is_open() ? WithOpenScale(estimate, start_position_) : estimate;
 }
 
 double Estimator::Span() const {

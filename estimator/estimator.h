@@ -77,7 +77,8 @@ class Estimator {
   int inliers_ = 0;
   int distrust_ = 0;  // rises with each keyframe whose features mostly disagree
   Nanoseconds last_seen_ = 0;
-  StateMatrix covariance_ = StateMatrix::Zero();  // of the newest frame
+  StateMatrix covariance_ = StateMatrix::Zero();              // of the newest frame
+  Eigen::Vector3d start_position_ = Eigen::Vector3d::Zero();  // of the latest start
   // The last good pose, turned on by the gyroscope: what is given out while recovering.
   std::optional<Estimate> fallback_;
   Nanoseconds fallback_age_ = 0;

@@ -148,8 +148,8 @@ TEST(MonoRobustness, KeepsItsLandmarksWhileTheScaleIsOpen) {
   }
 }
 
-TEST(StereoRobustness, ClaimsNoScaleAtConstantVelocity) {
-  ExpectNoFalseScale(Trial(TrialSetup(2, 20, MotionKind::kConstantVelocity)));
+TEST_P(Robustness, ClaimsNoScaleAtConstantVelocity) {
+  ExpectNoFalseScale(Trial(TrialSetup(GetParam(), 20, MotionKind::kConstantVelocity)));
 }
 
 TEST_P(Robustness, ClaimsNoScaleWhileOnlyRotating) {

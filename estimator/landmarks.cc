@@ -141,7 +141,9 @@ void Triangulate(Window& window) {
     landmark.inverse_depth_sigma = InverseDepthSigma(views, landmark);
     landmark.has_depth = landmark.inverse_depth_sigma < kMeasuredDepth * typical;
     if (landmark.Counts() && !(had_depth && landmark.has_depth)) {
-      PlaceLandmark(views, FitInverseDepth(views, landmark, typical), landmark);
+      // At rest a fit finds only noise, and that would pull the poses apart to explain itself.
+      const bool blind = !landmark.has_depth && window.frames.back().at_rest;
+      PlaceLandmark(views, blind ? typical : FitInverseDepth(views, landmark, typical), landmark);
     }
   }
 }

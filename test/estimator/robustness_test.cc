@@ -97,8 +97,8 @@ double LargestDrift(const std::vector<TrialFrame>& frames) {
   return drift;
 }
 
-TEST(StereoRobustness, HoldsStillThroughAMinuteOfRest) {
-  const Trial trial(TrialSetup(2, 80, MotionKind::kLongRest));
+TEST_P(Robustness, HoldsStillThroughAMinuteOfRest) {
+  const Trial trial(TrialSetup(GetParam(), 80, MotionKind::kLongRest));
   ExpectUnbrokenPath(trial);
   const double drift = LargestDrift(trial.Posed({12, 72}));
   EXPECT_LT(Recorded("drift", drift), 0.01);

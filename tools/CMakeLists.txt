@@ -15,3 +15,5 @@ add_executable(marvio main.cc)
 marvio_compile_options(marvio)
 target_link_libraries(marvio PRIVATE marvio_tools)
 set_target_properties(marvio PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_subdirectory(benchmarks)

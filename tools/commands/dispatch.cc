@@ -12,6 +12,7 @@
 namespace marvio {
 
 Command RunCommand();
+Command CheckCommand();
 Command ConfigCommand();
 Command VerifyCommand();
 Command ReportCommand();
@@ -21,7 +22,7 @@ Command SimulateCommand();
 namespace {
 
 std::vector<Command> AllCommands() {
-  return {RunCommand(),   ConfigCommand(),   ReportCommand(),
+  return {RunCommand(),   CheckCommand(),    ConfigCommand(), ReportCommand(),
           SweepCommand(), SimulateCommand(), VerifyCommand()};
 }
 
@@ -125,6 +126,7 @@ int Dispatch(const std::vector<std::string>& words) {
     if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "stdout");
     return status;
   } catch (const std::exception& error) {
+    std::fflush(stdout);
     std::fprintf(stderr, "marvio: %s\n", error.what());
     const bool is_bad_input = dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
     return is_bad_input ? kExitBadInput : kExitFailure;

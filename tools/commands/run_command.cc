@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "marvio/config/input_error.h"
+#include "marvio/tools/checks/run_checks.h"
 #include "marvio/tools/commands/flags.h"
 #include "marvio/tools/commands/interruption.h"
 #include "marvio/tools/output/progress_bar.h"
@@ -21,7 +22,9 @@ class RecordedRun {
         summary_(summary),
         odometry_(input.calibration, input.config.odometry),
         writer_(folder, input),
-        progress_(input.sequence.frames.size(), "frames") {}
+        progress_(input.sequence.frames.size(), "frames") {
+    if (input.config.sequence.check) checks_.emplace(input);
+  }
 
   void Play() {
     ReplayCallbacks callbacks;
@@ -44,6 +47,7 @@ class RecordedRun {
 
  private:
   void OnFrame(const ReplayedFrame& frame) {
+    if (checks_) checks_->Add(frame);
     for (const std::string& warning : frame.result.warnings) Warn(warning);
     writer_.AddFrame(frame);
     summary_.Add(frame, input_);
@@ -65,6 +69,7 @@ class RecordedRun {
   RunSummary& summary_;
   Odometry odometry_;
   RunWriter writer_;
+  std::optional<RunChecks> checks_;
   ProgressBar progress_;
   std::string first_fault_;
 };

@@ -16,9 +16,12 @@ int ChooseThreads(std::span<const FrameFiles> frames) {
 
 }  // namespace
 
-ImageLoader::ImageLoader(std::span<const FrameFiles> frames, std::vector<cv::Size> sizes,
+ImageLoader::ImageLoader(std::span<const FrameFiles> frames, const Calibration& calibration,
                          int threads)
-    : frames_(frames), sizes_(std::move(sizes)) {
+    : frames_(frames) {
+  for (const RigCamera& camera : calibration.cameras) {
+    sizes_.emplace_back(camera.intrinsics.width, camera.intrinsics.height);
+  }
   if (threads == 0) threads = frames.empty() ? 1 : ChooseThreads(frames);
   const int frame_bytes = sizes_.front().area() * static_cast<int>(sizes_.size());
   ring_.resize(std::clamp(kReadAheadBytes / frame_bytes, 4, 32));

@@ -16,9 +16,9 @@ namespace marvio {
 // too when it would otherwise wait, so the work spreads evenly whichever side is the slower.
 class ImageLoader {
  public:
-  // `frames` must outlive the loader. `sizes` has one entry for each camera. `threads` counts the
+  // `frames` must outlive the loader. `threads` counts the
   // caller's; 0 chooses.
-  ImageLoader(std::span<const FrameFiles> frames, std::vector<cv::Size> sizes, int threads);
+  ImageLoader(std::span<const FrameFiles> frames, const Calibration& calibration, int threads);
   ~ImageLoader();
 
   // One image for each camera. Throws what reading them threw.

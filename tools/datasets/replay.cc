@@ -72,11 +72,7 @@ class Player {
 
 void Replay(const RunInput& input, Odometry& odometry, const ReplayCallbacks& callbacks,
             int threads) {
-  std::vector<cv::Size> sizes;
-  for (const RigCamera& camera : input.calibration.cameras) {
-    sizes.emplace_back(camera.intrinsics.width, camera.intrinsics.height);
-  }
-  ImageLoader loader(input.sequence.frames, sizes, threads);
+  ImageLoader loader(input.sequence.frames, input.calibration, threads);
   Player player(input.sequence.imu, odometry, callbacks);
   const Nanoseconds offset = ToNanoseconds(input.calibration.time_offset);
   for (const FrameFiles& frame : input.sequence.frames) {

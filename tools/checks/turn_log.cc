@@ -1,0 +1,41 @@
+#include "marvio/tools/checks/turn_log.h"
+
+namespace marvio {
+namespace {
+
+// Long enough for a turn to stand out from the noise, and short enough for tracks to last.
+constexpr Nanoseconds kStretch = ToNanoseconds(0.19);
+
+}  // namespace
+
+TurnLog::TurnLog(const GyroComparison& gyro, const RigCamera& camera)
+    : gyro_(gyro), camera_(camera), meter_(camera.intrinsics) {}
+
+void TurnLog::AddObservations(Nanoseconds stamp, std::span<const FeatureObservation> observations) {
+  if (EndStretch(stamp, observations)) meter_.Begin(stamp, observations);
+}
+
+void TurnLog::AddImage(Nanoseconds stamp, const cv::Mat& image) {
+  if (image.empty()) return;
+  if (!tracker_) {
+    tracker_.emplace(std::vector{camera_}, TrackerOptions{.max_features = 100});
+    last_image_ = stamp;
+  }
+  const double seconds = ToSeconds(stamp - std::exchange(last_image_, stamp));
+  if (EndStretch(stamp, tracker_->Track({&image, 1}, Eigen::Quaterniond::Identity(), seconds))) {
+    meter_.Begin(stamp, tracker_->CompleteKeyframe());
+  }
+}
+
+bool TurnLog::EndStretch(Nanoseconds stamp, std::span<const FeatureObservation> observations) {
+  if (begin_) {
+    if (stamp - *begin_ < kStretch) return false;
+    ++stretches_;
+    const auto turn = meter_.End(stamp, observations, gyro_.ExpectedRate(*begin_, stamp));
+    if (turn) turns_.push_back(*turn);
+  }
+  begin_ = stamp;
+  return true;
+}
+
+}  // namespace marvio

@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <numbers>
+
+#include "marvio/config/input_error.h"
+#include "marvio/tools/checks/sequence_checks.h"
+#include "marvio/tools/checks/stereo_check.h"
+#include "marvio/tools/checks/turn_log.h"
+#include "marvio/tools/commands/flags.h"
+#include "marvio/tools/datasets/image_loader.h"
+#include "marvio/tools/output/progress_bar.h"
+
+namespace marvio {
+namespace {
+
+void PrintStream(std::string_view name, const StreamTiming& stream) {
+  fmt::print("{:<9}{} rows over {:.2f} s at {:.1f} Hz, ", name, stream.count,
+             ToSeconds(stream.last - stream.first), stream.rate);
+  if (stream.gaps == 0) {
+    fmt::print("no gaps\n");
+  } else {
+    fmt::print("{} gaps, the longest {:.3f} s\n", stream.gaps, stream.longest_gap);
+  }
+}
+
+void PrintTables(const RunInput& input) {
+  const Sequence& sequence = input.sequence;
+  for (int camera = 0; camera < sequence.camera_count; ++camera) {
+    std::vector<Nanoseconds> stamps;
+    for (const FrameFiles& frame : sequence.frames) {
+      if (!frame.images[camera].empty()) stamps.push_back(frame.stamp);
+    }
+    PrintStream(fmt::format("cam{}", camera), MeasureStamps(stamps));
+  }
+  const StreamTiming imu = MeasureStream(sequence.imu);
+  PrintStream("imu0", imu);
+  if (!sequence.truth.empty()) PrintStream("Truth", MeasureStream(sequence.truth));
+  fmt::print("Overlap  {:.2f} s of images have IMU data; {} frames have none\n",
+             Overlap(imu, MeasureStream(sequence.frames)), input.frames_without_imu);
+  fmt::print("Rows     {} duplicate, {} swapped\n", sequence.repairs.duplicates,
+             sequence.repairs.swapped);
+  const ImuMagnitudes size = MeasureImu(sequence.imu);
+  fmt::print("Readings typically {:.2f} m/s^2 and {:.2f} rad/s, up to {:.2f} rad/s\n",
+             size.median_accel, size.median_gyro, size.peak_gyro);
+}
+
+void ReadAllImages(const RunInput& input, TurnLog& log, StereoCheck& stereo) {
+  const std::vector<FrameFiles>& frames = input.sequence.frames;
+  ImageLoader loader(frames, input.calibration, FLAGS_threads);
+  ProgressBar progress(frames.size(), "frames");
+  std::vector<std::string> faults;
+  int readable = 0;
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const std::vector<GrayImage> images = loader.Next();
+    std::vector<cv::Mat> pixels;
+    for (const GrayImage& image : images) {
+      pixels.push_back(image.pixels);
+      readable += image.pixels.empty() ? 0 : 1;
+      if (!image.fault.empty()) faults.push_back(image.fault);
+    }
+    log.AddImage(frames[i].stamp, pixels[0]);
+    if (i % (1 + frames.size() / 10) == 0) stereo.Try(pixels);
+    progress.Show(i + 1);
+  }
+  progress.Clear();
+  if (readable == 0) throw InputError("no image could be read; the first: {}", faults.front());
+  fmt::print("Images   {} read, {} unreadable{}\n", readable, faults.size(),
+             faults.empty() ? "" : "; the first: " + faults.front());
+}
+
+void PrintAgreement(const GyroAgreement& agreement) {
+  constexpr double kDegrees = 180 / std::numbers::pi;
+  fmt::print("Rotation images and gyroscope differ by {:.3f} rad/s in turns of {:.3f} rad/s\n",
+             agreement.residual, agreement.motion);
+  if (agreement.residual > 0.3 * agreement.motion) return;
+  fmt::print("         best fit: {:.1f} +- {:.1f} degrees and {:+.0f} ms from the calibration\n",
+             kDegrees * agreement.angle, kDegrees * agreement.weakest_sigma, 1e3 * agreement.lag);
+}
+
+int CheckSequence(const Arguments& arguments) {
+  const RunInput input = LoadRunInput(RequestFromFlags(arguments));
+  for (const std::string& note : input.notes) fmt::print(stderr, "note: {}\n", note);
+  PrintTables(input);
+
+  const GyroComparison gyro(input.sequence.imu, input.calibration);
+  TurnLog log(gyro, input.calibration.cameras[0]);
+  StereoCheck stereo(input.calibration.cameras);
+  ReadAllImages(input, log, stereo);
+  if (input.sequence.camera_count == 2) {
+    fmt::print("Stereo   {:.0f}% of cam0's features are found in cam1\n",
+               100 * stereo.as_given().Fraction());
+    stereo.ThrowIfSwapped();
+  }
+  if (log.turns().empty()) {
+    fmt::print("No fault found, but no features could be tracked to check the calibration with.\n");
+    return kExitDone;
+  }
+  const GyroAgreement agreement = gyro.Compare(log.turns());
+  PrintAgreement(agreement);
+  if (const auto fault = agreement.Fault()) {
+    throw InputError("{}: {}", input.sequence.folder.string(), *fault);
+  }
+  fmt::print(
+      "No fault found{}.\n",
+      agreement.Confirmed() ? "" : ", but the rig turns too little to confirm its calibration");
+  return kExitDone;
+}
+
+}  // namespace
+
+Command CheckCommand() {
+  return {"check",
+          "Look for faults in a sequence and its calibration.",
+          "SEQUENCE [flags] [key.path=value ...]",
+          "marvio check my_flight --calibration camchain-imucam.yaml,imu.yaml",
+          SequenceFlags({{"threads", "N", "Threads in all; those after the first decode images."}}),
+          CheckSequence};
+}
+
+}  // namespace marvio

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <numeric>
 #include <sstream>
 
 #include "marvio/estimator/sliding_window.h"
@@ -14,16 +13,22 @@
 #include "marvio/tools/output/pose_graph_file.h"
 #include "marvio/tools/simulator/feed.h"
 #include "marvio/tools/verify/full_problem.h"
-#include "marvio/tools/verify/scenario.h"
+#include "marvio/tools/verify/relative_nees.h"
+#include "test/estimator/trial.h"
 
 namespace marvio {
 namespace {
 
+SimulationOptions Lasting(double duration) {
+  SimulationOptions simulation;
+  simulation.duration = duration;
+  return simulation;
+}
+
 // A run with factor recovery, drawn as the estimator assumes it.
 struct RecoveryRun {
-  explicit RecoveryRun(double duration, OdometryOptions options = {},
-                       SimulationOptions nominal = {})
-      : simulation((nominal.duration = duration, DrawAsAssumed(nominal, options))) {
+  explicit RecoveryRun(const SimulationOptions& nominal, OdometryOptions options = {})
+      : simulation(DrawAsAssumed(nominal, options)) {
     options.prior.recover_factors = true;
     Odometry odometry(nominal.calibration, options);
     Feed(simulation, odometry, [&](const FrameResult& result, const NavState& /*truth*/) {
@@ -40,14 +45,6 @@ struct RecoveryRun {
   DepthPull pull;
 };
 
-Eigen::Vector<double, 6> ErrorOfPose(const Eigen::Isometry3d& measured,
-                                     const Eigen::Isometry3d& actual) {
-  const Eigen::Isometry3d error = measured.inverse() * actual;
-  Eigen::Vector<double, 6> vector;
-  vector << error.translation(), Log(Eigen::Quaterniond(error.linear()));
-  return vector;
-}
-
 // The covariance of the oldest frame's tilt and of each relative pose, by other means than the
 // estimator's: the plain problem of all measurements, and numerical derivatives.
 Eigen::MatrixXd DenseChainCovariance(Window& window, const DepthPull& pull) {
@@ -63,8 +60,8 @@ Eigen::MatrixXd DenseChainCovariance(Window& window, const DepthPull& pull) {
     jacobian.col(column).head<2>() << (column == kRotation), (column == kRotation + 1);
     for (int i = 0; i + 1 < std::ssize(moved); ++i) {
       jacobian.col(column).segment<6>(2 + 6 * i) =
-          ErrorOfPose(RelativePose(window.frames[i].State(), window.frames[i + 1].State()),
-                      RelativePose(moved[i].State(), moved[i + 1].State())) /
+          LocalPoseError(RelativePose(window.frames[i].State(), window.frames[i + 1].State()),
+                         RelativePose(moved[i].State(), moved[i + 1].State())) /
           kStep;
     }
   }
@@ -78,7 +75,7 @@ double KlDivergence(const Eigen::MatrixXd& covariance, const Eigen::MatrixXd& in
 }
 
 TEST(FactorRecovery, GivesTheDenseMarginalsAndTheLeastDivergence) {
-  RecoveryRun run(8);
+  RecoveryRun run(Lasting(8));
   const Eigen::MatrixXd dense = DenseChainCovariance(run.window, run.pull);
   const RecoveredFactors factors = FactorRecovery().Recover(run.window, run.pull).value();
   const Eigen::Matrix3d turn = factors.from.world_from_imu.toRotationMatrix();
@@ -95,8 +92,7 @@ TEST(FactorRecovery, GivesTheDenseMarginalsAndTheLeastDivergence) {
     sparse.bottomRightCorner(others, others) = dense.bottomRightCorner(others, others).inverse();
     return KlDivergence(dense, sparse);
   };
-  RecordProperty("divergence", std::to_string(factors.divergence));
-  EXPECT_NEAR(factors.divergence, divergence(1, 1), 1e-2);
+  EXPECT_NEAR(Recorded("divergence", factors.divergence), divergence(1, 1), 1e-2);
   for (const double weight : {0.9, 1.1}) {
     EXPECT_GT(divergence(weight, 1), divergence(1, 1));
     EXPECT_GT(divergence(1, weight), divergence(1, 1));
@@ -104,16 +100,16 @@ TEST(FactorRecovery, GivesTheDenseMarginalsAndTheLeastDivergence) {
 }
 
 TEST(FactorRecovery, RelativePosesAreAsWrongAsTheyClaim) {
-  RecoveryRun run(30);
+  RecoveryRun run(Lasting(30));
   double nees = 0;
   for (const RecoveredFactors& factors : run.factors) {
     const Eigen::Vector<double, 6> error =
-        ErrorOfPose(RelativePose(factors.from, factors.to),
-                    RelativePose(run.simulation.StateAt(factors.from.stamp),
-                                 run.simulation.StateAt(factors.to.stamp)));
+        LocalPoseError(RelativePose(factors.from, factors.to),
+                       RelativePose(run.simulation.StateAt(factors.from.stamp),
+                                    run.simulation.StateAt(factors.to.stamp)));
     nees += error.dot(factors.relative_information * error);
   }
-  EXPECT_NEAR(nees / static_cast<double>(run.factors.size()), 6, 2);
+  EXPECT_NEAR(Recorded("edge_nees", nees / static_cast<double>(run.factors.size())), 6, 2);
 }
 
 int CountChains(std::span<const RecoveredFactors> chain) {
@@ -129,15 +125,15 @@ TEST(FactorRecovery, GivesEachKeyframeOnceThoughDelayTakesThemBack) {
   OdometryOptions options;
   options.prior.delay = 30;
   options.start.scale_sigma = 10;
-  EXPECT_EQ(CountChains(RecoveryRun(8, options).factors), 1);
+  EXPECT_EQ(CountChains(RecoveryRun(Lasting(8), options).factors), 1);
 }
 
 TEST(FactorRecovery, StartsANewChainAfterARestart) {
   OdometryOptions options;
   options.imu.max_dead_reckoning = 0.5;
-  SimulationOptions dark;
+  SimulationOptions dark = Lasting(16);
   dark.shortages = {{{6, 8}, 0}};
-  EXPECT_EQ(CountChains(RecoveryRun(16, options, dark).factors), 2);
+  EXPECT_EQ(CountChains(RecoveryRun(dark, options).factors), 2);
 }
 
 // An edge as g2o defines it: the translation and the quaternion's vector part of
@@ -240,7 +236,7 @@ class ExportedGraph {
 };
 
 TEST(PoseGraph, KnowsNoMoreOfRollAndPitchThanTheWindow) {
-  const RecoveryRun run(20);
+  const RecoveryRun run(Lasting(20));
   const FrameId last = run.factors.back().to_frame;
   const Eigen::Matrix2d of_graph = ExportedGraph(run.factors).TiltCovariance(last);
   const Eigen::MatrixXd of_window = AnchoredCovariance(StateInformation(run.window, run.pull),
@@ -248,12 +244,14 @@ TEST(PoseGraph, KnowsNoMoreOfRollAndPitchThanTheWindow) {
                                         .value();
   // With each keyframe's full marginal, the graph's sigmas would be several times smaller.
   for (const int axis : {0, 1}) {
-    EXPECT_NEAR(std::sqrt(of_graph(axis, axis) / of_window(3 + axis, 3 + axis)), 1, 0.15);
+    EXPECT_NEAR(
+        Recorded("tilt_ratio", std::sqrt(of_graph(axis, axis) / of_window(3 + axis, 3 + axis))), 1,
+        0.15);
   }
 }
 
 TEST(PoseGraph, IsSolvedFromAPerturbedStart) {
-  RecoveryRun run(15);
+  RecoveryRun run(Lasting(15));
   ExportedGraph graph(run.factors);
   ExportedGraph perturbed = graph;
   Random random(1, RandomStream::kMotion);

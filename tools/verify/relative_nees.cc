@@ -38,15 +38,20 @@ void TallyLastSecond(const SlidingWindow& sliding, std::span<const NavState> tru
                                              std::array{from.pose.id(), to.pose.id()});
   if (!covariance) return;
   const Eigen::MatrixXd jacobian = RelativePoseJacobian(from.pose, to.pose);
-  const Eigen::Isometry3d error =
-      RelativePose(from.State(), to.State()).inverse() * RelativePose(*true_from, *true_to);
   tally.Add(
-      (Eigen::Vector<double, 6>() << error.translation(), Log(Eigen::Quaterniond(error.linear())))
-          .finished(),
+      LocalPoseError(RelativePose(from.State(), to.State()), RelativePose(*true_from, *true_to)),
       jacobian * *covariance * jacobian.transpose());
 }
 
 }  // namespace
+
+Eigen::Vector<double, 6> LocalPoseError(const Eigen::Isometry3d& measured,
+                                        const Eigen::Isometry3d& actual) {
+  const Eigen::Isometry3d difference = measured.inverse() * actual;
+  Eigen::Vector<double, 6> error;
+  error << difference.translation(), Log(Eigen::Quaterniond(difference.linear()));
+  return error;
+}
 
 Finding VerifyRelativeNees(const Scenario& scenario, std::span<const NavState> truth,
                            const OdometryOptions& options) {

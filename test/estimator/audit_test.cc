@@ -1,0 +1,265 @@
+#include <gmock/gmock.h>
+
+#include "marvio/config/option_table.h"
+#include "marvio/estimator/observability.h"
+#include "marvio/estimator/sliding_window.h"
+#include "marvio/tools/verify/nees.h"
+#include "test/estimator/trial.h"
+
+namespace marvio {
+namespace {
+
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+OdometryOptions OptionsWith(std::initializer_list<const char*> assignments) {
+  OdometryOptions options;
+  const OptionTable table(options);
+  for (const char* assignment : assignments) table.Assign(assignment);
+  return options;
+}
+
+TrialSetup MonoSetup(double duration, std::initializer_list<const char*> assignments = {},
+                     MotionKind motion = MotionKind::kFlight) {
+  TrialSetup setup(1, duration, motion);
+  setup.options = OptionsWith(assignments);
+  return setup;
+}
+
+// Without noise, a scale that nothing observes stays where it was guessed.
+TrialSetup WithoutNoise(TrialSetup setup) {
+  setup.believed = setup.simulation.calibration;
+  setup.simulation.MakeNoiseless();
+  return setup;
+}
+
+// All that a run says of its priors.
+struct AuditTrail {
+  explicit AuditTrail(const TrialSetup& setup) {
+    const Trial trial(setup);
+    for (const TrialFrame& frame : trial.frames) {
+      const FrameResult& result = frame.result;
+      records.insert(records.end(), result.priors.begin(), result.priors.end());
+      warnings.insert(warnings.end(), result.warnings.begin(), result.warnings.end());
+    }
+    for (const PriorRecord& record : records) {
+      if (record.spectrum) gauge_leaks.push_back(record.spectrum->gauge_leak);
+    }
+    window = trial.odometry->sliding_window().window();
+  }
+
+  std::vector<PriorRecord> records;
+  std::vector<std::string> warnings;
+  std::vector<double> gauge_leaks;
+  Window window;  // at the end
+};
+
+TEST(GaugeLeak, IsRoundingErrorInBothGaugesAndForms) {
+  for (const char* gauge : {"prior.gauge=anchored", "prior.gauge=relative"}) {
+    for (const char* form : {"prior.form=schur", "prior.form=square_root"}) {
+      const AuditTrail trail(MonoSetup(6, {gauge, form, "diagnostics.spectrum=true"}));
+      EXPECT_GT(trail.gauge_leaks.size(), 5);
+      EXPECT_THAT(trail.gauge_leaks, Each(testing::Lt(1e-12))) << gauge << ' ' << form;
+    }
+  }
+}
+
+TEST(GaugeLeak, ShowsKeptLandmarksWithoutFirstEstimates) {
+  const AuditTrail trail(MonoSetup(
+      8, {"prior.linearization=prior_only", "prior.landmarks=keep", "diagnostics.spectrum=true"}));
+  EXPECT_THAT(trail.gauge_leaks, Contains(testing::Gt(1e-12)));
+}
+
+// At each keyframe, since a window whose scale is open marginalizes nothing.
+std::vector<std::string> WeakestDirections(MotionKind motion) {
+  TrialSetup setup = WithoutNoise(MonoSetup(5, {}, motion));
+  std::vector<std::string> weakest;
+  setup.on_result = [&](Odometry& odometry, const FrameResult& result, const NavState&) {
+    if (!result.keyframe || !result.estimate) return;
+    const SlidingWindow& sliding = odometry.sliding_window();
+    weakest.push_back(AnalyzeSpectrum(sliding.window(), sliding.Pull()).weakest);
+  };
+  const Trial trial(setup);
+  EXPECT_GT(weakest.size(), 3);
+  return weakest;
+}
+
+TEST(WeakestDirection, IsTheScaleAtConstantVelocity) {
+  EXPECT_THAT(WeakestDirections(MotionKind::kConstantVelocity), Each("scale"));
+}
+
+TEST(WeakestDirection, IsDepthInPureRotation) {
+  EXPECT_THAT(WeakestDirections(MotionKind::kPureRotation), Each("depth"));
+}
+
+TEST(WeakestDirection, IsNeitherInFlight) {
+  EXPECT_THAT(WeakestDirections(MotionKind::kFlight).back(),
+              testing::Not(testing::AnyOf("scale", "depth")));
+}
+
+using PriorChoice = testing::TestWithParam<const char*>;
+
+TEST_P(PriorChoice, FollowsAFlightWithoutWarning) {
+  const NeesRun run = MeasureNees(MonoSetup(8).simulation, OptionsWith({GetParam()}));
+  EXPECT_EQ(run.restarts, 0);
+  EXPECT_EQ(run.warnings, 0);
+  // One run is one draw, so this is the far tail of chi-square with 3 degrees of freedom.
+  EXPECT_LT(run.Whole().orientation(), 15);
+  EXPECT_LT(run.Whole().position(), 15);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , PriorChoice,
+    testing::Values("prior.linearization=prior_only", "prior.linearization=fej",
+                    "prior.linearization=strict_fej", "prior.landmarks=marginalize",
+                    "prior.landmarks=drop", "prior.landmarks=keep", "prior.form=schur",
+                    "prior.form=square_root", "prior.gauge=anchored", "prior.gauge=relative",
+                    "prior.delay=20", "prior.recover_factors=true", "window.adaptive=true"),
+    [](const auto& choice) {
+      std::string name = choice.param;
+      std::ranges::replace_if(
+          name, [](char c) { return c == '.' || c == '='; }, '_');
+      return name;
+    });
+
+TEST(PriorChoices, ARelativeGaugeWithoutFirstEstimatesIsRefused) {
+  const OdometryOptions options =
+      OptionsWith({"prior.gauge=relative", "prior.linearization=prior_only"});
+  EXPECT_THAT([&] { Odometry(SimulatedCalibration(), options); },
+              testing::ThrowsMessage<std::invalid_argument>(HasSubstr("global yaw")));
+}
+
+TEST(PriorRecords, AreIdenticalOnReplay) {
+  const auto fields = [](const PriorRecord& r) {
+    return std::tie(r.number, r.stamp, r.branch, r.removed, r.factor_count, r.dimension, r.digest,
+                    r.residual_norm, r.chi_square, r.solver_iterations);
+  };
+  // Both stay alive, so that their blocks lie at different addresses.
+  const AuditTrail first(MonoSetup(6));
+  const AuditTrail second(MonoSetup(6));
+  ASSERT_EQ(first.records.size(), second.records.size());
+  for (std::size_t i = 0; i < first.records.size(); ++i) {
+    EXPECT_EQ(fields(first.records[i]), fields(second.records[i]));
+  }
+  TrialSetup other = MonoSetup(6);
+  other.simulation.pixel_noise *= 1.001;
+  EXPECT_NE(AuditTrail(other).records.back().digest, first.records.back().digest);
+}
+
+TEST(CountedOnce, CatchesAFactorThatEntersThePriorTwice) {
+  Window window = AuditTrail(MonoSetup(6)).window;
+  window.constraints.push_back(window.ImuMeasurement(1));
+  PriorRecord record;
+  MarginOld(window, {}, record);
+  EXPECT_THAT([&] { CheckCountedOnce(window); },
+              testing::ThrowsMessage<std::logic_error>(HasSubstr("counts twice: imu")));
+}
+
+TEST(CountedOnce, CatchesObservationsThatAreInThePriorAndStayInTheWindow) {
+  Window window = AuditTrail(MonoSetup(6)).window;
+  PriorRecord record;
+  const Departure departure =
+      MarginOld(window, OptionsWith({"prior.landmarks=marginalize"}).prior, record);
+  CheckCountedOnce(window);
+  for (const Landmark& landmark : departure.marginalized) {
+    window.landmarks.emplace(landmark.block.id().index, landmark);
+  }
+  EXPECT_THAT([&] { CheckCountedOnce(window); },
+              testing::ThrowsMessage<std::logic_error>(HasSubstr("counts twice: vision")));
+}
+
+// A sound window, to be spoilt and shown to a fresh audit.
+class PriorWarning : public testing::Test {
+ protected:
+  void Audit(double seconds) {
+    PriorRecord record = audit_.Begin(1);
+    record.stamp = ToNanoseconds(seconds);
+    audit_.End(window_, {}, record, warnings_);
+  }
+
+  void ChangePrior(const std::function<void(Eigen::MatrixXd& hessian)>& change) {
+    Information information(window_.prior->layout());
+    window_.prior->AddTo(information, window_.Lookup());
+    change(information.hessian);
+    window_.prior = std::make_shared<Prior>(information, window_.Lookup());
+  }
+
+  Window window_ = AuditTrail(MonoSetup(6)).window;
+  PriorAudit audit_{{}};
+  std::vector<std::string> warnings_;
+};
+
+TEST_F(PriorWarning, ComesForAStrayStateButNotAtEveryFrame) {
+  Audit(0);
+  EXPECT_THAT(warnings_, IsEmpty());
+  window_.frames.front().pose.data()[0] += 2;
+  for (const double seconds : {1, 2, 3, 60}) Audit(seconds);
+  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("marginalization 1: frame"),
+                                     HasSubstr("from its linearization point")));
+}
+
+TEST_F(PriorWarning, ComesForANegativeEigenvalue) {
+  ChangePrior([](Eigen::MatrixXd& hessian) { hessian.diagonal() *= 0.99; });
+  Audit(0);
+  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("negative eigenvalue")));
+}
+
+TEST_F(PriorWarning, ComesForAPriorThatKeepsHardening) {
+  for (int i = 0; i < 100; ++i) {
+    ChangePrior([](Eigen::MatrixXd& hessian) { hessian *= 1.1; });
+    Audit(0.1 * i);
+  }
+  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("keeps hardening")));
+}
+
+TEST(PriorWarnings, ComeForPixelsThatAreNoisierThanAssumed) {
+  TrialSetup noisy = MonoSetup(10, {"vision.outlier=20"});
+  noisy.simulation.pixel_noise *= 3;
+  EXPECT_THAT(AuditTrail(noisy).warnings, Contains(HasSubstr("chi-square of the vision factors")));
+}
+
+TEST(PriorWarnings, NoneComesOnACleanRun) {
+  for (const MotionKind motion : {MotionKind::kFromRest, MotionKind::kSharpTurns}) {
+    const AuditTrail trail(MonoSetup(25, {}, motion));
+    EXPECT_GT(trail.records.size(), 100);
+    EXPECT_THAT(trail.warnings, IsEmpty());
+  }
+}
+
+// The rig glides sideways, which hides the scale, and sways from 4 s on, which shows it. Any scale
+// counts as settled, so the one that a far too small scene depth suggests enters the prior.
+Trial StartWithAWrongScale(const char* delay) {
+  TrialSetup setup =
+      WithoutNoise(MonoSetup(8, {"start.scale_sigma=10", "vision.scene_depth=1", delay}));
+  setup.simulation.custom_motion = [](const Signal& time) {
+    const Signal sway = 0.15 * SmoothStep(time, 4, 6);
+    return RigPose{
+        sway * Sin(1.5 * time), 0.4 * time - 2.4, sway * Sin(2 * time), 2 * sway * Sin(time), 0, 0};
+  };
+  return Trial(setup);
+}
+
+double ScaleDuring(TimeSpan span, const Trial& trial) {
+  double estimated = 0;
+  double actual = 0;
+  for (const TrialFrame& frame : trial.Posed(span)) {
+    estimated += frame.state().velocity.norm();
+    actual += frame.truth.velocity.norm();
+  }
+  return estimated / actual;
+}
+
+TEST(DelayedMarginalization, RecoversFromAWrongScaleWhereTheFixedPriorDoesNot) {
+  const Trial fixed = StartWithAWrongScale("prior.delay=0");
+  const Trial delayed = StartWithAWrongScale("prior.delay=60");
+  ASSERT_EQ(fixed.Restarts() + delayed.Restarts(), 0) << "a restart finds the scale anew";
+  EXPECT_LT(Recorded("first_scale", ScaleDuring({3, 4}, delayed)), 0.5);
+  EXPECT_LT(Recorded("fixed_scale", ScaleDuring({6, 8}, fixed)), 0.97);
+  EXPECT_NEAR(Recorded("delayed_scale", ScaleDuring({6, 8}, delayed)), 1, 0.01);
+}
+
+}  // namespace
+}  // namespace marvio

@@ -149,7 +149,7 @@ struct G2oEdge {
     error << undo * (from_inverse * (Vector(to) - Vector(from)) -
                      PositionOf(measured.data()).cast<T>()),
         turn.vec();
-    if (turn.w() < 0.0) error.template tail<3>() *= T(-1);
+    if (turn.w() < 0.0) error.template tail<3>() *= T{-1.0};
     Eigen::Map<Eigen::Vector<T, 6>>{residuals} = root.cast<T>().lazyProduct(error);
     return true;
   }

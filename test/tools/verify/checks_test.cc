@@ -154,9 +154,9 @@ TEST(VerifyNees, DoesNotDependOnTheThreads) {
 TEST(VerifyNees, RelativePosesFitTheTruthAndNotAStretchedOne) {
   const SimulationOptions nominal = CheckedFlight(30);
   Simulation simulation(DrawAsAssumed(nominal, {}));
-  std::vector<NavState> truth;
-  for (int i = 0; i < 100 * nominal.duration; ++i) {
-    truth.push_back(simulation.StateAt(kSimulationStart + ToNanoseconds(0.01 * i)));
+  std::vector<NavState> truth(3000);
+  for (int i = 0; NavState & state : truth) {
+    state = simulation.StateAt(kSimulationStart + ToNanoseconds(0.01 * i++));
   }
   const Scenario scenario = SimulatedScenario("", nominal, {});
   const Finding finding = VerifyRelativeNees(scenario, truth, {});

@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(marvio VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Visual-inertial odometry")
+# There is no C here, but the CMake package of a Ceres built with SuiteSparse 7 needs the language.
+project(marvio VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Visual-inertial odometry")
 
 option(MARVIO_NATIVE "Use this CPU's vector instructions" ${PROJECT_IS_TOP_LEVEL})
 option(MARVIO_TOOLS "Build the marvio command" ${PROJECT_IS_TOP_LEVEL})

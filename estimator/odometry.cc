@@ -210,6 +210,8 @@ std::optional<NavState> Odometry::Propagated() const { return impl_->Propagated(
 std::vector<NavState> Odometry::PendingStates() const { return impl_->estimator().PendingStates(); }
 
 std::vector<MapPoint> Odometry::PendingPoints() const {
+  // Until it gives poses, the window has a world of its own.
+  if (PendingStates().empty()) return {};
   const Window& window = sliding_window().window();
   std::vector<MapPoint> points;
   for (const auto& [id, landmark] : window.landmarks) AppendPoint(window, landmark, points);

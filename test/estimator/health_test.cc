@@ -107,5 +107,13 @@ TEST_P(HealthReport, SmoothedStatesCoverExactlyThePosesGiven) {
   ExpectOneFinalStateForEachPose(Trial(setup));
 }
 
+TEST(PendingPoints, ComeOnlyWithPoses) {
+  TrialSetup setup(1, 4, MotionKind::kConstantVelocity);
+  setup.on_result = [](Odometry& odometry, const FrameResult& result, const NavState& /*truth*/) {
+    EXPECT_TRUE(result.estimate || odometry.PendingPoints().empty());
+  };
+  EXPECT_FALSE(Trial(setup).odometry->PendingPoints().empty());
+}
+
 }  // namespace
 }  // namespace marvio

@@ -4,12 +4,12 @@
 
 Chart.defaults.animation = false;
 Chart.defaults.maintainAspectRatio = false;
-Chart.defaults.parsing = false;
+Chart.defaults.backgroundColor = 'transparent';
 Chart.defaults.elements.point.radius = 0;
 Chart.defaults.elements.line.borderWidth = 1.3;
 Chart.defaults.interaction.mode = 'nearest';
 Chart.defaults.interaction.intersect = false;
-Object.assign(Chart.defaults.plugins.legend.labels, {boxWidth: 18, boxHeight: 0});
+Object.assign(Chart.defaults.plugins.legend.labels, {boxWidth: 18, boxHeight: 7});
 
 // All charts over time share it.
 const TIME_AXIS = {
@@ -49,7 +49,7 @@ function addSection(title, explanation) {
 
 // Datasets without points are left out, and so is a chart without any. The legend names each
 // label once, and a click on it hides all datasets with that label.
-function addChart(section, title, datasets, {x, y = {}, className = '', plugins = {}}) {
+function addChart(section, title, datasets, {x, y = {}, className = '', plugins = {}, ...options}) {
   datasets = datasets.filter(dataset => dataset.data.length > 0);
   if (datasets.length === 0) return null;
   const legend = {
@@ -65,6 +65,7 @@ function addChart(section, title, datasets, {x, y = {}, className = '', plugins 
     type: 'line',
     data: {datasets},
     options: {
+      ...options,
       scales: {x: {type: 'linear', ...x}, y},
       plugins: {title: {display: true, text: title, padding: 2}, legend, ...plugins},
     },
@@ -75,22 +76,33 @@ function addTimeChart(section, title, datasets, y = {}) {
   return addChart(section, title, datasets, {
     x: TIME_AXIS,
     y,
+    parsing: false,  // the points are sorted, which decimation needs to know
     plugins: {decimation: {enabled: true, algorithm: 'min-max'}},
   });
 }
 
-// A metre is as long on one axis as on the other.
-function addMap(section, title, datasets) {
-  const chart = addChart(section, title, datasets, {className: 'tall'});
-  if (!chart) return;
-  const {x, y} = chart.scales;
-  const metresPerPixel = Math.max((x.max - x.min) / x.width, (y.max - y.min) / y.height);
-  for (const [axis, pixels] of [[x, x.width], [y, y.height]]) {
-    const centre = (axis.min + axis.max) / 2;
-    const options = chart.options.scales[axis.id];
-    options.min = centre - metresPerPixel * pixels / 2;
-    options.max = centre + metresPerPixel * pixels / 2;
-    options.ticks.includeBounds = false;
+// Shows all points, with a metre as long on one axis as on the other.
+function equalizeAxes(chart) {
+  const points = chart.data.datasets.flatMap(dataset => dataset.data);
+  const axes = ['x', 'y'].map(id => ({
+    options: chart.options.scales[id],
+    pixels: id === 'x' ? chart.chartArea.width : chart.chartArea.height,
+    low: points.reduce((low, point) => Math.min(low, point[id]), Infinity),
+    high: points.reduce((high, point) => Math.max(high, point[id]), -Infinity),
+  }));
+  const metresPerPixel = Math.max(1e-5, ...axes.map(a => 1.05 * (a.high - a.low) / a.pixels));
+  for (const {options, pixels, low, high} of axes) {
+    options.min = (low + high - metresPerPixel * pixels) / 2;
+    options.max = (low + high + metresPerPixel * pixels) / 2;
   }
   chart.update();
+}
+
+function addMap(section, title, datasets) {
+  addChart(section, title, datasets, {
+    className: 'tall',
+    x: {ticks: {includeBounds: false, maxRotation: 0}},
+    y: {ticks: {includeBounds: false}},
+    onResize: chart => queueMicrotask(() => equalizeAxes(chart)),  // once it is laid out
+  });
 }

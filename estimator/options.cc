@@ -40,12 +40,6 @@ struct RangeCheck {
 void CheckOptions(const OdometryOptions& options) {
   RangeCheck check;
   OdometryOptions(options).Describe(check);
-  if (options.prior.gauge == Gauge::kRelative &&
-      options.prior.linearization == Linearization::kPriorOnly) {
-    throw std::invalid_argument(
-        "prior.gauge=relative needs first-estimate Jacobians: with prior.linearization=prior_only "
-        "the prior gains false information on global yaw");
-  }
   if (options.keyframes.min_interval > options.keyframes.max_interval) {
     throw std::invalid_argument("keyframes.min_interval is above keyframes.max_interval");
   }

@@ -49,17 +49,17 @@ struct ImuOptions {
 };
 
 struct VisionOptions {
-  double pixel_noise = 0.4;
-  double huber = 2;
-  double outlier = 4;
+  double pixel_noise = 0.3;
+  double robust_scale = 2;
+  double outlier = 5;
   double scene_depth = 4;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
     visit.Number("pixel_noise", pixel_noise, 0.01, 10.0, "px",
                  "Standard deviation of a typical feature's position.");
-    visit.Number("huber", huber, 0.1, 100.0, "sigma",
-                 "Reprojection errors beyond this weigh linearly.");
+    visit.Number("robust_scale", robust_scale, 0.1, 100.0, "sigma",
+                 "Reprojection error at which the Cauchy loss halves the weight.");
     visit.Number("outlier", outlier, 1.0, 1000.0, "sigma",
                  "Observations with a larger reprojection error are removed.");
     visit.Number("scene_depth", scene_depth, 0.1, 1000.0, "m",
@@ -183,7 +183,7 @@ struct PriorOptions {
   LandmarkPolicy landmarks = LandmarkPolicy::kKeep;
   int max_landmarks = 40;
   PriorForm form = PriorForm::kSchur;
-  Gauge gauge = Gauge::kAnchored;
+  Gauge gauge = Gauge::kRelative;
   int delay = 0;
   bool recover_factors = false;
 
@@ -200,7 +200,7 @@ struct PriorOptions {
     visit.Choice("form", form, {"schur", "square_root"},
                  "Schur complement with eigendecomposition, or rank-revealing QR.");
     visit.Choice("gauge", gauge, {"anchored", "relative"},
-                 "Hold global position and yaw at the first pose, or at the window's oldest.");
+                 "Hold global position and yaw at the first pose, or at the last keyframe.");
     visit.Number("delay", delay, 0, 200, "keyframes",
                  "Marginalizations that can be undone, to rebuild the prior when scale, gravity or "
                  "biases have moved.");

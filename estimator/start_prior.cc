@@ -98,7 +98,7 @@ Window EmptyWindow(const Calibration& calibration, const OdometryOptions& option
     window.extrinsics.push_back(ExtrinsicsBlock(camera, calibration));
     window.extrinsics.back().set_constant(!options.online_calibration.extrinsics);
   }
-  window.vision_loss = std::make_shared<ceres::HuberLoss>(options.vision.huber);
+  window.vision_loss = std::make_shared<ceres::CauchyLoss>(options.vision.robust_scale);
   window.typical_inverse_depth = 1 / options.vision.scene_depth;
   return window;
 }

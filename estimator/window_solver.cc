@@ -26,11 +26,16 @@ Information Restricted(const Information& information, Layout layout) {
 }
 
 // Nothing observes global position and yaw, so the solve must hold something: the origin, or the
-// oldest frame. The hold acts on the step alone and never reaches the prior.
+// last keyframe. The hold acts on the step alone and never reaches the prior.
+//
+// With the origin held, each correction of the past shifts the whole window away from its first
+// estimates, and the Jacobians get wrong baselines. With the last keyframe held, each first
+// estimate stands rightly next to the one before, and the origin takes the shift.
 Information WithGaugeHeld(const Information& states, const Window& window, Gauge gauge) {
   if (gauge == Gauge::kAnchored) return Restricted(states, WithoutOrigin(states.layout));
   Information held = states;
-  const int pose = held.layout.Find(window.frames.front().pose.id())->offset;
+  const Frame& reference = window.frames[std::max<std::size_t>(window.frames.size(), 2) - 2];
+  const int pose = held.layout.Find(reference.pose.id())->offset;
   for (const int i : {kPosition, kPosition + 1, kPosition + 2, kRotation + 2}) {
     held.hessian(pose + i, pose + i) += kGaugeHold;
   }

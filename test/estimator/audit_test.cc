@@ -125,11 +125,11 @@ INSTANTIATE_TEST_SUITE_P(
       return name;
     });
 
-TEST(PriorChoices, ARelativeGaugeWithoutFirstEstimatesIsRefused) {
+TEST(PriorChoices, OptionsThatContradictEachOtherAreRefused) {
   const OdometryOptions options =
-      OptionsWith({"prior.gauge=relative", "prior.linearization=prior_only"});
+      OptionsWith({"window.adaptive=true", "window.min_size=20", "window.max_size=15"});
   EXPECT_THAT([&] { Odometry(SimulatedCalibration(), options); },
-              testing::ThrowsMessage<std::invalid_argument>(HasSubstr("global yaw")));
+              testing::ThrowsMessage<std::invalid_argument>(HasSubstr("window.min_size")));
 }
 
 TEST(PriorRecords, AreIdenticalOnReplay) {

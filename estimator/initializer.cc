@@ -11,7 +11,7 @@
 namespace marvio {
 namespace {
 
-constexpr int kFewestInliers = 10;
+constexpr int kFewestAtStart = 10;
 constexpr double kSmallestInlierShare = 0.6;
 constexpr double kFastest = 150;  // m/s
 
@@ -76,7 +76,7 @@ bool Initialize(Window& window, const Calibration& calibration, const OdometryOp
     verdict = RejectOutliers(window, slack * options.vision.outlier);
     outliers += verdict.outliers;
   }
-  return verdict.inliers >= kFewestInliers &&
+  return verdict.inliers >= kFewestAtStart &&
          verdict.inliers >= kSmallestInlierShare * (verdict.inliers + outliers) &&
          IsPlausible(window.frames.back().State(), options.start);
 }

@@ -24,8 +24,8 @@ CalibrationParts ReadAslFiles(const std::vector<YamlNode>& files) {
   CalibrationParts parts;
   Eigen::Isometry3d imu_from_body = Eigen::Isometry3d::Identity();
   for (const YamlNode& file : files) {
-    const YamlNode* type = file.Find("sensor_type");
-    if (type != nullptr ? type->Text() == "camera" : file.Find("intrinsics") != nullptr) {
+    if (file.Find("camera_model") != nullptr || file.Find("intrinsics") != nullptr) {
+      if (parts.cameras.empty()) parts.camera_file = *file.file;
       parts.cameras.push_back(ReadLens(file, "distortion_coefficients"));
       parts.cameras.back().camera.imu_from_camera = ReadTransform(file.At("T_BS"));
     } else {

@@ -27,6 +27,7 @@ void CalibrationParts::FillFrom(const CalibrationParts& other) {
   const bool takes_noise = !imu_noise && other.imu_noise;
   if (takes_cameras) {
     cameras = other.cameras;
+    camera_file = other.camera_file;
     time_offset = other.time_offset;
   }
   if (takes_noise) {

@@ -18,7 +18,8 @@ struct CalibratedCamera {
 // As much of a Calibration as some files gave. Most tools spread it over several.
 struct CalibrationParts {
   std::vector<CalibratedCamera> cameras;
-  double time_offset = 0;  // comes with the cameras
+  std::filesystem::path camera_file;  // that gave the first
+  double time_offset = 0;             // comes with the cameras
   std::optional<ImuNoise> imu_noise;
   bool noise_is_per_sample = false;  // as VINS gives it, until ConvertNoiseToDensity()
   std::vector<std::string> notes;    // what the user should know about how the files were read

@@ -95,6 +95,7 @@ bool IsKalibrFile(const YamlNode& root) {
 
 CalibrationParts ReadKalibrFile(const YamlNode& root) {
   CalibrationParts parts;
+  parts.camera_file = *root.file;
   for (int i = 0; const YamlNode* camera = root.Find(fmt::format("cam{}", i)); ++i) {
     if (i == kMaxCameras) {
       parts.notes.push_back(camera->Message("not used; marvio takes the first two cameras"));

@@ -66,13 +66,15 @@ std::string Join(std::span<const std::string> words, std::string_view separator)
   return text;
 }
 
-std::string Quoted(std::string_view text) {
+std::string Printable(std::string_view text) {
   constexpr std::size_t kMaxLength = 60;
   std::string shown(text.substr(0, kMaxLength));
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
-  return "'" + shown + (text.size() > kMaxLength ? "...'" : "'");
+  return text.size() > kMaxLength ? shown + "..." : shown;
 }
+
+std::string Quoted(std::string_view text) { return fmt::format("'{}'", Printable(text)); }
 
 std::string Nearest(std::string_view word, std::span<const std::string> candidates) {
   word = word.substr(0, 200);

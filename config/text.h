@@ -31,7 +31,8 @@ std::vector<std::string> Split(std::string_view text, char separator);
 
 std::string Join(std::span<const std::string> words, std::string_view separator);
 
-// A user's text in quotes, made short and printable enough for a one-line message.
+// A user's text, made short and printable enough for a one-line message; and that in quotes.
+std::string Printable(std::string_view text);
 std::string Quoted(std::string_view text);
 
 // The candidate that takes the fewest edits to reach from `word`. There must be one.

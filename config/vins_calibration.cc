@@ -102,6 +102,7 @@ CalibrationParts ReadVinsFile(const YamlNode& root) {
   }
   RefuseUnsupportedRig(root);
   CalibrationParts parts;
+  parts.camera_file = *root.file;
   parts.cameras = is_fusion ? ReadVinsFusionCameras(root) : std::vector{ReadVinsMonoCamera(root)};
   if (const YamlNode* td = root.Find("td")) parts.time_offset = ReadTimeOffset(*td);
   parts.imu_noise = {ReadNoiseFigure(root.At("gyr_n")), ReadNoiseFigure(root.At("acc_n")),

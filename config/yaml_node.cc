@@ -1,6 +1,6 @@
 #include "marvio/config/yaml_node.h"
 
-#include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "marvio/config/input_error.h"
@@ -8,11 +8,27 @@
 
 namespace marvio {
 
+namespace {
+
+std::string LettersAndDigits(std::string_view key) {
+  std::string letters = Lowercase(key);
+  std::erase_if(letters, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return letters;
+}
+
+}  // namespace
+
 const YamlNode* YamlNode::Find(std::string_view child_key) const {
   if (kind != Kind::kMap) return nullptr;
-  const auto child = std::find_if(children.begin(), children.end(),
-                                  [&](const YamlNode& node) { return node.key == child_key; });
-  return child == children.end() ? nullptr : &*child;
+  for (const YamlNode& child : children) {
+    if (child.key == child_key) return &child;
+  }
+  const std::string letters = LettersAndDigits(child_key);
+  for (const YamlNode& child : children) {
+    if (LettersAndDigits(child.key) == letters)
+      child.Fail(fmt::format("write it as '{}'", child_key));
+  }
+  return nullptr;
 }
 
 const YamlNode& YamlNode::At(std::string_view child_key) const {
@@ -61,7 +77,8 @@ std::filesystem::path YamlNode::Path() const {
 }
 
 std::string YamlNode::Message(std::string_view text) const {
-  return fmt::format("{}:{}: {}{}{}", file->string(), line, key, key.empty() ? "" : ": ", text);
+  return fmt::format("{}:{}: {}{}{}", file->string(), line, Printable(key), key.empty() ? "" : ": ",
+                     text);
 }
 
 void YamlNode::Fail(std::string_view cause) const { throw InputError("{}", Message(cause)); }

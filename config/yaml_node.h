@@ -21,6 +21,7 @@ struct YamlNode {
   std::string scalar;
   std::vector<YamlNode> children;
 
+  // Null if absent. A key that differs only in case or punctuation is refused, not passed over.
   [[nodiscard]] const YamlNode* Find(std::string_view child_key) const;
   [[nodiscard]] const YamlNode& At(std::string_view child_key) const;
 
@@ -37,7 +38,7 @@ struct YamlNode {
 };
 
 // Refuses what YAML libraries pass over in silence: a key given twice and a second document.
-YamlNode ParseYaml(const std::string& text, const std::filesystem::path& file);
+YamlNode ParseYaml(std::string text, const std::filesystem::path& file);
 YamlNode ReadYamlFile(const std::filesystem::path& file);
 
 // A scalar that reads back as `text`.

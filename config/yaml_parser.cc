@@ -5,6 +5,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -125,8 +126,9 @@ class TreeBuilder : public YAML::EventHandler {
       node.key = parent.key->scalar;
       node.line = parent.key->line;
       parent.key.reset();
-      if (const YamlNode* first = parent.node.Find(node.key)) {
-        node.Fail(fmt::format("given twice, first on line {}", first->line));
+      for (const YamlNode& other : parent.node.children) {
+        if (other.key == node.key)
+          node.Fail(fmt::format("given twice, first on line {}", other.line));
       }
     }
     parent.node.children.push_back(std::move(node));
@@ -146,7 +148,9 @@ std::string LineOf(std::string_view text, int index) {
 
 }  // namespace
 
-YamlNode ParseYaml(const std::string& text, const std::filesystem::path& file) {
+YamlNode ParseYaml(std::string text, const std::filesystem::path& file) {
+  // yaml-cpp does not end a line at a lone CR, so one comment would swallow such a file.
+  if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
   std::istringstream stream(text);
   TreeBuilder builder(file);
   try {
@@ -154,8 +158,10 @@ YamlNode ParseYaml(const std::string& text, const std::filesystem::path& file) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
+    const std::string line = LineOf(text, error.mark.line);
     throw InputError("{}:{}: not valid YAML ({}): {}", file.string(), error.mark.line + 1,
-                     error.msg, Quoted(LineOf(text, error.mark.line)));
+                     line.starts_with('	') ? "indent with spaces, not tabs" : error.msg,
+                     Quoted(line));
   }
   return builder.TakeRoot();
 }

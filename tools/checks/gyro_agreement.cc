@@ -53,11 +53,20 @@ RateFit FitAndReweight(std::vector<RatePair>& pairs, const Eigen::Matrix3d& prio
   for (const RatePair& pair : pairs) {
     errors.push_back((pair.gyro - fit.rotation * pair.image - bias).norm());
   }
-  fit.residual = std::max(Quantile(errors, 0.68), kLeastResidual);
+  const double outlier = 3 * std::max(Quantile(errors, 0.5), kLeastResidual);
+  double squares = 0;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    pairs[i].weight = 1 / (1 + std::pow(errors[i] / (2 * fit.residual), 2));
+    pairs[i].weight = 1 / (1 + std::pow(errors[i] / outlier, 2));
+    squares += pairs[i].weight * errors[i] * errors[i];
   }
+  fit.residual = std::max(std::sqrt(squares / static_cast<double>(pairs.size())), kLeastResidual);
   return fit;
+}
+
+RateFit FitRates(std::vector<RatePair> pairs, const Eigen::Matrix3d& prior) {
+  FitAndReweight(pairs, prior);
+  FitAndReweight(pairs, prior);
+  return FitAndReweight(pairs, prior);
 }
 
 }  // namespace
@@ -74,6 +83,9 @@ std::optional<std::string> GyroAgreement::Fault() const {
         "clocks; add that to the images' stamps, or to timeshift_cam_imu",
         lag);
   }
+  if (mirror_fits)
+    return "the gyroscope matches the images only in a mirror: one axis has the wrong sign, or two "
+           "are swapped";
   if (residual < 0.3 * motion && angle - 3 * angle_sigma > kAngleLimit) {
     return fmt::format(
         "the gyroscope and the images show that cam0's extrinsic rotation is {:.0f} degrees out; "
@@ -89,9 +101,13 @@ std::optional<std::string> GyroAgreement::Fault() const {
   return std::nullopt;
 }
 
+bool GyroAgreement::Suspect() const {
+  return Fault() || (turns >= 2 * kFewestTurns && motion > 0.1 && residual > 0.4 * motion);
+}
+
 bool GyroAgreement::Confirmed() const {
   return turns >= 2 * kFewestTurns && residual < 0.2 * motion && std::abs(lag) <= kLagLimit &&
-         angle + 3 * weakest_sigma < kAngleLimit;
+         !mirror_fits && angle + 3 * weakest_sigma < kAngleLimit;
 }
 
 GyroComparison::GyroComparison(std::span<const ImuSample> imu, const Calibration& calibration)
@@ -127,8 +143,7 @@ GyroAgreement GyroComparison::FitAt(std::span<const ImageTurn> turns, double lag
   pairs.reserve(turns.size());
   for (const ImageTurn& turn : turns)
     pairs.push_back({MeanRate(turn.begin, turn.end, lag), turn.rate});
-  RateFit fit;
-  for (int round = 0; round < 3; ++round) fit = FitAndReweight(pairs, calibrated_);
+  const RateFit fit = FitRates(pairs, calibrated_);
 
   GyroAgreement result{static_cast<int>(turns.size()), lag, fit.rotation,
                        std::sqrt(fit.scatter.trace() / fit.total_weight), fit.residual};
@@ -138,16 +153,21 @@ GyroAgreement GyroComparison::FitAt(std::span<const ImageTurn> turns, double lag
   const Eigen::Vector3d error = Log(Eigen::Quaterniond(fit.rotation * calibrated_.transpose()));
   const Eigen::Vector3d axis = error.normalized();
   result.angle = error.norm();
-  result.angle_sigma = fit.residual * std::sqrt(axis.dot(information.inverse() * axis));
+  const double sigma = fit.residual / std::sqrt(2.0);  // of one axis, and on the safe side
+  result.angle_sigma = sigma * std::sqrt(axis.dot(information.inverse() * axis));
   Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> spectrum;
   spectrum.computeDirect(information, Eigen::EigenvaluesOnly);
-  result.weakest_sigma = fit.residual / std::sqrt(std::max(spectrum.eigenvalues()[0], 1e-12));
+  result.weakest_sigma = sigma / std::sqrt(std::max(spectrum.eigenvalues()[0], 1e-12));
   result.inverse_fits = Log(Eigen::Quaterniond(fit.rotation * calibrated_)).norm() <
                         std::min(kAngleLimit + 3 * result.weakest_sigma, result.angle / 2);
   const auto far_faster = std::count_if(pairs.begin(), pairs.end(), [](const RatePair& pair) {
     return pair.gyro.norm() > 10 * pair.image.norm() + 0.3;
   });
   result.gyro_is_far_faster = 4 * far_faster > 3 * result.turns;
+  if (fit.residual > 0.1 * result.motion && result.turns >= 2 * kFewestTurns) {
+    for (RatePair& pair : pairs) pair.gyro = -pair.gyro;
+    result.mirror_fits = FitRates(pairs, calibrated_).residual < 0.33 * fit.residual;
+  }
   return result;
 }
 
@@ -169,9 +189,8 @@ GyroAgreement GyroComparison::Compare(std::span<const ImageTurn> turns) const {
     return SearchLag(turns, near.lag, 0.008, 0.004);
   }
   // A lag can pass for a rotation. Only a suspicion is worth a search over minutes.
-  const bool is_suspect = near.Fault().has_value();
   const std::span<const ImageTurn> sample = turns.first(std::min<std::size_t>(turns.size(), 50));
-  const double coarse = SearchLag(sample, 0, is_suspect ? 60 : 0.3, 0.03).lag;
+  const double coarse = SearchLag(sample, 0, near.Suspect() ? 60 : 0.3, 0.03).lag;
   const GyroAgreement far = SearchLag(turns, coarse, 0.024, 0.004);
   const bool is_clearly_better =
       far.residual < 0.4 * near.residual && far.residual < 0.2 * far.motion;

@@ -23,11 +23,14 @@ struct GyroAgreement {
   double angle_sigma = 0;    // about that axis
   double weakest_sigma = 0;  // about the axis that the motion reveals least
   bool inverse_fits = false;
+  bool mirror_fits = false;  // far better than any rotation
   bool gyro_is_far_faster = false;
 
   // The likely cause, if the data shows beyond doubt that something is wrong.
   [[nodiscard]] std::optional<std::string> Fault() const;
-  // Whether it shows beyond doubt that nothing is.
+  // Whether that is worth a closer look.
+  [[nodiscard]] bool Suspect() const;
+  // Whether it shows beyond doubt that nothing is wrong.
   [[nodiscard]] bool Confirmed() const;
 };
 

@@ -11,7 +11,7 @@ namespace marvio {
 namespace {
 
 constexpr std::size_t kFewestTurnTracks = 15;
-constexpr std::size_t kMostTurnTracks = 60;
+constexpr std::size_t kMostTurnTracks = 100;
 
 struct TrackedDirection {
   Eigen::Vector3d before;
@@ -40,11 +40,12 @@ TwoViewMotion FitTwoViews(std::span<const TrackedDirection> tracks, TwoViewMotio
     for (const auto& [before, unturned] : tracks) {
       const Eigen::Vector3d after = rotation * unturned;
       const Eigen::Vector3d plane = motion.travel.cross(before);
-      const Eigen::Vector3d normal = before.cross(after);
       const double scale = 1 / std::sqrt(plane.squaredNorm() + 1e-3);
       const double residual = scale * plane.dot(after);
+      const Eigen::Vector3d by_travel =
+          before.cross(after) + residual * scale * motion.travel.dot(before) * before;
       Step jacobian;
-      jacobian << after.cross(plane), across.dot(normal), upward.dot(normal);
+      jacobian << after.cross(plane), across.dot(by_travel), upward.dot(by_travel);
       jacobian *= scale;
       const double weight = 1 / (1 + std::pow(residual / (widening * tolerance), 2));
       hessian.noalias() += weight * jacobian * jacobian.transpose();

@@ -7,6 +7,7 @@ namespace {
 
 // After this many without a verdict, the log starts again from the estimator's tracks.
 constexpr int kMostStretches = 150;
+constexpr std::size_t kTurnsOfASecondLook = 16;
 
 }  // namespace
 
@@ -21,6 +22,10 @@ RunChecks::RunChecks(const RunInput& input)
 void RunChecks::Add(const ReplayedFrame& frame) {
   if (stereo_tries_left_ > 0) CheckStereo(frame);
   if (log_) CheckRotation(frame);
+}
+
+void RunChecks::Finish() const {
+  if (unconfirmed_fault_) throw InputError("{}: {}", DescribeInput(input_), *unconfirmed_fault_);
 }
 
 void RunChecks::RestartLog(bool suspicious) {
@@ -43,10 +48,13 @@ void RunChecks::CheckRotation(const ReplayedFrame& frame) {
 
   turns_compared_ = turns;
   const GyroAgreement agreement = gyro_.Compare(log_->turns());
+  if (turns >= kTurnsOfASecondLook) unconfirmed_fault_.reset();
   if (agreement.Confirmed()) return log_.reset();
   const std::optional<std::string> fault = agreement.Fault();
-  if (fault && suspicious_) throw InputError("{}: {}", input_.sequence.folder.string(), *fault);
-  if (fault) RestartLog(true);
+  if (fault && suspicious_) throw InputError("{}: {}", DescribeInput(input_), *fault);
+  if (suspicious_ || !agreement.Suspect()) return;
+  unconfirmed_fault_ = fault;
+  RestartLog(true);
 }
 
 void RunChecks::CheckStereo(const ReplayedFrame& frame) {
@@ -55,14 +63,14 @@ void RunChecks::CheckStereo(const ReplayedFrame& frame) {
   StereoMatches seen;
   seen.Add(result.observations);
   if (seen.features < 30 || frame.images[1].empty()) return;
-  if (seen.Fraction() > 0.5) {
+  if (seen.Fraction() > 0.3) {
     stereo_tries_left_ = 0;
     return;
   }
   --stereo_tries_left_;
   next_stereo_try_ = result.image_stamp + ToNanoseconds(1);
   stereo_.Try(frame.images);
-  stereo_.ThrowIfSwapped();
+  stereo_.ThrowIfSwapped(DescribeInput(input_));
 }
 
 }  // namespace marvio

@@ -21,6 +21,9 @@ class RunChecks {
   // Throws InputError with the likely cause as soon as the frames so far show one.
   void Add(const ReplayedFrame& frame);
 
+  // Throws it for a fault that came too near the end for a second look.
+  void Finish() const;
+
  private:
   void CheckRotation(const ReplayedFrame& frame);
   void CheckStereo(const ReplayedFrame& frame);
@@ -30,6 +33,7 @@ class RunChecks {
   GyroComparison gyro_;
   std::optional<TurnLog> log_;  // empty once the rotation is confirmed
   bool suspicious_ = false;
+  std::optional<std::string> unconfirmed_fault_;
   std::size_t turns_compared_ = 0;
 
   StereoCheck stereo_;

@@ -79,13 +79,12 @@ void CheckImuUnits(const Sequence& sequence, double gravity) {
   const ImuMagnitudes imu = MeasureImu(sequence.imu);
   const std::string file = TableOf(sequence, "imu0");
   // A racing drone pulls a few g for most of its flight.
-  const auto is_gravity = [&](double size) { return size > 0.6 * gravity && size < 4 * gravity; };
-  if (!is_gravity(imu.median_accel)) {
+  if (imu.median_accel < 0.6 * gravity || imu.median_accel > 4 * gravity) {
     const char* cause = "the unit must be m/s^2, with gravity left in";
-    if (std::abs(imu.median_accel - 1) < 0.15) {
-      cause = "the acceleration seems to be in g; its unit must be m/s^2";
-    } else if (is_gravity(imu.median_gyro)) {
+    if (std::abs(imu.median_gyro - gravity) < 0.1 * gravity) {
       cause = "accelerometer and gyroscope columns seem swapped; the gyroscope's come first";
+    } else if (std::abs(imu.median_accel - 1) < 0.15) {
+      cause = "the acceleration seems to be in g; its unit must be m/s^2";
     }
     throw InputError("{}: the accelerometer typically reads {:.3g}, not about {}: {}", file,
                      imu.median_accel, gravity, cause);

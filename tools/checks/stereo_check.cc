@@ -27,12 +27,12 @@ void StereoCheck::Try(std::span<const cv::Mat> images) {
   if (images[0].size() == images[1].size()) MatchOnce(cameras_, images[1], images[0], swapped_);
 }
 
-void StereoCheck::ThrowIfSwapped() const {
+void StereoCheck::ThrowIfSwapped(const std::string& place) const {
   if (swapped_.matches < 20 + 2 * as_given_.matches) return;
   throw InputError(
-      "the left and right cameras seem swapped: {:.0f}% of the features match as given, and "
+      "{}: the left and right cameras seem swapped: {:.0f}% of the features match as given, and "
       "{:.0f}% with cam0 and cam1 exchanged",
-      100 * as_given_.Fraction(), 100 * swapped_.Fraction());
+      place, 100 * as_given_.Fraction(), 100 * swapped_.Fraction());
 }
 
 }  // namespace marvio

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "marvio/frontend/feature_observation.h"
@@ -27,8 +28,8 @@ class StereoCheck {
 
   [[nodiscard]] const StereoMatches& as_given() const { return as_given_; }
 
-  // Throws InputError if they match far better when swapped.
-  void ThrowIfSwapped() const;
+  // Throws InputError, in the name of `place`, if they match far better when swapped.
+  void ThrowIfSwapped(const std::string& place) const;
 
  private:
   std::vector<RigCamera> cameras_;

@@ -88,7 +88,7 @@ int CheckSequence(const Arguments& arguments) {
   if (input.sequence.camera_count == 2) {
     fmt::print("Stereo   {:.0f}% of cam0's features are found in cam1\n",
                100 * stereo.as_given().Fraction());
-    stereo.ThrowIfSwapped();
+    stereo.ThrowIfSwapped(DescribeInput(input));
   }
   if (log.turns().empty()) {
     fmt::print("No fault found, but no features could be tracked to check the calibration with.\n");
@@ -97,7 +97,7 @@ int CheckSequence(const Arguments& arguments) {
   const GyroAgreement agreement = gyro.Compare(log.turns());
   PrintAgreement(agreement);
   if (const auto fault = agreement.Fault()) {
-    throw InputError("{}: {}", input.sequence.folder.string(), *fault);
+    throw InputError("{}: {}", DescribeInput(input), *fault);
   }
   fmt::print(
       "No fault found{}.\n",

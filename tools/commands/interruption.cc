@@ -10,7 +10,6 @@ std::atomic<bool> stop_requested = false;
 }  // namespace
 
 Interruption::Interruption() {
-  stop_requested = false;
   struct sigaction action {};
   action.sa_handler = [](int /*signal*/) { stop_requested = true; };
   action.sa_flags = SA_RESTART;
@@ -23,6 +22,7 @@ Interruption::Interruption() {
 
 Interruption::~Interruption() {
   for (std::size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &previous_[i], nullptr);
+  stop_requested = false;
 }
 
 bool Interruption::Requested() { return stop_requested; }

@@ -40,9 +40,14 @@ class RecordedRun {
     if (summary_.frames == 0 && !first_fault_.empty()) {
       throw InputError("no image could be read; the first: {}", first_fault_);
     }
+    if (checks_) checks_->Finish();
     const std::vector<StatePair> compared = PairByTime(summary_.trajectory, input_.sequence.truth);
     summary_.error = EvaluateTrajectory(compared);
     writer_.Finish(odometry_, compared);
+    const int wanted = input_.config.odometry.diagnostics.export_marginalization;
+    if (wanted >= 0 && !writer_.has_exported_systems()) {
+      Warn(fmt::format("marginalization {} formed no prior to export; see priors.csv", wanted));
+    }
   }
 
  private:

@@ -67,7 +67,7 @@ bool CsvReader::Next() {
     if (width_ == 0) separator_ = FindSeparator(line);
     SplitFields(line);
     if (fields_.empty()) continue;
-    if (width_ == 0 && !HasStamp()) {
+    if (width_ == 0 && (line.starts_with('#') || !LooksLikeRow())) {
       ReadHeadings();
       headings_ = line;
     } else if (!line.starts_with('#') && line != headings_) {
@@ -105,17 +105,22 @@ void CsvReader::SplitFields(std::string_view line) {
   while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
 }
 
-// A title may begin with a number, but is no row of the table's width.
-bool CsvReader::HasStamp() const {
+// Tells the first row, even a damaged one, from a title, which may begin with a number too.
+bool CsvReader::LooksLikeRow() const {
   if (positions_[0] >= fields_.size()) return false;
   const auto is_number = [](std::string_view field) {
     return ParseWithDecimalComma<long double>(field).has_value();
   };
   const bool is_prose = separator_ == ' ' && fields_.size() > 2 && !is_number(fields_[1]);
-  return is_number(fields_[positions_[0]]) && !is_prose;
+  const bool has_numbers = std::count_if(fields_.begin(), fields_.end(), is_number) >= 6;
+  const std::string last = Lowercase(fields_.back());
+  const bool has_image = fields_.size() == 2 && (last.ends_with(".png") || last.ends_with(".pgm") ||
+                                                 last.ends_with(".jpg"));
+  return has_numbers || has_image || (is_number(fields_[positions_[0]]) && !is_prose);
 }
 
 void CsvReader::ReadHeadings() {
+  if (separator_ == ' ' && fields_[0] == "#") fields_.erase(fields_.begin());
   // Units between spaces would pass for headings.
   const auto is_unit = [](std::string_view field) { return field.starts_with('['); };
   if (std::any_of(fields_.begin(), fields_.end(), is_unit)) return;

@@ -45,7 +45,7 @@ class CsvReader {
   void SplitFields(std::string_view line);
   void ReadHeadings();
   void CheckWidth();
-  [[nodiscard]] bool HasStamp() const;
+  [[nodiscard]] bool LooksLikeRow() const;
   [[nodiscard]] Nanoseconds NonIntegerStamp(std::string_view text) const;
 
   std::string_view rest_;

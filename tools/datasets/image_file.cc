@@ -1,5 +1,5 @@
-// OpenCV's imgcodecs would do all of this, but merely loading it takes 47 ms and 50 MB. libpng is
-// here beside stb because it is a third faster.
+// OpenCV's imgcodecs would do all of this, but merely loading it takes 47 ms and 50 MB. stb reads
+// every type; libpng is here for the usual one, 8-bit grey PNG, on which it is a third faster.
 
 #include "marvio/tools/datasets/image_file.h"
 
@@ -8,8 +8,8 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
+#include <optional>
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
@@ -43,17 +43,18 @@ void CheckImageSize(const std::string& file, cv::Size found, cv::Size calibrated
                    found.width, found.height, calibrated.width, calibrated.height);
 }
 
-GrayImage DecodePng(std::FILE* stream, const std::string& file, cv::Size size) {
+// Empty for any other kind of file, whose values libpng would put through a gamma curve.
+std::optional<GrayImage> DecodeGrayPng(std::FILE* stream, const std::string& file, cv::Size size) {
   png_image png{};
   png.version = PNG_IMAGE_VERSION;
   const std::unique_ptr<png_image, FreePng> guard(&png);
-  if (png_image_begin_read_from_stdio(&png, stream) == 0) return Unreadable(file, png.message);
+  if (png_image_begin_read_from_stdio(&png, stream) == 0 || png.format != PNG_FORMAT_GRAY) {
+    std::rewind(stream);
+    return std::nullopt;
+  }
   CheckImageSize(file, cv::Size(png.width, png.height), size);
-  png.format = PNG_FORMAT_GRAY;
-  png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;  // scale 16 bits to 8, with no gamma curve
   GrayImage image = Adopt(std::malloc(size.area()), size);
-  const png_color background{};
-  if (png_image_finish_read(&png, &background, image.buffer.get(), 0, nullptr) == 0) {
+  if (png_image_finish_read(&png, nullptr, image.buffer.get(), 0, nullptr) == 0) {
     return Unreadable(file, fmt::format("cut short or damaged ({})", png.message));
   }
   return image;
@@ -85,8 +86,10 @@ GrayImage DecodeWithStb(std::FILE* stream, const std::string& file, cv::Size siz
 GrayImage ReadGrayImage(const std::string& file, cv::Size size) {
   const std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(file.c_str(), "rb"));
   if (!stream) return Unreadable(file, std::generic_category().message(errno));
-  return ExtensionOf(file) == ".png" ? DecodePng(stream.get(), file, size)
-                                     : DecodeWithStb(stream.get(), file, size);
+  if (ExtensionOf(file) == ".png") {
+    if (auto image = DecodeGrayPng(stream.get(), file, size)) return std::move(*image);
+  }
+  return DecodeWithStb(stream.get(), file, size);
 }
 
 bool IsCompressedImage(const std::string& file) {

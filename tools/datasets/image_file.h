@@ -19,7 +19,7 @@ struct GrayImage {
   std::string fault;  // why not
 };
 
-// Reads PNG (8 or 16 bits), JPEG or binary PGM, grey or colour, by the file's extension. A missing
+// Reads PNG (8 or 16 bits), JPEG or binary PGM, grey or colour. A missing
 // or damaged file gives a fault. One of another size than `size` throws InputError.
 GrayImage ReadGrayImage(const std::string& file, cv::Size size);
 

@@ -78,6 +78,10 @@ void LoadMasks(const CalibrationParts& parts, RunInput& input) {
 
 }  // namespace
 
+std::string DescribeInput(const RunInput& input) {
+  return fmt::format("{} with {}", input.sequence.folder.string(), input.camera_file.string());
+}
+
 Config LoadConfigWithOverrides(const std::string& file_or_preset,
                                const std::vector<std::string>& overrides) {
   Config config = file_or_preset.empty() ? Config() : LoadConfig(FindConfig(file_or_preset));
@@ -109,6 +113,7 @@ RunInput LoadRunInput(const RunRequest& request) {
   parts.ConvertNoiseToDensity(imu_rate);
   config.calibration.ConvertNoiseToDensity(imu_rate);
   input.calibration = parts.ToCalibration();
+  input.camera_file = parts.camera_file;
   LoadMasks(parts, input);
   if (config.sequence.check) CheckImuUnits(input.sequence, config.odometry.imu.gravity);
   CutToSpan(input);

@@ -49,12 +49,16 @@ int AddCamera(int camera, Sequence& sequence) {
   return paired;
 }
 
+// The folder above mav0, if there is one of that name.
+fs::path RootOf(const fs::path& sensor_folder) {
+  const fs::path folder = (fs::absolute(sensor_folder) / "").lexically_normal().parent_path();
+  return folder.filename() == "mav0" ? folder.parent_path() : folder;
+}
+
 std::optional<fs::path> FirstThatExists(const fs::path& sensor_folder,
                                         std::initializer_list<const char*> names) {
-  const fs::path root =
-      sensor_folder.filename() == "mav0" ? sensor_folder.parent_path() : sensor_folder;
   for (const char* name : names) {
-    for (const fs::path& folder : {sensor_folder, root}) {
+    for (const fs::path& folder : {sensor_folder, RootOf(sensor_folder)}) {
       if (Exists(folder / name)) return folder / name;
     }
   }
@@ -96,7 +100,7 @@ fs::path FindSensorFolder(const fs::path& sequence) {
                      is_archive ? "this is an archive; unpack it first"
                                 : "expected a folder in EuRoC's layout, not a file");
   }
-  fs::path folder = sequence.has_filename() ? sequence : sequence.parent_path();
+  fs::path folder = sequence;
   if (Exists(folder / "mav0")) folder /= "mav0";
   if (!Exists(folder / "cam0")) {
     throw InputError("{}: not a sequence in EuRoC's layout; it has no mav0/cam0 or cam0", name);
@@ -105,9 +109,7 @@ fs::path FindSensorFolder(const fs::path& sequence) {
 }
 
 std::string SequenceName(const fs::path& sensor_folder) {
-  fs::path folder = fs::absolute(sensor_folder).lexically_normal();
-  if (!folder.has_filename()) folder = folder.parent_path();
-  return (folder.filename() == "mav0" ? folder.parent_path() : folder).filename().string();
+  return RootOf(sensor_folder).filename().string();
 }
 
 int CountCameraFolders(const fs::path& sensor_folder) {

@@ -25,6 +25,8 @@ class RunWriter {
   // trajectory paired with the ground truth.
   void Finish(const Odometry& odometry, std::span<const StatePair> compared);
 
+  [[nodiscard]] bool has_exported_systems() const;
+
  private:
   void ExportSystems(const PriorRecord& prior) const;
   void WriteCalibration(const Calibration& calibration) const;

@@ -1,0 +1,299 @@
+#include <random>
+
+#include "marvio/config/config.h"
+#include "test/scratch_folder.h"
+
+namespace marvio {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// One rig in each format. The camera is turned a quarter about z, and sits at (0.1, 0.2, 0.3).
+constexpr const char* kKalibrCamera = R"(cam0:
+  camera_model: pinhole
+  intrinsics: [230, 231, 320, 240]
+  distortion_model: radtan
+  distortion_coeffs: [-0.1, 0.02, 0.001, 0.002]
+  resolution: [640, 480]
+  T_cam_imu: [[0, 1, 0, -0.2], [-1, 0, 0, 0.1], [0, 0, 1, -0.3], [0, 0, 0, 1]]
+  timeshift_cam_imu: -0.004
+)";
+constexpr const char* kKalibrNoise = R"(  gyroscope_noise_density: 1.0e-3
+  accelerometer_noise_density: 2.0e-3
+  gyroscope_random_walk: 3.0e-3
+  accelerometer_random_walk: 4.0e-3
+)";
+constexpr const char* kAslCamera = R"(sensor_type: camera
+T_BS: {rows: 4, cols: 4, data: [0, -1, 0, 0.1, 1, 0, 0, 0.2, 0, 0, 1, 0.3, 0, 0, 0, 1]}
+resolution: [640, 480]
+camera_model: pinhole
+intrinsics: [230, 231, 320, 240]
+distortion_model: radial-tangential
+distortion_coefficients: [-0.1, 0.02, 0.001, 0.002]
+)";
+constexpr const char* kVinsMono = R"(%YAML:1.0
+imu_topic: "/imu"
+model_type: PINHOLE
+image_width: 640
+image_height: 480
+distortion_parameters: {k1: -0.1, k2: 0.02, p1: 0.001, p2: 0.002}
+projection_parameters: {fx: 230, fy: 231, cx: 320, cy: 240}
+estimate_extrinsic: 0
+extrinsicRotation: !!opencv-matrix
+   rows: 3
+   cols: 3
+   dt: d
+   data: [0., -1., 0., 1., 0., 0., 0., 0., 1.]
+extrinsicTranslation: !!opencv-matrix
+   rows: 3
+   cols: 1
+   dt: d
+   data: [0.1, 0.2, 0.3]
+max_cnt: 120
+freq: 10
+keyframe_parallax: 10.0
+acc_n: 0.2
+gyr_n: 0.02
+acc_w: 0.004
+gyr_w: 0.0004
+g_norm: 9.805
+estimate_td: 1
+td: -0.004
+rolling_shutter: 0
+)";
+
+CalibrationParts ParseCalibration(const std::vector<std::string>& texts) {
+  std::vector<YamlNode> files;
+  files.reserve(texts.size());
+  for (const std::string& text : texts) files.push_back(ParseYaml(text, "rig.yaml"));
+  return ReadCalibration(files);
+}
+
+std::vector<double> NumbersOf(const CalibrationParts& parts) {
+  std::vector<double> numbers;
+  for (const CalibratedCamera& each : parts.cameras) {
+    const CameraIntrinsics& lens = each.camera.intrinsics;
+    numbers.insert(numbers.end(),
+                   {1.0 * static_cast<int>(lens.model), 1.0 * lens.width, 1.0 * lens.height,
+                    lens.fx, lens.fy, lens.cx, lens.cy, lens.xi, lens.alpha});
+    numbers.insert(numbers.end(), lens.distortion.begin(), lens.distortion.end());
+    const double* pose = each.camera.imu_from_camera.data();
+    numbers.insert(numbers.end(), pose, pose + 16);
+  }
+  return numbers;
+}
+
+std::vector<double> NumbersOf(const ImuNoise& noise) {
+  return {noise.gyro_density, noise.accel_density, noise.gyro_random_walk, noise.accel_random_walk};
+}
+
+auto IsNear(const std::vector<double>& numbers) {
+  return testing::Pointwise(testing::DoubleNear(1e-9), numbers);
+}
+
+TEST(Calibration, EveryFormatGivesTheSameCamera) {
+  CalibrationParts expected;
+  RigCamera& camera = expected.cameras.emplace_back().camera;
+  camera.intrinsics = {CameraModel::kPinhole,     640, 480, 230, 231, 320, 240,
+                       {-0.1, 0.02, 0.001, 0.002}};
+  camera.imu_from_camera.matrix() << 0, -1, 0, 0.1, 1, 0, 0, 0.2, 0, 0, 1, 0.3, 0, 0, 0, 1;
+  const std::string openvins =
+      "%YAML:1.0\n" + Replaced(kKalibrCamera,
+                               "T_cam_imu: [[0, 1, 0, -0.2], [-1, 0, 0, 0.1], [0, 0, 1, -0.3]",
+                               "T_imu_cam: [[0, -1, 0, 0.1], [1, 0, 0, 0.2], [0, 0, 1, 0.3]");
+  for (const std::string text : {kKalibrCamera, openvins.c_str(), kVinsMono, kAslCamera}) {
+    const CalibrationParts parts = ParseCalibration({text});
+    EXPECT_THAT(NumbersOf(parts), IsNear(NumbersOf(expected))) << text;
+    EXPECT_EQ(parts.time_offset, text == kAslCamera ? 0 : -0.004);
+  }
+}
+
+TEST(Calibration, NoiseIsFlatOrUnderImu0) {
+  for (const std::string heading : {"", "imu0:\n"}) {
+    const CalibrationParts parts = ParseCalibration({heading + kKalibrNoise, kKalibrCamera});
+    EXPECT_THAT(NumbersOf(parts.ToCalibration().imu_noise), ElementsAre(1e-3, 2e-3, 3e-3, 4e-3));
+  }
+}
+
+TEST(Calibration, AnAslImuMaySitAnywhereInTheBody) {
+  const std::string imu =
+      kKalibrNoise + std::string("  T_BS: [1,0,0,1, 0,1,0,0, 0,0,1,0, 0,0,0,1]");
+  const Calibration rig = ParseCalibration({kAslCamera, imu}).ToCalibration();
+  EXPECT_TRUE(
+      rig.cameras[0].imu_from_camera.translation().isApprox(Eigen::Vector3d(-0.9, 0.2, 0.3)));
+}
+
+TEST(Calibration, ASecondCameraMayHangOnTheFirst) {
+  const std::string second =
+      Replaced(Replaced(kKalibrCamera, "cam0", "cam1"),
+               "T_cam_imu: [[0, 1, 0, -0.2], [-1, 0, 0, 0.1], [0, 0, 1, -0.3]",
+               "T_cn_cnm1: [[1, 0, 0, -0.5], [0, 1, 0, 0], [0, 0, 1, 0]");
+  const Calibration rig = ParseCalibration({kKalibrCamera + second}).ToCalibration();
+  EXPECT_TRUE(
+      rig.cameras[1].imu_from_camera.translation().isApprox(Eigen::Vector3d(0.1, 0.7, 0.3)));
+}
+
+TEST(Calibration, VinsFusionNamesItsCameraFiles) {
+  ScratchFolder folder;
+  const std::string size = "%YAML:1.0\n---\nimage_width: 640\nimage_height: 480\n";
+  folder.Write("a.yaml", size + R"(model_type: MEI
+mirror_parameters: {xi: 0.9}
+distortion_parameters: {k1: -0.1, k2: 0.02, p1: 0, p2: 0}
+projection_parameters: {gamma1: 700, gamma2: 701, u0: 320, v0: 240})");
+  folder.Write("b.yaml", size + R"(model_type: KANNALA_BRANDT
+projection_parameters: {k2: 0.01, k3: 0.002, k4: 0.0003, k5: 0, mu: 300, mv: 301, u0: 321, v0: 241})");
+  const Config config = LoadConfig(folder.Write("vins.yaml", R"(num_of_cam: 2
+cam0_calib: a.yaml
+cam1_calib: b.yaml
+body_T_cam0: {data: [1,0,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1]}
+body_T_cam1: {data: [1,0,0,0.1, 0,1,0,0, 0,0,1,0, 0,0,0,1]}
+acc_n: 0.1
+gyr_n: 0.01
+acc_w: 0.001
+gyr_w: 0.0001)"));
+  EXPECT_EQ(config.cameras, CameraUse::kStereo);
+  const CameraIntrinsics& mei = config.calibration.cameras[0].camera.intrinsics;
+  EXPECT_EQ(std::tuple(mei.model, mei.xi, mei.fy), std::tuple(CameraModel::kUnified, 0.9, 701));
+  const RigCamera& fisheye = config.calibration.cameras[1].camera;
+  EXPECT_EQ(fisheye.intrinsics.model, CameraModel::kEquidistant);
+  EXPECT_THAT(fisheye.intrinsics.distortion, ElementsAre(0.01, 0.002, 0.0003, 0, 0));
+  EXPECT_EQ(fisheye.imu_from_camera.translation().x(), 0.1);
+  EXPECT_THAT(Refusal([&] { LoadCalibration({folder / "a.yaml"}); }), HasSubstr("cam0_calib"));
+}
+
+TEST(Calibration, AVinsConfigMapsItsOptionsAndListsTheRest) {
+  Config config = ReadConfig(ParseYaml(kVinsMono, "vins.yaml"));
+  const OdometryOptions& options = config.odometry;
+  EXPECT_EQ(options.tracker.max_features, 120);
+  EXPECT_NEAR(options.keyframes.parallax, 5, 0.02);  // the lens is half as long as VINS assumes
+  EXPECT_EQ(options.imu.gravity, 9.805);
+  EXPECT_FALSE(options.online_calibration.extrinsics);
+  EXPECT_TRUE(options.online_calibration.time_offset);
+  EXPECT_THAT(config.notes, ElementsAre("vins.yaml: these keys have no effect: imu_topic, freq"));
+  config.calibration.ConvertNoiseToDensity(400);
+  EXPECT_THAT(NumbersOf(options.imu.InMotion(*config.calibration.imu_noise)),
+              IsNear({1e-3, 1e-2, 2e-5, 2e-4}));
+}
+
+TEST(Calibration, NamesWhatItDoesNotApply) {
+  const std::string imu = kKalibrNoise + std::string("  Ta: [[1.02, 0, 0], [0, 1, 0], [0, 0, 1]]");
+  EXPECT_THAT(ParseCalibration({imu}).notes, ElementsAre(HasSubstr("rig.yaml:5: Ta: not applied")));
+  EXPECT_THAT(ParseCalibration({kVinsMono + std::string("fisheye: 1")}).notes,
+              ElementsAre(HasSubstr("mask is not applied")));
+}
+
+TEST(Calibration, NamesLineAndCauseOfAFault) {
+  for (const auto& [file, from, to, place, cause] : {
+           std::tuple(kKalibrCamera, "[0, 1, 0,", "[0, 1, 0.2,", ":7: T_cam_imu", "not a rotation"),
+           {kKalibrCamera, "[0, 0, 1,", "[0, 0, -1,", ":7: T_cam_imu", "reflection"},
+           {kKalibrCamera, "[0, 0, 0, 1]", "[0.1, 0, 0, 1]", ":7:", "transposed"},
+           {kKalibrCamera, "-0.3]", "-300]", ":7:", "in mm"},
+           {kKalibrCamera, "-0.3]", ".nan]", ":7:", "not a finite number"},
+           {kKalibrCamera, "T_cam_imu", "T_c_i", ":1: cam0", "no T_cam_imu or T_imu_cam"},
+           {kKalibrCamera, "timeshift_", "Time-shift_", ":8:", "write it as 'timeshift_cam_imu'"},
+           {kKalibrCamera, "-0.004", "-4", ":8:", "in ms"},
+           {kKalibrCamera, "timeshift_cam_imu", "line_delay", ":8:", "rolling shutter"},
+           {kKalibrCamera, "pinhole", "eucm", ":2:", "'eucm' is not supported"},
+           {kKalibrCamera, "radtan", "fov", ":4:", "'fov' is not supported"},
+           {kKalibrCamera, "230, ", "", ":3: intrinsics", "expected 4 numbers, found 3"},
+           {kKalibrCamera, "[640, 480]", "[64000, 480]", ":1:", "limit of 1 to 8192"},
+           {kKalibrCamera, "[640, 480]", "[160, 120]", ":1:", "principal point"},
+           {kAslCamera, "[230,", "[fx: 230,", ":5: intrinsics", "single value"},
+           {kKalibrNoise, "2.0e-3", "0", ":2:", "no noise figure"},
+           {kVinsMono, "rolling_shutter: 0", "rolling_shutter: 1", ":29:", "rolling shutter"},
+           {kVinsMono, "estimate_extrinsic: 0", "estimate_extrinsic: 2", ":8:", "not supported"},
+           {kVinsMono, "freq: 10", "imu: 0", ":20:", "without an IMU"},
+       }) {
+    const std::string text = Replaced(file, from, to);
+    EXPECT_THAT(Refusal([&] { ParseCalibration({text}); }),
+                AllOf(HasSubstr(place), HasSubstr(cause)));
+  }
+  EXPECT_THAT(Refusal([] { ParseCalibration({kKalibrCamera, kVinsMono}); }), HasSubstr("only one"));
+}
+
+TEST(Calibration, AnyRigReadsBackToTheSameBits) {
+  std::mt19937 random(3);
+  const auto draw = [&] { return std::uniform_real_distribution(0.1, 0.5)(random); };
+  for (int trial = 0; trial < 40; ++trial) {
+    Config config;
+    CalibrationParts& rig = config.calibration = ParseCalibration({kKalibrCamera, kKalibrNoise});
+    rig.time_offset = 1e-5 * draw();
+    rig.cameras[0].mask_file = "/it's a: \"mask\" #1.png";
+    RigCamera& camera = rig.cameras[0].camera;
+    camera.imu_from_camera = Eigen::Translation3d(draw(), draw(), draw()) *
+                             Eigen::Quaterniond(draw(), -draw(), draw(), draw()).normalized();
+    CameraIntrinsics& lens = camera.intrinsics;
+    lens.model = static_cast<CameraModel>(trial % 4);
+    lens.fx += draw();
+    if (lens.model == CameraModel::kPinhole) lens.distortion[4] = 0.01 * draw();
+    if (lens.model >= CameraModel::kUnified) lens.xi = draw();
+    if (lens.model == CameraModel::kDoubleSphere) lens.alpha = draw();
+    if (lens.model == CameraModel::kDoubleSphere) lens.distortion = {};
+
+    const Config read = ReadConfig(ParseYaml(FormatConfig(config, false), "config.yaml"));
+    ASSERT_EQ(NumbersOf(read.calibration), NumbersOf(rig));
+    ASSERT_EQ(read.calibration.cameras[0].mask_file, rig.cameras[0].mask_file);
+    ASSERT_EQ(FormatKalibr(read.calibration), FormatKalibr(rig));
+  }
+}
+
+class PublishedCalibrations : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists(shared_ / "calibrations")) GTEST_SKIP() << "no " << shared_;
+  }
+
+  [[nodiscard]] CalibrationParts Load(const std::string& folder,
+                                      const std::vector<std::string>& names) const {
+    std::vector<std::filesystem::path> files;
+    files.reserve(names.size());
+    for (const std::string& name : names) files.push_back(shared_ / folder / (name + ".yaml"));
+    return LoadCalibration(files);
+  }
+
+ private:
+  std::filesystem::path shared_ = MARVIO_SOURCE_DIR "/../shared";
+};
+
+TEST_F(PublishedCalibrations, EurocIsTheSameInEachFormat) {
+  const CalibrationParts asl = Load("euroc/sensors", {"cam0", "cam1", "imu0"});
+  ASSERT_EQ(asl.cameras.size(), 2);
+  // Without T_imu_cam, what marvio writes is as Kalibr writes it.
+  const CalibrationParts kalibr = ParseCalibration({Replaced(FormatKalibr(asl), "T_imu_cam", "x")});
+  for (const CalibrationParts& other :
+       {kalibr, Load("calibrations/openvins_euroc", {"kalibr_imucam_chain", "kalibr_imu_chain"})}) {
+    EXPECT_THAT(NumbersOf(other), IsNear(NumbersOf(asl)));
+    EXPECT_EQ(NumbersOf(*other.imu_noise), NumbersOf(*asl.imu_noise));
+  }
+}
+
+TEST_F(PublishedCalibrations, EachLoadsOrHasItsFaultNamed) {
+  using enum CameraModel;
+  using Names = std::vector<std::string>;
+  for (const auto& [folder, names, cameras, model] : {
+           std::tuple("kalibr_tumvi", Names{"camchain"}, 2, kEquidistant),
+           {"kalibr_uzhfpv", {"camchain-imucam", "imu"}, 2, kEquidistant},
+           {"kalibr_uzhfpv", {"camchain-imucam", "imu-results"}, 2, kEquidistant},
+           {"openvins_t265", {"kalibr_imu_chain", "kalibr_imucam_chain"}, 2, kEquidistant},
+           {"vins_fusion_d435i", {"realsense_stereo_imu_config"}, 2, kPinhole},
+           {"vins_fusion_euroc", {"euroc_mono_imu_config"}, 1, kUnified},
+           {"vins_fusion_euroc", {"euroc_stereo_imu_config"}, 2, kUnified},
+           {"vins_mono", {"euroc_config"}, 1, kPinhole},
+           {"vins_mono", {"tum_config"}, 1, kEquidistant},
+       }) {
+    const CalibrationParts parts = Load(std::string("calibrations/") + folder, names);
+    ASSERT_EQ(parts.cameras.size(), cameras) << folder;
+    EXPECT_EQ(parts.cameras[0].camera.intrinsics.model, model) << folder;
+  }
+  EXPECT_THAT(Refusal([&] { return Load("calibrations/vins_mono", {"realsense_color_config"}); }),
+              HasSubstr("rolling shutter"));
+  for (const std::string name : {"cam0", "imu0"}) {
+    EXPECT_THAT(Refusal([&] { return Load("calibrations/malformed_asl", {name}); }),
+                AllOf(HasSubstr(name + ".yaml:3: not valid YAML"), HasSubstr("rows: 4 cols: 4")));
+  }
+}
+
+}  // namespace
+}  // namespace marvio

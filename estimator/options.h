@@ -19,8 +19,8 @@ namespace marvio {
 // add to its noise.
 struct ImuOptions {
   double gravity = 9.81;
-  double gyro_noise_factor = 2;
-  double accel_noise_factor = 6;
+  double gyro_noise_factor = 1.5;
+  double accel_noise_factor = 8;
   double gyro_walk_factor = 2;
   double accel_walk_factor = 1;
   double max_dead_reckoning = 5;
@@ -71,7 +71,7 @@ struct KeyframeOptions {
   double parallax = 15;
   double kept_tracks = 0.75;
   double min_interval = 0.14;
-  double max_interval = 0.29;
+  double max_interval = 0.24;
   bool solve_between = false;
 
   template <class Visitor>

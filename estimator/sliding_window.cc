@@ -1,20 +1,17 @@
 #include "marvio/estimator/sliding_window.h"
 
-#include <utility>
-
 #include "marvio/estimator/delayed_marginalization.h"
 #include "marvio/estimator/initializer.h"
 
 namespace marvio {
 namespace {
 
-// A new keyframe's own noise lowers the cost by some units. Far more means a long step.
-constexpr double kConvergedGain = 30;
+// A step that gains less moves features by a pixel or so. The linearization holds that far, and the
+// next keyframe's solve takes up what is left.
+constexpr double kConvergedGain = 200;
 constexpr double kConvergedGainAtStart = 5;
 constexpr int kRebuildIterations = 8;
 constexpr int kKeyframesBetweenRebuilds = 5;
-// A long window shrinks a little with each keyframe, so that no frame takes long.
-constexpr int kMostDeparturesAtOnce = 2;
 // At the window's limit, a scale this many times less certain than wanted beats forgetting.
 constexpr double kScaleSlackAtLimit = 5;
 // The scene's typical depth stays within this factor of the guess. It only steadies new landmarks.
@@ -43,6 +40,7 @@ DepthPull SlidingWindow::Pull() const { return PullFor(window_, options_.vision,
 
 void SlidingWindow::AnchorAt(const Estimate& first_pose) {
   MoveWindowTo(first_pose.state, window_);
+  std::fill_n(window_.origin.data(), kGaugeSize, 0);
   anchor_ = AnchorWithin(window_.frames.back().id, first_pose.covariance.topLeftCorner<6, 6>());
   SetStartPrior(window_, anchor_, calibration_, options_);
   solved_.information = StateInformation(window_, Pull());
@@ -123,7 +121,6 @@ bool SlidingWindow::RebuildPriorIfMoved() {
   Reopen(window_, departures_);
   departures_.clear();
   keyframes_since_rebuild_ = 0;
-  rebuilt_ = true;
   return SolveWindow(kRebuildIterations);
 }
 
@@ -135,9 +132,7 @@ void SlidingWindow::DropSecondNewest(FrameResult& result) {
 }
 
 void SlidingWindow::Slide(FrameResult& result, std::vector<NavState>& finished) {
-  const int most =
-      std::exchange(rebuilt_, false) ? options_.prior.delay + 1 : kMostDeparturesAtOnce;
-  for (int i = 0; i < most && std::ssize(window_.frames) - 1 > size_; ++i) {
+  while (std::ssize(window_.frames) - 1 > size_) {
     // What was learned at rest does not depend on the scale, so it may go into the prior.
     const bool hold = scale_is_open_ && !window_.frames[1].at_rest;
     if (hold && std::ssize(window_.frames) <= options_.window.max_size) return;

@@ -70,7 +70,6 @@ class SlidingWindow {
   Anchor anchor_;
   int size_ = 0;
   int keyframes_since_rebuild_ = 0;
-  bool rebuilt_ = false;
   bool scale_is_settled_ = false;
   bool scale_is_open_ = false;
 };

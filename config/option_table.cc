@@ -73,7 +73,7 @@ bool OptionTable::IsGroup(const std::string& key) const {
 
 std::string OptionTable::NearestKey(std::string_view key) const {
   // A right name in the wrong group is nearer than any misspelling.
-  const std::string suffix = "." + std::string(key.substr(key.rfind('.') + 1));
+  const std::string suffix = fmt::format(".{}", key.substr(key.rfind('.') + 1));
   std::vector<std::string> all;
   std::vector<std::string> same_name;
   for (const Option& option : options_) {

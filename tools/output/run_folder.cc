@@ -1,6 +1,7 @@
 #include "marvio/tools/output/run_folder.h"
 
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <cstdio>
 #include <fstream>
@@ -15,6 +16,20 @@ constexpr std::array kRunFiles = {
     run_file::kSmoothed, run_file::kTruth,   run_file::kImuRate,     run_file::kStates,
     run_file::kFrames,   run_file::kPriors,  run_file::kCovariance,  run_file::kLandmarks,
     run_file::kTracks,   run_file::kSystems, run_file::kPoseGraph,   run_file::kReport};
+
+// A folder of the same name may be the user's, so only what a run writes there goes.
+void RemoveResult(const std::filesystem::path& path) {
+  if (std::filesystem::is_directory(path)) {
+    for (const std::filesystem::path& file : std::filesystem::directory_iterator(path)) {
+      const bool is_numbered =
+          std::isdigit(static_cast<unsigned char>(*file.filename().c_str())) != 0;
+      if (is_numbered && (file.extension() == ".png" || file.extension() == ".mtx"))
+        std::filesystem::remove(file);
+    }
+    if (!std::filesystem::is_empty(path)) return;
+  }
+  std::filesystem::remove(path);
+}
 
 }  // namespace
 
@@ -32,8 +47,9 @@ void ClaimRunFolder(const std::filesystem::path& folder, bool overwrite) {
                       folder.string(), name);
   };
   for (const char* name : kRunFiles) {
-    if (overwrite) std::filesystem::remove_all(folder / name);
-    if (std::filesystem::exists(folder / name)) throw refusal(name);
+    if (!std::filesystem::exists(folder / name)) continue;
+    if (!overwrite) throw refusal(name);
+    RemoveResult(folder / name);
   }
   // Of two runs that start together, only one can create it.
   std::FILE* summary = std::fopen((folder / run_file::kSummary).c_str(), "wx");

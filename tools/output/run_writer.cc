@@ -74,11 +74,8 @@ void RunWriter::Finish(const Odometry& odometry, std::span<const StatePair> comp
   truth.Flush();
 }
 
-bool RunWriter::has_exported_systems() const {
-  return std::filesystem::exists(folder_ / run_file::kSystems);
-}
-
-void RunWriter::ExportSystems(const PriorRecord& prior) const {
+void RunWriter::ExportSystems(const PriorRecord& prior) {
+  has_exported_systems_ = true;
   const std::filesystem::path folder = folder_ / run_file::kSystems;
   std::filesystem::create_directory(folder);
   WriteMatrixMarket(prior.systems->front(), folder / fmt::format("{}_before", prior.number));

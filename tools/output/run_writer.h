@@ -25,10 +25,10 @@ class RunWriter {
   // trajectory paired with the ground truth.
   void Finish(const Odometry& odometry, std::span<const StatePair> compared);
 
-  [[nodiscard]] bool has_exported_systems() const;
+  [[nodiscard]] bool has_exported_systems() const { return has_exported_systems_; }
 
  private:
-  void ExportSystems(const PriorRecord& prior) const;
+  void ExportSystems(const PriorRecord& prior);
   void WriteCalibration(const Calibration& calibration) const;
 
   std::filesystem::path folder_;
@@ -43,6 +43,7 @@ class RunWriter {
   std::optional<PoseGraphFile> pose_graph_;
   std::vector<MapPoint> points_;
   TrackPainter painter_;
+  bool has_exported_systems_ = false;
 };
 
 }  // namespace marvio

@@ -185,10 +185,12 @@ TEST_F(CommandLine, RunRepairsRowsSkipsImagesAndOverwritesOnlyWhenTold) {
   std::swap(rows[50], rows[51]);
   rows.insert(rows.begin() + 90, rows[90]);
   folder_.Write("flight/mav0/imu0/data.csv", Replaced(Join(rows, "\r\n"), ",", "; "));
-  folder_.Write("a/notes.txt", "mine");
+  folder_.Write("a/tracks/notes.txt", "mine");
+  const auto old_image = folder_.Write("a/tracks/1.png", "");
   ASSERT_EQ(RunInto("a", {"--overwrite"}), 0);
   EXPECT_TRUE(Text("a/trajectory.tum") == clean);
-  EXPECT_EQ(Text("a/notes.txt"), "mine");
+  EXPECT_EQ(Text("a/tracks/notes.txt"), "mine");
+  EXPECT_FALSE(std::filesystem::exists(old_image));
   EXPECT_EQ(Summary("a")["counts"]["swapped_rows"], 1);
   EXPECT_EQ(Summary("a")["counts"]["duplicate_rows"], 1);
 

@@ -21,7 +21,7 @@ class ScratchFolder {
 
   std::filesystem::path operator/(const std::string& name) const { return path_ + "/" + name; }
 
-  std::filesystem::path Write(const std::string& name, const std::string& text) {
+  std::filesystem::path Write(const std::string& name, const std::string& text) const {
     std::filesystem::path file = *this / name;
     std::filesystem::create_directories(file.parent_path());
     std::ofstream(file, std::ios::binary) << text;

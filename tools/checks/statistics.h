@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 namespace marvio {
@@ -9,8 +10,7 @@ namespace marvio {
 template <class T>
 T Quantile(std::vector<T> values, double fraction) {
   if (values.empty()) return T();
-  const auto nth =
-      values.begin() + static_cast<std::ptrdiff_t>(fraction * (values.size() - 1) + 0.5);
+  const auto nth = values.begin() + std::lround(fraction * (values.size() - 1));
   std::nth_element(values.begin(), nth, values.end());
   return *nth;
 }

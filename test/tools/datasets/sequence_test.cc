@@ -143,9 +143,8 @@ TEST_F(TinySequence, TheLoaderKeepsTheOrderOfImagesAndErrors) {
     folder_.Write(fmt::format("room/mav0/cam0/data/{}.pgm", +i), Pgm(i));
   folder_.Write("room/mav0/cam0/data/20.pgm", "P5 1 1 255 x");
   const RunInput input = Load();
-  std::vector<FrameFiles> frames;
-  for (int i = 0; i < 200; ++i) frames.push_back(input.sequence.frames[i % 20]);
-  frames.push_back(input.sequence.frames[20]);
+  std::vector<FrameFiles> frames(201, input.sequence.frames[20]);
+  for (int i = 0; i < 200; ++i) frames[i] = input.sequence.frames[i % 20];
   for (const int threads : {1, 2, 5}) {
     ImageLoader loader(frames, input.calibration, threads);
     for (int i = 0; i < 200; ++i) {

@@ -130,8 +130,9 @@ TEST(Tables, AnySamplesSurviveAnyMixOfDialectsAndDisorder) {
     const std::string separator = pick({",", ", ", ";", "; ", "\t", " ", "   "});
     std::string text = Replaced(Join(lines, "\n"), ",", separator);
     if (separator[0] == ';') text = Replaced(text, ".", pick({".", ","}));
-    text = pick({"", "\xEF\xBB\xBF"}) + pick({"", "IMU; take 2\n", "\n\n"}) +
-           pick({"", "#t,a,b\n", "time,wx,wy,wz,ax,ay,az\n"}) + text;
+    text.insert(0, pick({"", "#t,a,b\n", "time,wx,wy,wz,ax,ay,az\n"}));
+    text.insert(0, pick({"", "IMU; take 2\n", "\n\n"}));
+    text.insert(0, pick({"", "\xEF\xBB\xBF"}));
     text = Replaced(text, "\n", pick({"\n", "\r\n", "\r", " \n"}));
     ASSERT_EQ(Spelled(ParseImu(text)), clean) << text;
   }

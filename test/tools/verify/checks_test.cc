@@ -137,13 +137,33 @@ TEST(VerifyNees, TheDefaultsAreConsistent) {
   EXPECT_TRUE(finding.passed) << finding.table << finding.verdict;
 }
 
-TEST(VerifyNees, FailsKeptLandmarksWithoutFirstEstimates) {
+TEST(VerifyNees, FailsKeptLandmarksWithoutFirstEstimatesByTheirGaugeLeak) {
   OdometryOptions options;
   options.prior.landmarks = LandmarkPolicy::kKeep;
   options.prior.linearization = Linearization::kPriorOnly;
-  const Finding finding = VerifyNees(CheckedFlight(30), options, 4, 0);
-  EXPECT_FALSE(finding.passed) << finding.table;
-  EXPECT_THAT(finding.verdict, testing::Not(HasSubstr("restarted")));
+  options.diagnostics.spectrum = true;
+  const Finding finding = VerifyNees(CheckedFlight(8), options, 1, 1);
+  EXPECT_FALSE(finding.passed);
+  EXPECT_THAT(finding.verdict, testing::ContainsRegex("leak is up to [0-9.]+e-(0.|10|11);"));
+}
+
+// States must enter the prior while still poor for their errors to show it: in a short window, and
+// from noisy sensors. Both sides get the same seeds, so that chance cancels.
+TEST(VerifyNees, RisesWithKeptLandmarksWithoutFirstEstimates) {
+  const auto position_nees = [](Linearization linearization) {
+    OdometryOptions options;
+    options.prior.landmarks = LandmarkPolicy::kKeep;
+    options.prior.linearization = linearization;
+    options.window.size = 3;
+    options.vision.pixel_noise = 1.5;
+    options.imu.gyro_noise_factor = 20;
+    NeesTally tally;
+    for (SimulationOptions flight = CheckedFlight(30); flight.seed <= 8; ++flight.seed) {
+      tally.Add(MeasureNees(flight, options).Whole());
+    }
+    return tally.position();
+  };
+  EXPECT_GT(position_nees(Linearization::kPriorOnly), 1.3 * position_nees(Linearization::kFej));
 }
 
 TEST(VerifyNees, DoesNotDependOnTheThreads) {

@@ -88,9 +88,9 @@ std::optional<std::string> GyroAgreement::Fault() const {
            "are swapped";
   if (residual < 0.3 * motion && angle - 3 * angle_sigma > kAngleLimit) {
     return fmt::format(
-        "the gyroscope and the images show that cam0's extrinsic rotation is {:.0f} degrees out; "
+        "the gyroscope and the images show that cam{}'s extrinsic rotation is {:.0f} degrees out; "
         "{}",
-        angle / kOneDegree,
+        camera, angle / kOneDegree,
         inverse_fits ? "its inverse fits, so the file gives the transform the wrong way round"
                      : "check the IMU's axes and that the calibration is this rig's");
   }
@@ -110,10 +110,12 @@ bool GyroAgreement::Confirmed() const {
          !mirror_fits && angle + 3 * weakest_sigma < kAngleLimit;
 }
 
-GyroComparison::GyroComparison(std::span<const ImuSample> imu, const Calibration& calibration)
+GyroComparison::GyroComparison(std::span<const ImuSample> imu, const Calibration& calibration,
+                               int camera)
     : imu_(imu),
       integral_(imu.size(), Eigen::Vector3d::Zero()),
-      calibrated_(calibration.cameras[0].imu_from_camera.linear()),
+      camera_(camera),
+      calibrated_(calibration.cameras[camera].imu_from_camera.linear()),
       time_offset_(calibration.time_offset) {
   for (std::size_t i = 1; i < imu.size(); ++i) {
     integral_[i] = integral_[i - 1] + 0.5 * ToSeconds(imu[i].stamp - imu[i - 1].stamp) *
@@ -145,8 +147,12 @@ GyroAgreement GyroComparison::FitAt(std::span<const ImageTurn> turns, double lag
     pairs.push_back({MeanRate(turn.begin, turn.end, lag), turn.rate});
   const RateFit fit = FitRates(pairs, calibrated_);
 
-  GyroAgreement result{static_cast<int>(turns.size()), lag, fit.rotation,
-                       std::sqrt(fit.scatter.trace() / fit.total_weight), fit.residual};
+  GyroAgreement result{camera_,
+                       static_cast<int>(turns.size()),
+                       lag,
+                       fit.rotation,
+                       std::sqrt(fit.scatter.trace() / fit.total_weight),
+                       fit.residual};
   // Only rates across an axis reveal a rotation about it.
   const Eigen::Matrix3d information =
       (fit.scatter.trace() + 1e-12) * Eigen::Matrix3d::Identity() - fit.scatter;

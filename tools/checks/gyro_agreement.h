@@ -13,6 +13,7 @@ namespace marvio {
 // The best fit of: gyroscope's rate (lag later) = imu_from_camera * image rate + bias.
 // Rates are RMS in rad/s, and angles in radians.
 struct GyroAgreement {
+  int camera = 0;
   int turns = 0;
   double lag = 0;  // s, beyond the calibrated time offset
   Eigen::Matrix3d imu_from_camera = Eigen::Matrix3d::Identity();
@@ -38,7 +39,7 @@ struct GyroAgreement {
 class GyroComparison {
  public:
   // `imu` has two samples or more, and must outlive this.
-  GyroComparison(std::span<const ImuSample> imu, const Calibration& calibration);
+  GyroComparison(std::span<const ImuSample> imu, const Calibration& calibration, int camera);
 
   // In the camera's frame, between two image stamps, if the calibration is right.
   [[nodiscard]] Eigen::Vector3d ExpectedRate(Nanoseconds begin, Nanoseconds end) const;
@@ -55,7 +56,8 @@ class GyroComparison {
 
   std::span<const ImuSample> imu_;
   std::vector<Eigen::Vector3d> integral_;  // of the rate, up to each sample
-  Eigen::Matrix3d calibrated_;             // imu_from_camera
+  int camera_;
+  Eigen::Matrix3d calibrated_;  // imu_from_camera
   double time_offset_;
 };
 

@@ -15,7 +15,7 @@ namespace marvio {
 // The rotation R that brings vectors b closest to vectors a, given the sum of a * b^T.
 Eigen::Matrix3d ClosestRotation(const Eigen::Matrix3d& correlation);
 
-// How the first camera turned between two frames, according to their images.
+// How a camera turned between two frames, according to their images.
 struct ImageTurn {
   Nanoseconds begin = 0;  // image stamps
   Nanoseconds end = 0;
@@ -27,7 +27,7 @@ class TurnMeter {
  public:
   explicit TurnMeter(const CameraIntrinsics& intrinsics) : camera_(MakeCamera(intrinsics)) {}
 
-  // Observations are sorted by track.
+  // Observations are sorted by track. Only those of camera 0 count.
   void Begin(Nanoseconds stamp, std::span<const FeatureObservation> observations);
 
   // Empty if too few tracks have lasted since Begin(). A flat scene allows two answers;

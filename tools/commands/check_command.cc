@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 #include <numbers>
 
 #include "marvio/config/input_error.h"
@@ -43,7 +44,16 @@ void PrintTables(const RunInput& input) {
              size.median_accel, size.median_gyro, size.peak_gyro);
 }
 
-void ReadAllImages(const RunInput& input, TurnLog& log, StereoCheck& stereo) {
+struct CameraTurns {
+  CameraTurns(const RunInput& input, int camera)
+      : gyro(input.sequence.imu, input.calibration, camera),
+        log(gyro, input.calibration.cameras[camera]) {}
+
+  GyroComparison gyro;
+  TurnLog log;
+};
+
+void ReadAllImages(const RunInput& input, std::deque<CameraTurns>& cameras, StereoCheck& stereo) {
   const std::vector<FrameFiles>& frames = input.sequence.frames;
   ImageLoader loader(frames, input.calibration, FLAGS_threads);
   ProgressBar progress(frames.size(), "frames");
@@ -53,11 +63,11 @@ void ReadAllImages(const RunInput& input, TurnLog& log, StereoCheck& stereo) {
     const std::vector<GrayImage> images = loader.Next();
     std::vector<cv::Mat> pixels;
     for (const GrayImage& image : images) {
+      cameras[pixels.size()].log.AddImage(frames[i].stamp, image.pixels);
       pixels.push_back(image.pixels);
       readable += image.pixels.empty() ? 0 : 1;
       if (!image.fault.empty()) faults.push_back(image.fault);
     }
-    log.AddImage(frames[i].stamp, pixels[0]);
     if (i % (1 + frames.size() / 10) == 0) stereo.Try(pixels);
     progress.Show(i + 1);
   }
@@ -69,11 +79,21 @@ void ReadAllImages(const RunInput& input, TurnLog& log, StereoCheck& stereo) {
 
 void PrintAgreement(const GyroAgreement& agreement) {
   constexpr double kDegrees = 180 / std::numbers::pi;
-  fmt::print("Rotation images and gyroscope differ by {:.3f} rad/s in turns of {:.3f} rad/s\n",
-             agreement.residual, agreement.motion);
+  fmt::print("Rotation cam{} and gyroscope differ by {:.3f} rad/s in turns of {:.3f} rad/s\n",
+             agreement.camera, agreement.residual, agreement.motion);
   if (agreement.residual > 0.3 * agreement.motion) return;
   fmt::print("         best fit: {:.1f} +- {:.1f} degrees and {:+.0f} ms from the calibration\n",
              kDegrees * agreement.angle, kDegrees * agreement.weakest_sigma, 1e3 * agreement.lag);
+}
+
+// Returns whether they confirm the calibration, and throws if they contradict it.
+bool JudgeTurns(const CameraTurns& camera, const RunInput& input) {
+  if (camera.log.turns().empty()) return false;
+  const GyroAgreement agreement = camera.gyro.Compare(camera.log.turns());
+  PrintAgreement(agreement);
+  if (const auto fault = agreement.Fault())
+    throw InputError("{}: {}", DescribeInput(input), *fault);
+  return agreement.Confirmed();
 }
 
 int CheckSequence(const Arguments& arguments) {
@@ -81,27 +101,19 @@ int CheckSequence(const Arguments& arguments) {
   for (const std::string& note : input.notes) fmt::print(stderr, "note: {}\n", note);
   PrintTables(input);
 
-  const GyroComparison gyro(input.sequence.imu, input.calibration);
-  TurnLog log(gyro, input.calibration.cameras[0]);
+  std::deque<CameraTurns> cameras;
+  for (int i = 0; i < input.sequence.camera_count; ++i) cameras.emplace_back(input, i);
   StereoCheck stereo(input.calibration.cameras);
-  ReadAllImages(input, log, stereo);
+  ReadAllImages(input, cameras, stereo);
   if (input.sequence.camera_count == 2) {
     fmt::print("Stereo   {:.0f}% of cam0's features are found in cam1\n",
                100 * stereo.as_given().Fraction());
     stereo.ThrowIfSwapped(DescribeInput(input));
   }
-  if (log.turns().empty()) {
-    fmt::print("No fault found, but no features could be tracked to check the calibration with.\n");
-    return kExitDone;
-  }
-  const GyroAgreement agreement = gyro.Compare(log.turns());
-  PrintAgreement(agreement);
-  if (const auto fault = agreement.Fault()) {
-    throw InputError("{}: {}", DescribeInput(input), *fault);
-  }
-  fmt::print(
-      "No fault found{}.\n",
-      agreement.Confirmed() ? "" : ", but the rig turns too little to confirm its calibration");
+  bool confirmed = true;
+  for (const CameraTurns& camera : cameras) confirmed &= JudgeTurns(camera, input);
+  fmt::print("No fault found{}.\n",
+             confirmed ? "" : ", but too few turns are seen to confirm the calibration");
   return kExitDone;
 }
 

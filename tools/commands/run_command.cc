@@ -41,6 +41,8 @@ class RecordedRun {
       throw InputError("no image could be read; the first: {}", first_fault_);
     }
     if (checks_) checks_->Finish();
+    if (checks_ && checks_->stereo_is_idle())
+      Warn("few features of cam0 are found in cam1; check cam1's images and calibration");
     const std::vector<StatePair> compared = PairByTime(summary_.trajectory, input_.sequence.truth);
     summary_.error = EvaluateTrajectory(compared);
     writer_.Finish(odometry_, compared);

@@ -247,6 +247,15 @@ TEST_F(CommandLine, RunAndCheckFindAnInvertedExtrinsic) {
   EXPECT_EQ(Summary("a")["status"], "bad_input");
 }
 
+TEST_F(CommandLine, RunAndCheckFindAWrongSecondCamera) {
+  Simulate(2, 4);
+  calibration_.cameras[1].imu_from_camera.rotate(Eigen::AngleAxisd(0.7, Eigen::Vector3d::UnitX()));
+  EXPECT_EQ(Marvio({"check", folder_ / "flight", "--calibration", WriteCalibration()}), 2);
+  EXPECT_THAT(errors_, HasSubstr("cam1's extrinsic rotation"));
+  EXPECT_EQ(RunInto("a", {"--calibration", WriteCalibration()}), 2);
+  EXPECT_THAT(errors_, HasSubstr("cam1's extrinsic rotation"));
+}
+
 TEST_F(CommandLine, RunAndCheckFindSwappedCameras) {
   Simulate(2, 0.5);
   std::swap(calibration_.cameras[0], calibration_.cameras[1]);

@@ -46,9 +46,11 @@ void Reopen(Window& window, const std::deque<Departure>& departures) {
   window.prior = departures.front().prior;
   window.absorbed = departures.front().absorbed;
 
+  // The start prior pins nothing: its blocks were pinned by the marginalizations just undone.
+  const bool prior_pins = departures.front().frame.pose.pinned();
   const auto is_held = [&](Block& block) {
     const bool held = window.prior->layout().Find(block.id()) != nullptr;
-    if (!held) block.Unpin();
+    if (!held || !prior_pins) block.Unpin();
     return held;
   };
   std::set<FrameId> frames;

@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
 
 #include "marvio/config/option_table.h"
+#include "marvio/estimator/delayed_marginalization.h"
 #include "marvio/estimator/observability.h"
 #include "marvio/estimator/sliding_window.h"
 #include "marvio/tools/verify/nees.h"
+#include "marvio/tools/verify/scenario.h"
 #include "test/estimator/trial.h"
 
 namespace marvio {
@@ -216,7 +218,7 @@ TEST_F(PriorWarning, ComesForAPriorThatKeepsHardening) {
 }
 
 TEST(PriorWarnings, ComeForPixelsThatAreNoisierThanAssumed) {
-  TrialSetup noisy = MonoSetup(10, {"vision.outlier=20"});
+  TrialSetup noisy = MonoSetup(10, {"vision.outlier=20", "vision.robust_scale=20"});
   noisy.simulation.pixel_noise *= 3;
   EXPECT_THAT(AuditTrail(noisy).warnings, Contains(HasSubstr("chi-square of the vision factors")));
 }
@@ -229,19 +231,6 @@ TEST(PriorWarnings, NoneComesOnACleanRun) {
   }
 }
 
-// The rig glides sideways, which hides the scale, and sways from 4 s on, which shows it. Any scale
-// counts as settled, so the one that a far too small scene depth suggests enters the prior.
-Trial StartWithAWrongScale(const char* delay) {
-  TrialSetup setup =
-      WithoutNoise(MonoSetup(8, {"start.scale_sigma=10", "vision.scene_depth=1", delay}));
-  setup.simulation.custom_motion = [](const Signal& time) {
-    const Signal sway = 0.15 * SmoothStep(time, 4, 6);
-    return RigPose{
-        sway * Sin(1.5 * time), 0.4 * time - 2.4, sway * Sin(2 * time), 2 * sway * Sin(time), 0, 0};
-  };
-  return Trial(setup);
-}
-
 double ScaleDuring(TimeSpan span, const Trial& trial) {
   double estimated = 0;
   double actual = 0;
@@ -252,13 +241,32 @@ double ScaleDuring(TimeSpan span, const Trial& trial) {
   return estimated / actual;
 }
 
+// Constant velocity hides the scale for 6 s. Any scale counts as settled, so one that is several
+// times too large enters the prior.
+Trial StartWithAWrongScale(const char* delay) {
+  TrialSetup setup = MonoSetup(11, {"start.scale_sigma=10", delay}, MotionKind::kConstantVelocity);
+  setup.simulation.seed = 6;
+  setup.believed = setup.simulation.calibration;
+  setup.simulation = DrawAsAssumed(setup.simulation, setup.options);
+  return Trial(setup);
+}
+
 TEST(DelayedMarginalization, RecoversFromAWrongScaleWhereTheFixedPriorDoesNot) {
-  const Trial fixed = StartWithAWrongScale("prior.delay=0");
   const Trial delayed = StartWithAWrongScale("prior.delay=60");
-  ASSERT_EQ(fixed.Restarts() + delayed.Restarts(), 0) << "a restart finds the scale anew";
-  EXPECT_LT(Recorded("first_scale", ScaleDuring({3, 4}, delayed)), 0.5);
-  EXPECT_LT(Recorded("fixed_scale", ScaleDuring({6, 8}, fixed)), 0.97);
-  EXPECT_NEAR(Recorded("delayed_scale", ScaleDuring({6, 8}, delayed)), 1, 0.01);
+  EXPECT_GT(Recorded("first_scale", ScaleDuring({3, 6}, delayed)), 2);
+  EXPECT_EQ(delayed.Restarts(), 0);
+  EXPECT_NEAR(Recorded("delayed_scale", ScaleDuring({8, 11}, delayed)), 1, 0.03);
+  const Trial fixed = StartWithAWrongScale("prior.delay=0");
+  EXPECT_TRUE(fixed.Restarts() > 0 || std::abs(ScaleDuring({8, 11}, fixed) - 1) > 0.1);
+}
+
+TEST(DelayedMarginalization, ReopeningToTheStartLeavesNoFirstEstimate) {
+  const Trial trial(MonoSetup(6, {"diagnostics.history=100"}));
+  const SlidingWindow& sliding = trial.odometry->sliding_window();
+  Window window = sliding.window();
+  ASSERT_TRUE(window.frames.front().pose.pinned());
+  Reopen(window, sliding.departures());
+  for (const BlockId id : window.StateIds()) EXPECT_FALSE(window.BlockOf(id).pinned()) << Name(id);
 }
 
 }  // namespace

@@ -9,9 +9,6 @@ namespace marvio {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-// First-estimate Jacobians are not the cost's gradient, so near the minimum a good step may raise
-// the cost a little.
-constexpr double kHarmlessRise = 2;
 constexpr int kMostHalvings = 4;
 constexpr double kGaugeHold = 1e10;  // information, 1/m^2 and 1/rad^2
 

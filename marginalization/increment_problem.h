@@ -6,8 +6,12 @@
 
 namespace marvio {
 
+// First-estimate Jacobians are not the cost's gradient, so near the minimum a good step may raise
+// the cost by this much.
+inline constexpr double kHarmlessRise = 2;
+
 struct IncrementOptions {
-  int max_iterations = 1;
+  int max_iterations = 1;  // that lower the cost
   // Sparse suits a long batch; dense suits a window.
   bool sparse = false;
 };

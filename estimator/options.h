@@ -133,7 +133,7 @@ struct StartOptions {
 
 struct RestOptions {
   bool detect = true;
-  double position_sigma = 0.002;
+  double position_sigma = 0.0003;
   double rotation_sigma = 0.001;
   double velocity_sigma = 0.01;
 

@@ -119,7 +119,7 @@ void Estimator::NoteKeyframe(std::span<const SightLine> sightings) {
 }
 
 void Estimator::TryToInitialize() {
-  const double wait = calibration_.cameras.size() > 1 ? kStereoWait : options_.start.min_wait;
+  const double wait = SeesInStereo(window()) ? kStereoWait : options_.start.min_wait;
   if (window().frames.size() < 2 || (!at_rest_ && Span() < wait)) return;
   Window trial = window();
   for (std::size_t i = 1; at_rest_ && i < trial.frames.size(); ++i) {

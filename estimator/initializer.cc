@@ -58,20 +58,24 @@ bool SolveFlatScene(Window& window) {
   return usable;
 }
 
-}  // namespace
-
-bool Initialize(Window& window, const Calibration& calibration, const OdometryOptions& options) {
-  SeedStates(window);
+// `first_bias_sigma` is how far the gyroscope's bias may move while the scene is held flat.
+bool InitializeWith(double first_bias_sigma, Window& window, const Calibration& calibration,
+                    const OdometryOptions& options) {
   // Any anchor holds a free gauge. A tight one would mistake the large changes of roll and pitch
   // to come for a change of yaw.
-  SetStartPrior(window, {window.frames.back().id, 0.1, 0.1}, calibration, options);
+  const Anchor loose{window.frames.back().id, 0.1, 0.1};
+  OdometryOptions first = options;
+  first.start.gyro_bias_sigma = first_bias_sigma;
+  SeedStates(window);
+  SetStartPrior(window, loose, calibration, first);
   if (!SolveFlatScene(window)) return false;
+  SetStartPrior(window, loose, calibration, options);
 
   Verdict verdict;
   int outliers = 0;
   for (const double slack : {3.0, 1.0}) {
     Triangulate(window);
-    const DepthPull pull = PullFor(window, options.vision, calibration.cameras.size() == 1);
+    const DepthPull pull = PullFor(window, options.vision, !SeesInStereo(window));
     if (!Solve(window, {8, 0.5, Gauge::kAnchored, pull}).usable) return false;
     verdict = RejectOutliers(window, slack * options.vision.outlier);
     outliers += verdict.outliers;
@@ -79,6 +83,21 @@ bool Initialize(Window& window, const Calibration& calibration, const OdometryOp
   return verdict.inliers >= kFewestAtStart &&
          verdict.inliers >= kSmallestInlierShare * (verdict.inliers + outliers) &&
          IsPlausible(window.frames.back().State(), options.start);
+}
+
+}  // namespace
+
+bool Initialize(Window& window, const Calibration& calibration, const OdometryOptions& options) {
+  // Moving sideways looks much like turning. Left free, the bias may take up the one for the other
+  // and end in a false minimum, so it is first held at zero, and only then tried free.
+  constexpr double kHeldBias = 0.002;  // rad/s
+  for (const double first_bias_sigma : {kHeldBias, options.start.gyro_bias_sigma}) {
+    Window trial = window;
+    if (!InitializeWith(first_bias_sigma, trial, calibration, options)) continue;
+    window = std::move(trial);
+    return true;
+  }
+  return false;
 }
 
 Eigen::Quaterniond Levelled(const Eigen::Quaterniond& world_from_imu) {

@@ -7,8 +7,8 @@
 namespace marvio {
 
 // Estimates the states of a window of keyframes from nothing, and gives it the start prior,
-// anchored at its newest frame. Returns false, with the window spoilt, if no solution explains the
-// measurements.
+// anchored at its newest frame. Returns false, with the window as it was, if no solution explains
+// the measurements.
 //
 // It needs no structure from motion. The gyroscope gives rotations and the mean specific force
 // gives gravity, both roughly. With all landmarks held near one depth, reprojection is nearly

@@ -160,6 +160,16 @@ std::optional<double> MedianInverseDepth(const Window& window) {
   return Median(std::move(inverse_depths));
 }
 
+bool SeesInStereo(const Window& window) {
+  const FrameId newest = window.frames.back().id;
+  std::size_t pairs = 0;
+  for (const auto& [id, landmark] : window.landmarks) {
+    const std::vector<Observation>& seen = landmark.observations;
+    if (seen.size() > 1 && seen[seen.size() - 2].frame == newest) ++pairs;
+  }
+  return pairs >= kFewestForDepth;
+}
+
 Verdict RejectOutliers(Window& window, double threshold) {
   const Views views(window);
   const FrameId newest = window.frames.back().id;

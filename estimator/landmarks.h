@@ -28,6 +28,9 @@ void Triangulate(Window& window);
 // Of the landmarks that have depth and that the newest frame sees; empty if those are too few.
 std::optional<double> MedianInverseDepth(const Window& window);
 
+// Whether the newest frame sees enough landmarks in both cameras.
+bool SeesInStereo(const Window& window);
+
 struct Verdict {
   int inliers = 0;  // landmarks that the newest frame sees where expected
   int outliers = 0;

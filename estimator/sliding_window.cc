@@ -21,6 +21,15 @@ constexpr double kWellSeenDepth = 0.02;
 constexpr int kFewWellSeen = 35;
 constexpr int kManyWellSeen = 60;
 
+// Not if a camera is blind, or the scene too distant for the baseline.
+bool StereoGivesScale(const Window& window, double inverse_depth) {
+  constexpr double kSmallestDisparity = 0.003;  // rad
+  if (!SeesInStereo(window)) return false;
+  const double baseline =
+      (PositionOf(window.extrinsics[1].data()) - PositionOf(window.extrinsics[0].data())).norm();
+  return baseline * inverse_depth > kSmallestDisparity;
+}
+
 }  // namespace
 
 SlidingWindow::SlidingWindow(Calibration calibration, const OdometryOptions& options)
@@ -32,8 +41,8 @@ void SlidingWindow::Clear() {
   window_ = EmptyWindow(calibration_, options_);
   departures_.clear();
   size_ = options_.window.size;
-  scale_is_settled_ = calibration_.cameras.size() > 1;
-  scale_is_open_ = !scale_is_settled_;
+  scale_is_settled_ = false;
+  scale_is_open_ = true;
 }
 
 DepthPull SlidingWindow::Pull() const { return PullFor(window_, options_.vision, scale_is_open_); }
@@ -79,9 +88,9 @@ void SlidingWindow::JudgeScale() {
   }
   if (scale_is_settled_) return;
   const bool at_limit = std::ssize(window_.frames) >= options_.window.max_size;
-  scale_is_settled_ =
-      inverse_depth && ScaleSigma(window_, solved_.information) <
-                           options_.start.scale_sigma * (at_limit ? kScaleSlackAtLimit : 1);
+  const double wanted = options_.start.scale_sigma * (at_limit ? kScaleSlackAtLimit : 1);
+  scale_is_settled_ = inverse_depth && (StereoGivesScale(window_, *inverse_depth) ||
+                                        ScaleSigma(window_, solved_.information) < wanted);
   scale_is_open_ = inverse_depth && !scale_is_settled_;
 }
 

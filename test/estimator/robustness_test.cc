@@ -35,6 +35,13 @@ TEST_P(Robustness, IgnoresAMovingObjectOverAQuarterOfTheImage) {
   ExpectUnbrokenPath(Trial(setup));
 }
 
+// No front end stands between the object and the window here.
+TEST_P(Robustness, RejectsTracksOnAMovingObject) {
+  TrialSetup setup(GetParam(), 20);
+  setup.simulation.moving_object = TimeSpan{6, 16};
+  ExpectUnbrokenPath(Trial(setup));
+}
+
 TEST_P(Robustness, BridgesAGapInTheImu) {
   TrialSetup setup(GetParam(), 15);
   setup.filter = [](SimulatedFrame& frame) {

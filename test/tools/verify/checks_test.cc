@@ -41,9 +41,9 @@ Information PriorAtPresentValues(const Window& window) {
 }
 
 // What keying a prior by address does when a new frame reuses an old one's memory.
-void BindPriorToTheNextMotion(Window& window) {
+void BindPriorToTheNewestMotion(Window& window) {
   const BlockId bound = window.frames[0].motion.id();
-  const Block impostor(bound, {window.frames[1].motion.data(), kMotionSize}, 0);
+  const Block impostor(bound, {window.frames.back().motion.data(), kMotionSize}, 0);
   window.prior = std::make_shared<Prior>(
       PriorAtPresentValues(window),
       [&](BlockId id) -> const Block& { return id == bound ? impostor : window.BlockOf(id); });
@@ -89,7 +89,7 @@ TEST(VerifyBatch, FailsAPriorOnTheWrongBlock) {
   const Scenario sound = SimulatedScenario("", CheckedFlight(8), {});
   EXPECT_TRUE(VerifyBatch(sound, {}, std::array{6}).passed);
   const Finding finding =
-      VerifyBatch(WithFault(sound, 6.5, BindPriorToTheNextMotion), {}, std::array{6});
+      VerifyBatch(WithFault(sound, 6.5, BindPriorToTheNewestMotion), {}, std::array{6});
   EXPECT_FALSE(finding.passed) << finding.table;
   EXPECT_THAT(finding.verdict, HasSubstr("states differ"));
 }
@@ -101,7 +101,7 @@ TEST(VerifyReopen, PassesTheHardCases) {
 
 TEST(VerifyReopen, FailsAPriorOnTheWrongBlock) {
   const Scenario scenario =
-      WithFault(SimulatedScenario("", CheckedFlight(8), {}), 6.5, BindPriorToTheNextMotion);
+      WithFault(SimulatedScenario("", CheckedFlight(8), {}), 6.5, BindPriorToTheNewestMotion);
   const Finding finding = VerifyReopen(std::array{ReopenCase{scenario, {7}}}, {});
   EXPECT_FALSE(finding.passed) << finding.table;
   EXPECT_THAT(finding.verdict, HasSubstr("states jump"));

@@ -78,7 +78,7 @@ double ViewSystem::Linearize(const Landmark& landmark, std::span<const Observati
     }
     const RobustWeight robust = Weigh(window_.vision_loss.get(), error.squaredNorm());
     cost_ += robust.cost;
-    chi_square += robust.weight * robust.weight * error.squaredNorm();
+    chi_square += error.squaredNorm();
     Accumulate(view, jacobian, error, robust.weight * robust.weight, terms, coupling);
   }
   return chi_square;

@@ -31,7 +31,7 @@ class ViewSystem {
   ViewSystem(const Window& window, const DepthPull& pull, Information& system);
 
   // Adds `observations` of a landmark, which is eliminated unless it has columns in the system.
-  // Returns their chi-square.
+  // Returns their chi-square, before the robust weight.
   double Add(const Landmark& landmark, std::span<const Observation> observations);
 
   // Completes the system. Returns the robust cost, at the eliminated landmarks' best position.

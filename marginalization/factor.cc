@@ -33,7 +33,8 @@ bool Linearizer::EvaluateWeighted(const Factor& factor, const BlockLookup& looku
   blocks_.clear();
   for (const BlockId id : factor.blocks) blocks_.push_back(lookup(id));
   if (!Evaluate(*factor.cost, blocks_, with_jacobian)) return false;
-  const RobustWeight robust = Weigh(factor.loss.get(), residual_.squaredNorm());
+  chi_square_ = residual_.squaredNorm();
+  const RobustWeight robust = Weigh(factor.loss.get(), chi_square_);
   cost_ = robust.cost;
   residual_ *= robust.weight;
   if (with_jacobian) jacobian_ *= robust.weight;

@@ -50,6 +50,7 @@ class Linearizer {
   [[nodiscard]] const Jacobian& jacobian() const { return jacobian_; }
   // Of the last EvaluateWeighted().
   [[nodiscard]] double cost() const { return cost_; }
+  [[nodiscard]] double chi_square() const { return chi_square_; }  // before the weight
 
  private:
   bool EvaluateJacobian(const ceres::CostFunction& cost, std::span<const Block> blocks);
@@ -57,6 +58,7 @@ class Linearizer {
   Eigen::VectorXd residual_;
   Jacobian jacobian_;
   double cost_ = 0;
+  double chi_square_ = 0;
   std::vector<Block> blocks_;
   std::vector<Block::Values> points_;
   std::vector<const double*> parameters_;

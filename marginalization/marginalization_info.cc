@@ -13,7 +13,8 @@ Layout Without(const Layout& layout, std::span<const BlockId> leaving) {
 std::optional<double> MarginalizationInfo::Add(const Factor& factor) {
   std::optional<SquareRoot> rows = Linearize(factor, lookup_, linearizer_);
   if (!rows) return std::nullopt;
-  return rows_.emplace_back(std::move(*rows)).residual.squaredNorm();
+  rows_.push_back(std::move(*rows));
+  return linearizer_.chi_square();
 }
 
 void MarginalizationInfo::AddWithout(const MarginalizationInfo& part, BlockId private_block) {

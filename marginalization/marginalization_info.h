@@ -19,7 +19,7 @@ class MarginalizationInfo {
   MarginalizationInfo(BlockLookup lookup, PriorForm form)
       : lookup_(std::move(lookup)), form_(form) {}
 
-  // Returns the factor's chi-square, after its robust weight. A factor that cannot be evaluated
+  // Returns the factor's chi-square, before its robust weight. A factor that cannot be evaluated
   // adds nothing and returns nothing.
   std::optional<double> Add(const Factor& factor);
 

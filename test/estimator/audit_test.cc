@@ -218,7 +218,7 @@ TEST_F(PriorWarning, ComesForAPriorThatKeepsHardening) {
 }
 
 TEST(PriorWarnings, ComeForPixelsThatAreNoisierThanAssumed) {
-  TrialSetup noisy = MonoSetup(10, {"vision.outlier=20", "vision.robust_scale=20"});
+  TrialSetup noisy = MonoSetup(10, {"vision.outlier=20"});
   noisy.simulation.pixel_noise *= 3;
   EXPECT_THAT(AuditTrail(noisy).warnings, Contains(HasSubstr("chi-square of the vision factors")));
 }

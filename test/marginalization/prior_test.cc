@@ -86,7 +86,7 @@ TEST_P(PriorPoint, RobustWeightsFreeze) {
   // At 8 sigma Huber's squared weight is 2 / 8.
   *graph[id].data() = 8;
   MarginalizationInfo info(graph.Lookup(), GetParam());
-  EXPECT_DOUBLE_EQ(info.Add(factor).value(), 16);
+  EXPECT_DOUBLE_EQ(info.Add(factor).value(), 64);
   const Prior prior = info.Marginalize({});
 
   *graph[id].data() = 1;

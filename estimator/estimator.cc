@@ -30,11 +30,12 @@ Estimate Held(Estimate good, double seconds) {
 // The linear covariance understates a scale that is not settled, since it takes the noise in the
 // estimated path for acceleration. The way since `start` may be several times as long.
 Estimate WithOpenScale(Estimate estimate, const Eigen::Vector3d& start) {
-  constexpr double kOpenScaleSigma = 2;
-  Eigen::Vector<double, kStateSize> stretch = Eigen::Vector<double, kStateSize>::Zero();
-  stretch.segment<3>(kPosition) = kOpenScaleSigma * (estimate.state.position - start);
-  stretch.segment<3>(kVelocity) = kOpenScaleSigma * estimate.state.velocity;
-  estimate.covariance += stretch * stretch.transpose();
+  constexpr double kOpenScaleVariance = 9;
+  auto variances = estimate.covariance.diagonal();
+  variances.segment<3>(kPosition).array() +=
+      kOpenScaleVariance * (estimate.state.position - start).squaredNorm();
+  variances.segment<3>(kVelocity).array() +=
+      kOpenScaleVariance * estimate.state.velocity.squaredNorm();
   return estimate;
 }
 

@@ -75,8 +75,9 @@ bool InitializeWith(double first_bias_sigma, Window& window, const Calibration& 
   int outliers = 0;
   for (const double slack : {3.0, 1.0}) {
     Triangulate(window);
-    const DepthPull pull = PullFor(window, options.vision, !SeesInStereo(window));
-    if (!Solve(window, {8, 0.5, Gauge::kAnchored, pull}).usable) return false;
+    const bool open = !SeesInStereo(window);
+    const SolveOptions solve{8, 0.5, Gauge::kAnchored, PullFor(window, options.vision, open), open};
+    if (!Solve(window, solve).usable) return false;
     verdict = RejectOutliers(window, slack * options.vision.outlier);
     outliers += verdict.outliers;
   }
@@ -131,9 +132,14 @@ bool IsPlausible(const NavState& state, const StartOptions& options) {
 
 DepthPull PullFor(const Window& window, const VisionOptions& options, bool scale_is_open) {
   if (!scale_is_open) return {window.typical_inverse_depth, 1 / window.typical_inverse_depth, 0};
-  const double weight = options.scene_depth;
-  return {1 / options.scene_depth, weight,
-          weight / std::sqrt(1 + static_cast<double>(window.landmarks.size()))};
+  // All landmarks together weigh as one guess of the scale with this relative sigma. However wrong
+  // the guess, its pull stays bounded, so that real acceleration overrules it.
+  constexpr double kGuessSigma = 0.25;
+  const double guess = 1 / options.scene_depth;
+  const double typical = window.typical_inverse_depth;
+  const auto count = static_cast<double>(window.landmarks.size() + 1);
+  return {guess, 1 / guess,
+          1 / (kGuessSigma * std::sqrt(count * typical * std::max(typical, guess)))};
 }
 
 }  // namespace marvio

@@ -25,7 +25,7 @@ void MoveWindowTo(const NavState& target, Window& window);
 bool IsPlausible(const NavState& state, const StartOptions& options);
 
 // The pull on depths for an ordinary solve. While the scale is open, all landmarks together also
-// pull weakly towards the guessed depth, since noise would shrink a free scale to nothing.
+// pull weakly towards the guessed depth, since noise would drive a free scale anywhere.
 DepthPull PullFor(const Window& window, const VisionOptions& options, bool scale_is_open);
 
 }  // namespace marvio

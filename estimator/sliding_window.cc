@@ -10,6 +10,7 @@ namespace {
 // next keyframe's solve takes up what is left.
 constexpr double kConvergedGain = 200;
 constexpr double kConvergedGainAtStart = 5;
+constexpr double kConvergedGainAtRelease = 0.5;
 constexpr int kRebuildIterations = 8;
 constexpr int kKeyframesBetweenRebuilds = 5;
 // At the window's limit, a scale this many times less certain than wanted beats forgetting.
@@ -58,7 +59,9 @@ void SlidingWindow::AnchorAt(const Estimate& first_pose) {
 std::optional<Verdict> SlidingWindow::Update() {
   if (!SolveWindow(options_.window.max_iterations) || !RebuildPriorIfMoved()) return std::nullopt;
   Verdict verdict = RejectOutliers(window_, options_.vision.outlier);
+  const bool was_open = scale_is_open_;
   JudgeScale();
+  if (was_open && scale_is_settled_ && !ReleaseScale()) return std::nullopt;
   if (options_.window.adaptive) AdaptSize();
   if (options_.prior.linearization == Linearization::kStrictFej && scale_is_settled_) PinAll();
   return verdict;
@@ -67,7 +70,14 @@ std::optional<Verdict> SlidingWindow::Update() {
 bool SlidingWindow::SolveWindow(int max_iterations) {
   Triangulate(window_);
   solved_ = Solve(window_, {max_iterations, scale_is_open_ ? kConvergedGainAtStart : kConvergedGain,
-                            options_.prior.gauge, Pull()});
+                            options_.prior.gauge, Pull(), scale_is_open_});
+  return solved_.usable;
+}
+
+// The pull towards the guessed depth must be out of the estimate before the prior freezes it.
+bool SlidingWindow::ReleaseScale() {
+  solved_ = Solve(
+      window_, {kRebuildIterations, kConvergedGainAtRelease, options_.prior.gauge, Pull(), true});
   return solved_.usable;
 }
 
@@ -165,8 +175,9 @@ void SlidingWindow::MarginalizeOldest(FrameResult& result) {
   departures_.push_back(MarginOld(window_, options, record));
   audit_.End(window_, Pull(), record, result.warnings);
   result.priors.push_back(std::move(record));
-  for (const Landmark& landmark : departures_.back().marginalized) {
+  for (Landmark& landmark : departures_.back().marginalized) {
     AppendPoint(window_, landmark, result.points);
+    landmark.reported = true;
   }
   const int held = options.delay > 0 ? options.delay : options_.diagnostics.history;
   if (std::ssize(departures_) > held) departures_.pop_front();
@@ -199,7 +210,8 @@ void AppendStates(const Window& window, std::size_t index, std::vector<NavState>
 
 void AppendPoint(const Window& window, const Landmark& landmark, std::vector<MapPoint>& points) {
   const double inverse_depth = landmark.block.data()[2];
-  if (!landmark.has_depth || inverse_depth < 10 * landmark.inverse_depth_sigma) return;
+  if (landmark.reported || !landmark.has_depth || inverse_depth < 10 * landmark.inverse_depth_sigma)
+    return;
   const Eigen::Vector3d ray = landmark.chart.Ray(landmark.block.data(), Eigen::Vector3d::Zero());
   points.push_back({landmark.track, OutputFromWindow(window) * (ray / inverse_depth)});
 }

@@ -54,6 +54,7 @@ class SlidingWindow {
  private:
   bool SolveWindow(int max_iterations);
   void JudgeScale();
+  bool ReleaseScale();
   void AdaptSize();
   void PinAll();
   bool RebuildPriorIfMoved();

@@ -75,7 +75,8 @@ struct Landmark {
   double inverse_depth_sigma = 0;         // as far as those observations tell
   bool has_depth = false;                 // the baseline is long enough to measure it
   bool in_prior = false;
-  int strikes = 0;  // solves in a row that found an outlier among its observations
+  bool reported = false;  // as a MapPoint; a rebuilt prior marginalizes it again
+  int strikes = 0;        // solves in a row that found an outlier among its observations
 };
 
 // Names one measurement, so that it can be seen to count exactly once.

@@ -81,14 +81,17 @@ void RefitLandmarks(Window& window, const DepthPull& pull) {
 // One linearization and the step from it, which can be shortened after the fact.
 class Step {
  public:
-  Step(const Window& window, std::span<const Factor> factors, const DepthPull& pull)
-      : pull_(pull), reduced_(window, pull), cost_(reduced_.cost() + CostOf(factors, window)) {}
+  Step(const Window& window, std::span<const Factor> factors, const SolveOptions& options)
+      : options_(options),
+        reduced_(window, options.pull),
+        cost_(reduced_.cost() + CostOf(factors, window)) {}
 
   [[nodiscard]] const ReducedSystem& reduced() const { return reduced_; }
   [[nodiscard]] double cost() const { return cost_; }
   [[nodiscard]] double gain() const { return increment_.initial_cost - increment_.final_cost; }
 
-  bool Find(const Window& window, std::span<const Factor> factors, Gauge gauge) {
+  bool Find(const Window& window, std::span<const Factor> factors) {
+    const Gauge gauge = options_.gauge;
     const auto root = DampedRoot(WithGaugeHeld(reduced_.states(), window, gauge));
     if (!root || !std::isfinite(cost_)) return false;
     layout_ = Layout(window.StateIds(), window.Lookup());
@@ -105,11 +108,11 @@ class Step {
     }
     reduced_.MoveLandmarks(Gather(increment_.step, layout_, reduced_.states().layout), fraction,
                            window);
-    if (pull_.weight_with_depth > 0) RefitLandmarks(window, pull_);
+    if (options_.scale_may_jump) RefitLandmarks(window, options_.pull);
   }
 
  private:
-  DepthPull pull_;
+  const SolveOptions& options_;
   ReducedSystem reduced_;
   double cost_;
   Layout layout_;
@@ -122,17 +125,17 @@ SolveSummary Solve(Window& window, const SolveOptions& options) {
   window.Refresh();
   const std::vector<Factor> factors = window.MotionFactors();
   SolveSummary summary;
-  auto step = std::make_unique<Step>(window, factors, options.pull);
+  auto step = std::make_unique<Step>(window, factors, options);
   while (true) {
-    if (!step->Find(window, factors, options.gauge)) return summary;
+    if (!step->Find(window, factors)) return summary;
     if (++summary.iterations == options.max_iterations || step->gain() < options.tolerance) break;
     step->Take(1, window);
 
     // Ceres judged the step on linearized reprojections. The next linearization shows the truth.
-    auto next = std::make_unique<Step>(window, factors, options.pull);
+    auto next = std::make_unique<Step>(window, factors, options);
     for (int i = 1; i <= kMostHalvings && !(next->cost() < step->cost() + kHarmlessRise); ++i) {
       step->Take(-std::ldexp(1.0, -i), window);
-      next = std::make_unique<Step>(window, factors, options.pull);
+      next = std::make_unique<Step>(window, factors, options);
     }
     step = std::move(next);
   }

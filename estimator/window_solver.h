@@ -13,6 +13,7 @@ struct SolveOptions {
   double tolerance = 0;
   Gauge gauge = Gauge::kAnchored;
   DepthPull pull;
+  bool scale_may_jump = false;  // so landmarks are fitted anew after each step
 };
 
 struct SolveSummary {

@@ -71,7 +71,7 @@ struct KeyframeOptions {
   double parallax = 15;
   double kept_tracks = 0.75;
   double min_interval = 0.14;
-  double max_interval = 0.24;
+  double max_interval = 0.19;
   bool solve_between = false;
 
   template <class Visitor>
@@ -90,7 +90,7 @@ struct KeyframeOptions {
 };
 
 struct WindowOptions {
-  int size = 10;
+  int size = 12;
   int max_size = 30;
   bool adaptive = false;
   int min_size = 6;

@@ -88,7 +88,8 @@ void RunSummary::Add(const ReplayedFrame& frame, const RunInput& input) {
   if (!result.estimate) return;
   if (!first_pose) first_pose = ToSeconds(result.image_stamp - input.sequence.frames.front().stamp);
   trajectory.push_back(result.estimate->state);
-  if (result.health == Health::kInitializing) return;
+  // The frame that gives the first pose is the one that initialized.
+  if (result.health == Health::kInitializing || trajectory.size() == 1) return;
   frame_times.push_back(frame.seconds);
   stage_times.push_back(result.times);
 }

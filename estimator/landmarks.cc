@@ -95,7 +95,7 @@ void EndTrack(Window& window, const Landmark& landmark) {
 }  // namespace
 
 void AddSightings(Window& window, std::span<const SightLine> sightings) {
-  window.frames.back().has_observations = true;
+  window.frames.back().sightings = static_cast<int>(sightings.size());
   for (const SightLine& sighting : sightings) {
     const auto [link, is_new] =
         window.landmark_of_track.try_emplace(sighting.track, window.next_landmark);

@@ -170,6 +170,19 @@ void TakeObservations(Window& window, const LandmarkFates& fates, Departure& dep
   }
 }
 
+// Gives up a frame's observations, and joins its IMU interval to the next.
+void DropFrame(Window& window, std::size_t index) {
+  Frame& frame = window.frames[index];
+  Frame& next = window.frames[index + 1];
+  if (frame.sightings > 0) DropObservations(window, frame.id);
+  auto joined = std::make_shared<Preintegration>(*frame.imu);
+  joined->Integrate(next.imu->steps());
+  next.imu = std::move(joined);
+  frame.passed.push_back(frame.stamp);
+  next.passed.insert(next.passed.begin(), frame.passed.begin(), frame.passed.end());
+  window.frames.erase(window.frames.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
 }  // namespace
 
 Departure MarginOld(Window& window, const PriorOptions& options, PriorRecord& record) {
@@ -201,7 +214,6 @@ Departure MarginOld(Window& window, const PriorOptions& options, PriorRecord& re
 
 void MarginSecondNew(Window& window, const PriorOptions& options, PriorRecord& record) {
   const auto second = window.frames.end() - 2;
-  Frame& newest = window.frames.back();
   const std::array leaving = {second->pose.id(), second->motion.id()};
   record.branch = Branch::kMarginSecondNew;
   record.stamp = second->stamp;
@@ -210,14 +222,27 @@ void MarginSecondNew(Window& window, const PriorOptions& options, PriorRecord& r
   } else {
     record.removed = {Name(leaving[0]), Name(leaving[1])};
   }
-  if (second->has_observations) DropObservations(window, second->id);
+  DropFrame(window, window.frames.size() - 2);
+}
 
-  auto joined = std::make_shared<Preintegration>(*second->imu);
-  joined->Integrate(newest.imu->steps());
-  newest.imu = std::move(joined);
-  newest.passed = std::move(second->passed);
-  newest.passed.push_back(second->stamp);
-  window.frames.erase(second);
+bool ThinOut(Window& window) {
+  constexpr Nanoseconds kLongestInterval = ToNanoseconds(0.85);
+  constexpr std::size_t kNewestSpared = 3;
+  std::size_t best = 0;
+  Nanoseconds shortest = kLongestInterval;
+  for (std::size_t i = 1; i + kNewestSpared < window.frames.size(); ++i) {
+    const Frame& frame = window.frames[i];
+    const Nanoseconds joined = window.frames[i + 1].stamp - window.frames[i - 1].stamp;
+    const bool needed =
+        window.prior->layout().Find(frame.pose.id()) ||
+        std::any_of(window.constraints.begin(), window.constraints.end(),
+                    [&](const Measurement& other) { return Touches(other, frame); });
+    if (needed || joined >= shortest) continue;
+    best = i;
+    shortest = joined;
+  }
+  if (best > 0) DropFrame(window, best);
+  return best > 0;
 }
 
 void DiscardOldest(Window& window) {

@@ -5,7 +5,7 @@
 #include "marvio/estimator/options.h"
 #include "marvio/estimator/window.h"
 
-// The two ways in which a frame leaves the window.
+// The ways in which a frame leaves the window.
 
 namespace marvio {
 
@@ -28,6 +28,10 @@ Departure MarginOld(Window& window, const PriorOptions& options, PriorRecord& re
 // MARGIN_SECOND_NEW: the second-newest frame, which is no keyframe, loses its observations and
 // hands its IMU interval on to the newest. If it is in the prior, it is integrated out.
 void MarginSecondNew(Window& window, const PriorOptions& options, PriorRecord& record);
+
+// Drops the keyframe that is closest to its neighbours as if it were none, so that the window spans
+// more time for its size. False if none can be spared.
+bool ThinOut(Window& window);
 
 // Removes the oldest frame and gives up its information. The prior is not touched.
 void DiscardOldest(Window& window);

@@ -6,15 +6,15 @@
 namespace marvio {
 namespace {
 
-// A step that gains less moves features by a pixel or so. The linearization holds that far, and the
-// next keyframe's solve takes up what is left.
-constexpr double kConvergedGain = 200;
+// A step that gains less for each new observation moves features by under a pixel. The
+// linearization holds that far, and the next keyframe's solve takes up what is left.
+constexpr double kConvergedGainEach = 1.3;
 constexpr double kConvergedGainAtStart = 5;
-constexpr double kConvergedGainAtRelease = 0.5;
-constexpr int kRebuildIterations = 8;
+constexpr double kFullyConvergedGain = 0.5;
+constexpr int kFullIterations = 12;
 constexpr int kKeyframesBetweenRebuilds = 5;
-// At the window's limit, a scale this many times less certain than wanted beats forgetting.
-constexpr double kScaleSlackAtLimit = 5;
+// Once the window has had to forget, a scale this many times less certain than wanted must do.
+constexpr double kScaleSlack = 2.5;
 // The scene's typical depth stays within this factor of the guess. It only steadies new landmarks.
 constexpr double kDepthRange = 20;
 // For the adaptive window: landmarks in view whose depth is known to this share.
@@ -44,6 +44,7 @@ void SlidingWindow::Clear() {
   size_ = options_.window.size;
   scale_is_settled_ = false;
   scale_is_open_ = true;
+  has_forgotten_ = false;
 }
 
 DepthPull SlidingWindow::Pull() const { return PullFor(window_, options_.vision, scale_is_open_); }
@@ -57,27 +58,31 @@ void SlidingWindow::AnchorAt(const Estimate& first_pose) {
 }
 
 std::optional<Verdict> SlidingWindow::Update() {
-  if (!SolveWindow(options_.window.max_iterations) || !RebuildPriorIfMoved()) return std::nullopt;
+  if (!SolveWindow() || !RebuildPriorIfMoved()) return std::nullopt;
   Verdict verdict = RejectOutliers(window_, options_.vision.outlier);
   const bool was_open = scale_is_open_;
   JudgeScale();
-  if (was_open && scale_is_settled_ && !ReleaseScale()) return std::nullopt;
+  // The pull towards the guessed depth must be out of the estimate before the prior freezes it.
+  if (was_open && scale_is_settled_ && !SolveFully()) return std::nullopt;
   if (options_.window.adaptive) AdaptSize();
   if (options_.prior.linearization == Linearization::kStrictFej && scale_is_settled_) PinAll();
   return verdict;
 }
 
-bool SlidingWindow::SolveWindow(int max_iterations) {
+bool SlidingWindow::SolveWindow() {
   Triangulate(window_);
-  solved_ = Solve(window_, {max_iterations, scale_is_open_ ? kConvergedGainAtStart : kConvergedGain,
-                            options_.prior.gauge, Pull(), scale_is_open_});
+  const double tolerance =
+      kConvergedGainAtStart +
+      (scale_is_open_ ? 0 : kConvergedGainEach * window_.frames.back().sightings);
+  solved_ = Solve(window_, {options_.window.max_iterations, tolerance, options_.prior.gauge, Pull(),
+                            scale_is_open_});
   return solved_.usable;
 }
 
-// The pull towards the guessed depth must be out of the estimate before the prior freezes it.
-bool SlidingWindow::ReleaseScale() {
-  solved_ = Solve(
-      window_, {kRebuildIterations, kConvergedGainAtRelease, options_.prior.gauge, Pull(), true});
+// For when the scale may be far off: it has just lost its pull, or its prior.
+bool SlidingWindow::SolveFully() {
+  solved_ =
+      Solve(window_, {kFullIterations, kFullyConvergedGain, options_.prior.gauge, Pull(), true});
   return solved_.usable;
 }
 
@@ -97,8 +102,7 @@ void SlidingWindow::JudgeScale() {
         std::clamp(*inverse_depth, guess / kDepthRange, guess * kDepthRange);
   }
   if (scale_is_settled_) return;
-  const bool at_limit = std::ssize(window_.frames) >= options_.window.max_size;
-  const double wanted = options_.start.scale_sigma * (at_limit ? kScaleSlackAtLimit : 1);
+  const double wanted = options_.start.scale_sigma * (has_forgotten_ ? kScaleSlack : 1);
   scale_is_settled_ = inverse_depth && (StereoGivesScale(window_, *inverse_depth) ||
                                         ScaleSigma(window_, solved_.information) < wanted);
   scale_is_open_ = inverse_depth && !scale_is_settled_;
@@ -140,7 +144,8 @@ bool SlidingWindow::RebuildPriorIfMoved() {
   Reopen(window_, departures_);
   departures_.clear();
   keyframes_since_rebuild_ = 0;
-  return SolveWindow(kRebuildIterations);
+  Triangulate(window_);
+  return SolveFully();
 }
 
 void SlidingWindow::DropSecondNewest(FrameResult& result) {
@@ -155,6 +160,7 @@ void SlidingWindow::Slide(FrameResult& result, std::vector<NavState>& finished) 
     // What was learned at rest does not depend on the scale, so it may go into the prior.
     const bool hold = scale_is_open_ && !window_.frames[1].at_rest;
     if (hold && std::ssize(window_.frames) <= options_.window.max_size) return;
+    if (hold && ThinOut(window_)) continue;
     AppendStates(window_, 0, finished);
     if (options_.prior.recover_factors) {
       if (const auto factors = recovery_.Recover(window_, Pull()))
@@ -191,6 +197,7 @@ void SlidingWindow::ForgetOldest() {
     if (covariance) anchor_ = AnchorWithin(anchor_.frame, *covariance);
   }
   DiscardOldest(window_);
+  has_forgotten_ = true;
   departures_.clear();
   for (const BlockId id : window_.StateIds()) window_.BlockOf(id).Unpin();
   SetStartPrior(window_, anchor_, calibration_, options_);

@@ -15,8 +15,8 @@ namespace marvio {
 
 // An initialized window on its way: solve, reject, slide.
 //
-// Until the scale is settled no observation enters the prior. The window grows instead, and at its
-// limit it forgets its oldest frame rather than freeze a wrong scale.
+// Until the scale is settled no observation enters the prior. The window grows instead. At its
+// limit it thins out, and in the end it forgets its oldest frame rather than freeze a wrong scale.
 class SlidingWindow {
  public:
   SlidingWindow(Calibration calibration, const OdometryOptions& options);
@@ -52,9 +52,9 @@ class SlidingWindow {
   void Slide(FrameResult& result, std::vector<NavState>& finished);
 
  private:
-  bool SolveWindow(int max_iterations);
+  bool SolveWindow();
+  bool SolveFully();
   void JudgeScale();
-  bool ReleaseScale();
   void AdaptSize();
   void PinAll();
   bool RebuildPriorIfMoved();
@@ -73,6 +73,7 @@ class SlidingWindow {
   int keyframes_since_rebuild_ = 0;
   bool scale_is_settled_ = false;
   bool scale_is_open_ = false;
+  bool has_forgotten_ = false;
 };
 
 // The state of `window.frames[index]`, then those of the frames dropped between it and the next.

@@ -45,7 +45,7 @@ struct Frame {
   Nanoseconds stamp;  // on the IMU's clock
   Nanoseconds image_stamp = 0;
   bool keyframe = false;
-  bool has_observations = false;
+  int sightings = 0;     // that it brought into the window
   bool at_rest = false;  // since the frame before
   Block pose;
   Block motion;

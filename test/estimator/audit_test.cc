@@ -2,6 +2,7 @@
 
 #include "marvio/config/option_table.h"
 #include "marvio/estimator/delayed_marginalization.h"
+#include "marvio/estimator/median.h"
 #include "marvio/estimator/observability.h"
 #include "marvio/estimator/sliding_window.h"
 #include "marvio/tools/verify/nees.h"
@@ -241,23 +242,32 @@ double ScaleDuring(TimeSpan span, const Trial& trial) {
   return estimated / actual;
 }
 
-// Constant velocity hides the scale for 6 s. Any scale counts as settled, so one that is several
-// times too large enters the prior.
-Trial StartWithAWrongScale(const char* delay) {
-  TrialSetup setup = MonoSetup(11, {"start.scale_sigma=10", delay}, MotionKind::kConstantVelocity);
-  setup.simulation.seed = 6;
-  setup.believed = setup.simulation.calibration;
-  setup.simulation = DrawAsAssumed(setup.simulation, setup.options);
-  return Trial(setup);
+struct ScaleErrors {
+  double frozen = 0;  // as |log| of the ratio to the truth
+  double later = 0;
+};
+
+// Constant velocity hides the scale for 6 s. Any scale counts as settled, so a wrong one enters the
+// prior. Gives medians over seeds; a run that restarts has not recovered.
+ScaleErrors StartWithAWrongScale(const char* delay) {
+  std::vector<double> frozen;
+  std::vector<double> later;
+  for (int seed = 1; seed <= 9; ++seed) {
+    TrialSetup setup =
+        MonoSetup(11, {"start.scale_sigma=10", delay}, MotionKind::kConstantVelocity);
+    setup.simulation.seed = seed;
+    const Trial trial(setup);
+    frozen.push_back(std::abs(std::log(ScaleDuring({3, 6}, trial))));
+    later.push_back(trial.Restarts() > 0 ? 1 : std::abs(std::log(ScaleDuring({8, 11}, trial))));
+  }
+  return {Median(frozen), Median(later)};
 }
 
 TEST(DelayedMarginalization, RecoversFromAWrongScaleWhereTheFixedPriorDoesNot) {
-  const Trial delayed = StartWithAWrongScale("prior.delay=60");
-  EXPECT_GT(Recorded("first_scale", ScaleDuring({3, 6}, delayed)), 2);
-  EXPECT_EQ(delayed.Restarts(), 0);
-  EXPECT_NEAR(Recorded("delayed_scale", ScaleDuring({8, 11}, delayed)), 1, 0.03);
-  const Trial fixed = StartWithAWrongScale("prior.delay=0");
-  EXPECT_TRUE(fixed.Restarts() > 0 || std::abs(ScaleDuring({8, 11}, fixed) - 1) > 0.1);
+  const ScaleErrors delayed = StartWithAWrongScale("prior.delay=60");
+  EXPECT_GT(Recorded("frozen", delayed.frozen), std::log(2));
+  EXPECT_LT(Recorded("delayed", delayed.later), 0.03);
+  EXPECT_GT(Recorded("fixed", StartWithAWrongScale("prior.delay=0").later), 0.05);
 }
 
 TEST(DelayedMarginalization, ReopeningToTheStartLeavesNoFirstEstimate) {

@@ -155,6 +155,18 @@ TEST(MonoRobustness, KeepsItsLandmarksWhileTheScaleIsOpen) {
   }
 }
 
+TEST(MonoRobustness, ThinsItsWindowOutRatherThanForgetTheFirstPose) {
+  TrialSetup setup(1, 16, MotionKind::kConstantVelocity);
+  setup.options.window.size = 8;
+  setup.options.window.max_size = 14;
+  const Trial trial(setup);
+  for (const TrialFrame& frame : trial.frames) ASSERT_LE(frame.result.window_size, 17);
+  const std::vector<TrialFrame> frames = trial.Posed();
+  EXPECT_EQ(frames.back().result.health, Health::kTracking);
+  EXPECT_NEAR((frames.back().state().position - frames[0].state().position).norm(),
+              (frames.back().truth.position - frames[0].truth.position).norm(), 0.1);
+}
+
 TEST_P(Robustness, ClaimsNoScaleAtConstantVelocity) {
   ExpectNoFalseScale(Trial(TrialSetup(GetParam(), 20, MotionKind::kConstantVelocity)));
 }

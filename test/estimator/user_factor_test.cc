@@ -38,8 +38,11 @@ TrialSetup SteadyWalk(double duration) {
   return setup;
 }
 
-// The number of directions in which the window holds no information.
-int Nullity(const Window& window) {
+// The number of directions in which the window holds no information. It is solved to the end first,
+// since the least bend left in the path would count as acceleration.
+int Nullity(const SlidingWindow& sliding) {
+  Window window = sliding.window();
+  EXPECT_TRUE(Solve(window, {20, 0, Gauge::kAnchored, sliding.Pull(), true}).usable);
   const Information information = WithoutAnchor(StateInformation(window, {}));
   return information.layout.dimension() - ScaledSpectrum(information.hessian).rank();
 }
@@ -53,14 +56,14 @@ TEST(ContactFactor, RaisesTheRankAtConstantVelocityAndLeavesTheGaugeFree) {
   setup.believed = setup.simulation.calibration;
   setup.simulation.MakeNoiseless();
   const Trial trial(setup);
-  const Window& window = trial.odometry->sliding_window().window();
-  EXPECT_EQ(Nullity(window), kGaugeSize + 1) << "the scale is free too";
+  const SlidingWindow& sliding = trial.odometry->sliding_window();
+  EXPECT_EQ(Nullity(sliding), kGaugeSize + 1) << "the scale is free too";
 
   SimulatedLeg leg;
   for (const TrialFrame& frame : trial.frames)
     leg.Measure(frame.result, frame.truth, *trial.odometry);
-  EXPECT_EQ(Nullity(window), kGaugeSize);
-  ExpectFreeGauge(window);
+  EXPECT_EQ(Nullity(sliding), kGaugeSize);
+  ExpectFreeGauge(sliding.window());
 }
 
 TEST(ContactFactor, GivesTheScaleAndIsMarginalizedLikeAnyOther) {

@@ -58,6 +58,29 @@ bool SolveFlatScene(Window& window) {
   return usable;
 }
 
+// The robust cost of all observations, with each that was rejected at the cost of the threshold.
+double MisfitOf(const Window& window, const VisionOptions& options) {
+  const auto cost_at = [&](double squared) {
+    return Weigh(window.vision_loss.get(), squared).cost;
+  };
+  const Views views(window);
+  double misfit = 0;
+  int missing = 0;
+  for (const Frame& frame : window.frames) missing += frame.sightings;
+  for (const auto& [id, landmark] : window.landmarks) {
+    for (const Observation& observation : landmark.observations) {
+      Eigen::Vector2d error = Eigen::Vector2d::Zero();
+      if (landmark.Counts()) {
+        Reproject(views[observation], landmark.chart, landmark.block.data(), observation.bearing,
+                  error, nullptr);
+      }
+      misfit += cost_at(error.squaredNorm());
+      --missing;
+    }
+  }
+  return misfit + missing * cost_at(options.outlier * options.outlier);
+}
+
 // `first_bias_sigma` is how far the gyroscope's bias may move while the scene is held flat.
 bool InitializeWith(double first_bias_sigma, Window& window, const Calibration& calibration,
                     const OdometryOptions& options) {
@@ -89,16 +112,19 @@ bool InitializeWith(double first_bias_sigma, Window& window, const Calibration& 
 }  // namespace
 
 bool Initialize(Window& window, const Calibration& calibration, const OdometryOptions& options) {
-  // Moving sideways looks much like turning. Left free, the bias may take up the one for the other
-  // and end in a false minimum, so it is first held at zero, and only then tried free.
+  // Moving sideways looks much like turning. A free bias may take up the one for the other and end
+  // in a false minimum, and so may a large one that is held at zero. The better fit wins.
   constexpr double kHeldBias = 0.002;  // rad/s
+  std::optional<Window> best;
   for (const double first_bias_sigma : {kHeldBias, options.start.gyro_bias_sigma}) {
     Window trial = window;
     if (!InitializeWith(first_bias_sigma, trial, calibration, options)) continue;
-    window = std::move(trial);
-    return true;
+    if (!best || MisfitOf(trial, options.vision) < MisfitOf(*best, options.vision)) {
+      best = std::move(trial);
+    }
   }
-  return false;
+  if (best) window = std::move(*best);
+  return best.has_value();
 }
 
 Eigen::Quaterniond Levelled(const Eigen::Quaterniond& world_from_imu) {

@@ -1,30 +1,11 @@
-#include <utility>
-
 #include "marvio/estimator/observability.h"
 #include "marvio/estimator/sliding_window.h"
 #include "marvio/marginalization/spectrum.h"
+#include "marvio/tools/verify/simulated_leg.h"
 #include "test/estimator/trial.h"
-#include "tools/example/contact_factor.h"
 
 namespace marvio {
 namespace {
-
-// One foot, which is put down anew each second.
-class SimulatedLeg {
- public:
-  bool Measure(const FrameResult& result, const NavState& truth, Odometry& odometry) {
-    const int step = static_cast<int>(SecondsOf(result.image_stamp));
-    if (std::exchange(step_, step) != step)
-      foot_ = truth.position + Eigen::Vector3d(0.2, 0.1, -0.5);
-    const Eigen::Vector3d in_imu = truth.world_from_imu.conjugate() * (foot_ - truth.position);
-    return tracker_.Add(result, example::Foothold{step, in_imu}, odometry);
-  }
-
- private:
-  example::ContactTracker tracker_{0.005};
-  int step_ = -1;
-  Eigen::Vector3d foot_ = Eigen::Vector3d::Zero();
-};
 
 constexpr double kWalkingSpeed = 0.4;
 

@@ -31,7 +31,8 @@ void StereoCheck::ThrowIfSwapped(const std::string& place) const {
   if (swapped_.matches < 20 + 2 * as_given_.matches) return;
   throw InputError(
       "{}: the left and right cameras seem swapped: {:.0f}% of the features match as given, and "
-      "{:.0f}% with cam0 and cam1 exchanged",
+      "{:.0f}% with cam0 and cam1 exchanged; if they are not, one camera's rotation is degrees off "
+      "the other's",
       place, 100 * as_given_.Fraction(), 100 * swapped_.Fraction());
 }
 

@@ -13,6 +13,7 @@ DEFINE_uint32(runs, 50, "");
 DEFINE_validator(runs, [](const char*, std::uint32_t runs) { return runs > 0 && runs <= 100'000; });
 DEFINE_uint32(seed, 1, "");
 DEFINE_string(motion, "flight", "");
+DEFINE_bool(legged, false, "");
 DEFINE_string(sizes, "5,10,20", "");
 DEFINE_string(at, "", "");
 
@@ -67,6 +68,7 @@ Finding VerifySimulated(const std::string& check, std::vector<std::string> overr
   const OdometryOptions& options = config.odometry;
   SimulationOptions simulation;
   simulation.seed = FLAGS_seed;
+  simulation.legged = FLAGS_legged;
   simulation.motion = MotionFromFlag();
   simulation.calibration = SimulatedCalibration(config.cameras == CameraUse::kStereo ? 2 : 1);
   simulation.duration = check == "nees" ? kNeesDuration : kBatchDuration;
@@ -98,7 +100,7 @@ Scenario RecordedScenario(const RunInput& input) {
 }
 
 Finding VerifyRecorded(const std::string& check, const Arguments& arguments) {
-  RefuseFlags({"runs", "seed", "motion"}, "is for the simulator, not for a SEQUENCE");
+  RefuseFlags({"runs", "seed", "motion", "legged"}, "is for the simulator, not for a SEQUENCE");
   RunRequest request = RequestFromFlags(arguments);
   if (check == "batch") {
     request.overrides.insert(request.overrides.begin(),
@@ -128,7 +130,7 @@ int Verify(const Arguments& arguments) {
   }
   if (check != "batch") RefuseFlags({"sizes"}, "is for batch");
   if (check != "reopen") RefuseFlags({"at"}, "is for reopen");
-  if (check != "nees") RefuseFlags({"runs"}, "is for nees");
+  if (check != "nees") RefuseFlags({"runs", "legged"}, "is for nees");
   const Arguments rest{{arguments.operands.begin() + 1, arguments.operands.end()},
                        arguments.assignments};
   const Finding finding = rest.operands.empty() ? VerifySimulated(check, rest.assignments)
@@ -151,6 +153,7 @@ Command VerifyCommand() {
           SequenceFlags({{"sizes", "N[,N]", "batch: window sizes; default: 5,10,20."},
                          {"at", "S[,S]", "reopen: times; default: every 5 s, or four hard cases."},
                          {"runs", "N", "nees: simulated runs; default: 50."},
+                         {"legged", "", "nees: add a foot's contact as a user factor."},
                          {"seed", "N", "Of the first simulated run; default: 1."},
                          {"motion", "NAME", "As in marvio simulate; default: flight."},
                          {"threads", "N", "Default: all cores. It changes no error."}}),

@@ -18,7 +18,8 @@ enum class RandomStream : std::uint8_t {
   kTracks,
   kPixelNoise,
   kImageNoise,
-  kSensorErrors
+  kSensorErrors,
+  kFootSlip,
 };
 
 // A SplitMix64 generator. Seeding costs next to nothing, so a single sample can have its own

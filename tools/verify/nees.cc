@@ -11,6 +11,7 @@
 #include "marvio/tools/evaluation/trajectory_error.h"
 #include "marvio/tools/simulator/feed.h"
 #include "marvio/tools/verify/scenario.h"
+#include "marvio/tools/verify/simulated_leg.h"
 
 namespace marvio {
 namespace {
@@ -93,6 +94,7 @@ NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& opt
   Odometry odometry(nominal.calibration, options);
   NeesRun run;
   run.seed = nominal.seed;
+  SimulatedLeg leg(nominal.seed);
   std::optional<StatePair> first;
   double cpu_start = 0;
   const auto start_clock = [&](SimulatedFrame& /*frame*/) {
@@ -108,6 +110,7 @@ NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& opt
     ++period.frames;
     NoteTrouble(result, run);
     if (!result.estimate) return;
+    if (nominal.legged) leg.Measure(result, truth, odometry);
     const StatePair pair{result.estimate->state, truth};
     if (!first) first = pair;
     const PoseError error = ErrorSince(*first, pair);

@@ -36,6 +36,7 @@ struct Feature {
   // From the last stereo match.
   std::optional<double> inverse_distance = std::nullopt;
   Eigen::Matrix2f stereo_shape = Eigen::Matrix2f::Identity();  // what the surface's slant adds
+  bool stereo_search_failed = false;                           // at the last keyframe
 
   PatchAxes axes = PatchAxes::Zero();
   AnchorPatch anchor;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "marvio/frontend/flow.h"
 
@@ -63,7 +64,11 @@ std::optional<Sighting> StereoMatcher::Match(Feature& feature) const {
     if (!guess) return std::nullopt;
     if (auto sighting = MatchNear(guess, feature)) return sighting;
   }
-  return MatchNear(Search(feature), feature);
+  // A search costs the most, and one that failed tends to fail again: the point is hidden there.
+  if (std::exchange(feature.stereo_search_failed, false)) return std::nullopt;
+  std::optional<Sighting> sighting = MatchNear(Search(feature), feature);
+  feature.stereo_search_failed = !sighting;
+  return sighting;
 }
 
 }  // namespace marvio

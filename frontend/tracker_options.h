@@ -3,7 +3,7 @@
 namespace marvio {
 
 struct TrackerOptions {
-  int max_features = 220;
+  int max_features = 200;
   double epipolar_tolerance = 1;
   double max_lost_time = 0.4;
   double stereo_tolerance = 2.5;

@@ -48,7 +48,7 @@ LandmarkFates ChooseFates(const Window& window, const PriorOptions& options) {
     if (landmark.in_prior) {
       (tracked ? fates.kept : fates.marginalized).push_back(id);
     } else if (observations.front().frame == oldest && landmark.has_depth && landmark.Counts() &&
-               options.landmarks != LandmarkPolicy::kDrop) {
+               !(tracked && options.landmarks == LandmarkPolicy::kDrop)) {
       const bool can_keep =
           options.landmarks == LandmarkPolicy::kKeep && tracked &&
           landmark.inverse_depth_sigma < kPreciseDepth * window.typical_inverse_depth;

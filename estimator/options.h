@@ -193,7 +193,8 @@ struct PriorOptions {
                  "Fix Jacobians in the prior only, in all factors from a block's entry into the "
                  "prior, or from its first estimate.");
     visit.Choice("landmarks", landmarks, {"marginalize", "drop", "keep"},
-                 "A leaving keyframe's landmarks leave with it, lose its observations, or stay in "
+                 "A leaving keyframe's landmarks leave with it, lose its observations if still "
+                 "tracked, or stay in "
                  "the prior while tracked.");
     visit.Number("max_landmarks", max_landmarks, 0, 500, "",
                  "Landmarks kept in the prior; the others are marginalized.");

@@ -175,8 +175,8 @@ void SlidingWindow::Slide(FrameResult& result, std::vector<NavState>& finished) 
 }
 
 void SlidingWindow::MarginalizeOldest(FrameResult& result) {
-  PriorOptions options = options_.prior;
-  if (!scale_is_settled_) options.landmarks = LandmarkPolicy::kDrop;
+  const PriorOptions& options = options_.prior;
+  if (!scale_is_settled_) DropObservations(window_, window_.frames.front().id);
   PriorRecord record = audit_.Begin(solved_.iterations);
   departures_.push_back(MarginOld(window_, options, record));
   audit_.End(window_, Pull(), record, result.warnings);

@@ -128,6 +128,10 @@ INSTANTIATE_TEST_SUITE_P(
       return name;
     });
 
+TEST(PriorChoices, DroppingStillPutsLostLandmarksIntoThePrior) {
+  EXPECT_LT(Trial(MonoSetup(20, {"prior.landmarks=drop"})).Ate(), 0.05);
+}
+
 TEST(PriorChoices, OptionsThatContradictEachOtherAreRefused) {
   const OdometryOptions options =
       OptionsWith({"window.adaptive=true", "window.min_size=20", "window.max_size=15"});

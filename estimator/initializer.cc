@@ -132,12 +132,7 @@ Eigen::Quaterniond Levelled(const Eigen::Quaterniond& world_from_imu) {
 }
 
 void MoveWindowTo(const NavState& target, Window& window) {
-  const NavState newest = window.frames.back().State();
-  const Eigen::Quaterniond turn = target.world_from_imu * newest.world_from_imu.conjugate();
-  const Eigen::Isometry3d move =
-      Eigen::Translation3d(target.position) *
-      Eigen::AngleAxisd(2 * std::atan2(turn.z(), turn.w()), Eigen::Vector3d::UnitZ()) *
-      Eigen::Translation3d(-newest.position);
+  const Eigen::Isometry3d move = Aligning(window.frames.back().State(), target);
   for (Frame& frame : window.frames) {
     frame.SetState(Transformed(move, frame.State()));
     // First estimates would stay behind in the old world.

@@ -131,6 +131,11 @@ Eigen::Isometry3d OutputFromWindow(const Window& window) {
          Eigen::Translation3d(-PositionOf(origin));
 }
 
+Eigen::Isometry3d Aligning(const NavState& from, const NavState& to) {
+  return Eigen::Translation3d(to.position) * YawBetween(from.world_from_imu, to.world_from_imu) *
+         Eigen::Translation3d(-from.position);
+}
+
 NavState Transformed(const Eigen::Isometry3d& b_from_a, NavState state) {
   state.position = b_from_a * state.position;
   state.world_from_imu = Eigen::Quaterniond(b_from_a.linear()) * state.world_from_imu;

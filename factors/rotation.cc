@@ -17,6 +17,11 @@ Eigen::Vector3d Log(const Eigen::Quaterniond& rotation) {
   return std::copysign(scale, rotation.w()) * rotation.vec();
 }
 
+Eigen::Quaterniond YawBetween(const Eigen::Quaterniond& from, const Eigen::Quaterniond& to) {
+  const Eigen::Quaterniond turn = to * from.conjugate();
+  return Exp({0, 0, 2 * std::atan2(turn.z(), turn.w())});
+}
+
 Eigen::Matrix3d LeftJacobian(const Eigen::Vector3d& angle_axis) {
   const double squared = angle_axis.squaredNorm();
   double first = 0.5 - squared / 24;

@@ -17,6 +17,9 @@ Eigen::Quaterniond Exp(const Eigen::Vector3d& angle_axis);
 // The inverse of Exp, with a length of at most pi.
 Eigen::Vector3d Log(const Eigen::Quaterniond& rotation);
 
+// The turn about z after which `from` differs from `to` only by a tilt.
+Eigen::Quaterniond YawBetween(const Eigen::Quaterniond& from, const Eigen::Quaterniond& to);
+
 // Exp(a + d) = Exp(LeftJacobian(a) * d) * Exp(a) for small d. The right Jacobian is its transpose.
 Eigen::Matrix3d LeftJacobian(const Eigen::Vector3d& angle_axis);
 

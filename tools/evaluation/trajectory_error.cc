@@ -81,9 +81,8 @@ std::optional<TrajectoryError> EvaluateTrajectory(std::span<const StatePair> pai
 }
 
 PoseError ErrorSince(const StatePair& first, const StatePair& pair) {
-  const Eigen::Quaterniond turn =
-      first.estimate.world_from_imu * first.truth.world_from_imu.conjugate();
-  const Eigen::Quaterniond estimate_from_truth = Exp({0, 0, 2 * std::atan2(turn.z(), turn.w())});
+  const Eigen::Quaterniond estimate_from_truth =
+      YawBetween(first.truth.world_from_imu, first.estimate.world_from_imu);
   return {estimate_from_truth * (pair.truth.position - first.truth.position) -
               (pair.estimate.position - first.estimate.position),
           Log(estimate_from_truth * pair.truth.world_from_imu *

@@ -15,10 +15,7 @@ std::vector<BlockId> FrameBlocks(const Window& window) {
 Eigen::VectorXd AlignedDifference(const Window& window, const Window& reference) {
   const NavState oldest = window.frames.front().State();
   const NavState target = reference.FrameOf(window.frames.front().id).State();
-  const Eigen::Quaterniond turn = target.world_from_imu * oldest.world_from_imu.conjugate();
-  const Eigen::Isometry3d reference_from_window = Eigen::Translation3d(target.position) *
-                                                  Exp({0, 0, 2 * std::atan2(turn.z(), turn.w())}) *
-                                                  Eigen::Translation3d(-oldest.position);
+  const Eigen::Isometry3d reference_from_window = Aligning(oldest, target);
   Eigen::VectorXd difference(kStateSize * window.frames.size());
   for (int row = 0; const Frame& frame : window.frames) {
     const Frame aligned(frame.id, Transformed(reference_from_window, frame.State()));

@@ -1,4 +1,3 @@
-#include <opencv2/core/utility.hpp>
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/option_table.h"
@@ -62,7 +61,6 @@ int Simulate(const Arguments& arguments) {
   for (const std::string& assignment : arguments.assignments) options.Assign(assignment);
   if (!FLAGS_duration.empty()) options.Set("duration", FLAGS_duration);
 
-  cv::setNumThreads(cv::getNumberOfCPUs());
   const Interruption interruption;
   WriteSimulatedSequence(request.ToOptions(), request.format, folder);
   fmt::print("Simulated {} s. Try: marvio run {}\n", request.duration, ShellQuote(folder));

@@ -67,6 +67,10 @@ bool CsvReader::Next() {
     if (width_ == 0) separator_ = FindSeparator(line);
     SplitFields(line);
     if (fields_.empty()) continue;
+    // These begin like a comment, but the row was data.
+    for (const char* error : {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+      if (fields_.front() == error) Fail(fmt::format("the stamp is a spreadsheet's {}", error));
+    }
     if (width_ == 0 && (line.starts_with('#') || !LooksLikeRow())) {
       ReadHeadings();
       headings_ = line;

@@ -67,6 +67,8 @@ TEST(Tables, NamesLineAndCause) {
            {"1500000000005000001", "15000000000050000010000", ":3:", "not a stamp"},
            {"1500000000005000001", "oops", ":3:", "not a stamp"},
            {"1500000000000000001", "15000x0000000000001", ":2:", "not a stamp"},
+           {"1500000000000000001", "#DIV/0!", ":2:", "a spreadsheet's #DIV/0!"},
+           {"1500000000005000001", "#REF!", ":3:", "a spreadsheet's #REF!"},
            {"2.5", "nan", ":2:", "column 6 is NaN"},
            {"2.5", "", ":2:", "column 6 is not a number"},
            {"2.5", "2,5", ":2:", "found 8 values"},

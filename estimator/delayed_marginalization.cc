@@ -18,6 +18,23 @@ void Restore(const Landmark& part, Window& window) {
   later.insert(later.begin(), part.observations.begin(), part.observations.end());
 }
 
+// A frame that MarginSecondNew() took does not come back, so what does must do without it.
+void ForgetDroppedFrames(Window& window) {
+  std::set<FrameId> frames;
+  for (const Frame& frame : window.frames) frames.insert(frame.id);
+  for (auto& [id, landmark] : window.landmarks) {
+    std::erase_if(landmark.observations, [&](const Observation& observation) {
+      return !frames.contains(observation.frame);
+    });
+  }
+  const Layout present = window.prior->layout().Select([&](BlockId id) {
+    return (id.kind != kPoseBlock && id.kind != kMotionBlock) || frames.contains(id.index);
+  });
+  if (present.dimension() < window.prior->layout().dimension()) {
+    window.prior = std::make_shared<Prior>(window.prior->Marginal(present));
+  }
+}
+
 bool ScaleHasMoved(const Window& window) {
   const Block& start = window.frames.front().pose;
   const auto last_pinned = std::find_if(window.frames.rbegin(), window.frames.rend(),
@@ -45,6 +62,7 @@ void Reopen(Window& window, const std::deque<Departure>& departures) {
   }
   window.prior = departures.front().prior;
   window.absorbed = departures.front().absorbed;
+  ForgetDroppedFrames(window);
 
   // The start prior pins nothing: its blocks were pinned by the marginalizations just undone.
   const bool prior_pins = departures.front().frame.pose.pinned();
@@ -53,19 +71,11 @@ void Reopen(Window& window, const std::deque<Departure>& departures) {
     if (!held || !prior_pins) block.Unpin();
     return held;
   };
-  std::set<FrameId> frames;
   for (Frame& frame : window.frames) {
     is_held(frame.pose);
     is_held(frame.motion);
-    frames.insert(frame.id);
   }
-  for (auto& [id, landmark] : window.landmarks) {
-    landmark.in_prior = is_held(landmark.block);
-    // A frame that MarginSecondNew() took does not come back.
-    std::erase_if(landmark.observations, [&](const Observation& observation) {
-      return !frames.contains(observation.frame);
-    });
-  }
+  for (auto& [id, landmark] : window.landmarks) landmark.in_prior = is_held(landmark.block);
 }
 
 bool HasMovedSince(const Window& window, const std::deque<Departure>& departures) {

@@ -41,6 +41,13 @@ double Prior::AddTo(Information& information, const BlockLookup& lookup) const {
   return displacement.dot(information_.gradient + gradient) / 2;
 }
 
+Prior Prior::Marginal(const Layout& staying) const {
+  const auto at_x0 = [this](BlockId id) -> const Block& {
+    return *std::ranges::find(x0_, id, &Block::id);
+  };
+  return {SchurComplement(information_, staying), at_x0};
+}
+
 std::uint64_t Prior::Digest() const {
   // FNV-1a over words: unlike std::hash, it is the same with every standard library.
   std::uint64_t digest = 0xcbf29ce484222325;

@@ -34,6 +34,9 @@ class Prior {
   // J and r0. A prior made from normal equations pays for an eigendecomposition here.
   [[nodiscard]] SquareRoot Root() const { return root_ ? *root_ : EigenRoot(information_); }
 
+  // With the blocks that `staying` lacks integrated out. It is linear, so they need no values.
+  [[nodiscard]] Prior Marginal(const Layout& staying) const;
+
   // A hash of the blocks' ids and x0.
   [[nodiscard]] std::uint64_t Digest() const;
 

@@ -5,6 +5,7 @@
 #include "marvio/estimator/median.h"
 #include "marvio/estimator/observability.h"
 #include "marvio/estimator/sliding_window.h"
+#include "marvio/tools/simulator/random.h"
 #include "marvio/tools/verify/nees.h"
 #include "marvio/tools/verify/scenario.h"
 #include "test/estimator/trial.h"
@@ -130,6 +131,27 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST(PriorChoices, DroppingStillPutsLostLandmarksIntoThePrior) {
   EXPECT_LT(Trial(MonoSetup(20, {"prior.landmarks=drop"})).Ate(), 0.05);
+}
+
+TEST(PriorChoices, WorkInAnyCombination) {
+  for (int seed = 1; seed <= 16; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed, RandomStream::kScene);
+    TrialSetup setup(random.Chance(0.5) ? 1 : 2, 7, static_cast<MotionKind>(seed % 2));
+    setup.simulation.seed = seed;
+    setup.simulation.max_features = 80;
+    setup.options.prior = {.linearization = static_cast<Linearization>(random() % 3),
+                           .landmarks = static_cast<LandmarkPolicy>(random() % 3),
+                           .form = static_cast<PriorForm>(random() % 2),
+                           .gauge = static_cast<Gauge>(random() % 2),
+                           .delay = static_cast<int>(random() % 4),
+                           .recover_factors = random.Chance(0.5)};
+    setup.options.window = {.size = 6, .adaptive = random.Chance(0.5), .min_size = 4};
+    setup.options.keyframes.solve_between = random.Chance(0.7);
+    const Trial trial(setup);
+    EXPECT_EQ(trial.Restarts(), 0);
+    EXPECT_LT(trial.Ate({4, 7}), 0.1);
+  }
 }
 
 TEST(PriorChoices, OptionsThatContradictEachOtherAreRefused) {
@@ -272,6 +294,23 @@ TEST(DelayedMarginalization, RecoversFromAWrongScaleWhereTheFixedPriorDoesNot) {
   EXPECT_GT(Recorded("frozen", delayed.frozen), std::log(2));
   EXPECT_LT(Recorded("delayed", delayed.later), 0.03);
   EXPECT_GT(Recorded("fixed", StartWithAWrongScale("prior.delay=0").later), 0.05);
+}
+
+// A window that shrinks marginalizes twice at one frame, which may be no keyframe. The prior in
+// between holds that frame, and it is dropped at the next.
+TEST(DelayedMarginalization, ReopensAPriorOnAFrameThatWasDropped) {
+  const Trial trial(MonoSetup(
+      6, {"diagnostics.history=100", "keyframes.solve_between=true", "window.adaptive=true"}));
+  const SlidingWindow& sliding = trial.odometry->sliding_window();
+  int shortened = 0;
+  for (std::deque<Departure> latest = sliding.departures(); !latest.empty(); latest.pop_front()) {
+    Window window = sliding.window();
+    Reopen(window, latest);
+    shortened += window.prior != latest.front().prior ? 1 : 0;
+    Triangulate(window);
+    EXPECT_TRUE(Solve(window, {.pull = sliding.Pull()}).usable);
+  }
+  EXPECT_GT(shortened, 0);
 }
 
 TEST(DelayedMarginalization, ReopeningToTheStartLeavesNoFirstEstimate) {

@@ -78,6 +78,16 @@ TEST_P(PriorPoint, StaysTheFirstEstimateThroughLaterMarginalizations) {
   EXPECT_NE(prior.Digest(), digest);
 }
 
+TEST_P(PriorPoint, AMarginalNeedsNoValueOfTheBlocksThatLeave) {
+  LinearGraph graph;
+  const std::vector<BlockId> ids = {graph.AddBlock(2), graph.AddBlock(3)};
+  graph.AddRandomFactor(ids, 8);
+  const Prior prior = graph.Marginalize(GetParam(), {});
+  for (const BlockId id : ids) graph[id].Move(graph.RandomMatrix(3, 1).data());
+  const Prior marginal = prior.Marginal(Layout({ids[1]}, graph.Lookup()));
+  ExpectSameMoments(graph.Solve(graph.InformationOf(marginal)), graph.SolveInFull({ids[1]}));
+}
+
 TEST_P(PriorPoint, RobustWeightsFreeze) {
   LinearGraph graph;
   const BlockId id = graph.AddBlock(1);

@@ -44,20 +44,6 @@ void CheckImuSample(const ImuSample& sample) {
       fmt::format("the IMU sample at {} ns is not a number, or beyond any sensor", sample.stamp));
 }
 
-void CheckImages(std::span<const cv::Mat> images, const Calibration& calibration) {
-  Require(images.size() == calibration.cameras.size(), "a frame needs one image for each camera");
-  for (std::size_t camera = 0; camera < images.size(); ++camera) {
-    const cv::Mat& image = images[camera];
-    const CameraIntrinsics& intrinsics = calibration.cameras[camera].intrinsics;
-    if (image.empty()) continue;
-    Require(image.type() == CV_8UC1, "images must be CV_8UC1");
-    if (image.cols == intrinsics.width && image.rows == intrinsics.height) continue;
-    throw std::invalid_argument(
-        fmt::format("camera {} is calibrated for {}x{}, but its image is {}x{}", camera,
-                    intrinsics.width, intrinsics.height, image.cols, image.rows));
-  }
-}
-
 void CheckObservations(std::vector<FeatureObservation>& observations,
                        const Calibration& calibration) {
   Require(observations.size() <= kMostObservations, "a frame may have at most 10000 observations");

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "marvio/estimator/calibration.h"
@@ -12,7 +11,6 @@ namespace marvio {
 
 void CheckCalibration(const Calibration& calibration);
 void CheckImuSample(const ImuSample& sample);
-void CheckImages(std::span<const cv::Mat> images, const Calibration& calibration);
 
 // Also sorts them by track, then camera.
 void CheckObservations(std::vector<FeatureObservation>& observations,

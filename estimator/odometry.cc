@@ -48,6 +48,13 @@ class Odometry::Impl {
     return InputStatus::kAccepted;
   }
 
+  InputStatus AddImages(Nanoseconds stamp, Images images) {
+    // Made here, since an application with its own front end needs none.
+    if (!tracker_) tracker_.emplace(calibration_.cameras, options_.tracker);
+    tracker_->Check(images);
+    return AddFrame(stamp, std::move(images));
+  }
+
   InputStatus AddFrame(Nanoseconds stamp, std::variant<Images, Observations> content) {
     if (last_image_stamp_ && stamp <= *last_image_stamp_) return InputStatus::kOutOfOrder;
     if (waiting_.size() >= kMostWaitingFrames) return InputStatus::kImuStalled;
@@ -137,7 +144,6 @@ class Odometry::Impl {
     const Stopwatch stopwatch(result.times.tracking);
     const Images* images = std::get_if<Images>(&frame.content);
     if (images != nullptr) {
-      if (!tracker_) tracker_.emplace(calibration_.cameras, options_.tracker);
       result.observations = tracker_->Track(*images, turn, seconds);
     } else {
       result.observations = std::move(std::get<Observations>(frame.content));
@@ -190,8 +196,7 @@ Odometry::~Odometry() = default;
 InputStatus Odometry::AddImu(const ImuSample& sample) { return impl_->AddImu(sample); }
 
 InputStatus Odometry::AddImages(Nanoseconds stamp, std::vector<cv::Mat> images) {
-  CheckImages(images, impl_->calibration());
-  return impl_->AddFrame(stamp, std::move(images));
+  return impl_->AddImages(stamp, std::move(images));
 }
 
 InputStatus Odometry::AddFeatures(Nanoseconds stamp, std::vector<FeatureObservation> observations) {

@@ -273,9 +273,7 @@ void CheckCountedOnce(const Window& window) {
   for (const Measurement& constraint : window.constraints) check(constraint.id);
   for (const auto& [id, landmark] : window.landmarks) {
     // Ids sort by track first, so one search tells if any of the track's are absorbed.
-    const MeasurementId first{2 * landmark.track, 0, FactorKind::kImu};
-    const auto next = std::lower_bound(absorbed.begin(), absorbed.end(), first);
-    if (next == absorbed.end() || next->index > first.index + 1) continue;
+    if (!std::ranges::binary_search(absorbed, landmark.track, {}, &MeasurementId::index)) continue;
     for (const Observation& observation : landmark.observations) check(IdOf(landmark, observation));
   }
 }

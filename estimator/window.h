@@ -81,9 +81,10 @@ struct Landmark {
 
 // Names one measurement, so that it can be seen to count exactly once.
 struct MeasurementId {
-  std::int64_t index = 0;  // within the kind and frame
+  std::int64_t index = 0;  // within the kind and frame; an observation's is its track
   FrameId frame = 0;       // the newest that it touches
   FactorKind kind = FactorKind::kImu;
+  int camera = 0;
 
   auto operator<=>(const MeasurementId&) const = default;
 };
@@ -132,7 +133,7 @@ struct Window {
 };
 
 inline MeasurementId IdOf(const Landmark& landmark, const Observation& observation) {
-  return {2 * landmark.track + observation.camera, observation.frame, FactorKind::kVision};
+  return {landmark.track, observation.frame, FactorKind::kVision, observation.camera};
 }
 
 // Every camera of every frame of a window, computed once for all landmarks.

@@ -1,7 +1,6 @@
 #include "marvio/frontend/tracker.h"
 
 #include <algorithm>
-#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -12,7 +11,6 @@
 #include "marvio/frontend/stereo.h"
 
 namespace marvio {
-
 namespace {
 
 constexpr float kStrayRate = 0.3F;  // the weight of the newest keyframe in Feature::stray
@@ -24,9 +22,6 @@ class Tracker::Impl {
  public:
   Impl(const std::vector<RigCamera>& cameras, const TrackerOptions& options)
       : options_(options), recruiter_(options.max_features) {
-    if (cameras.empty() || cameras.size() > kMaxCameras) {
-      throw std::invalid_argument("the tracker needs one or two cameras");
-    }
     for (const RigCamera& camera : cameras) views_.emplace_back(std::ssize(views_), camera);
     features_.reserve(2 * options.max_features);
   }
@@ -34,7 +29,6 @@ class Tracker::Impl {
   const std::vector<FeatureObservation>& Track(std::span<const cv::Mat> images,
                                                const Eigen::Quaterniond& previous_from_current,
                                                double seconds) {
-    CheckFrame(images, previous_from_current, seconds);
     steady_from_imu_ = (steady_from_imu_ * previous_from_current).normalized();
     seconds_since_image_ += seconds;
     for (View& view : views_) view.Show(images[view.index()], steady_from_imu_);
@@ -70,19 +64,14 @@ class Tracker::Impl {
     }
   }
 
- private:
-  void CheckFrame(std::span<const cv::Mat> images, const Eigen::Quaterniond& rotation,
-                  double seconds) const {
+  void Check(std::span<const cv::Mat> images) const {
     if (images.size() != views_.size()) {
       throw std::invalid_argument("a frame needs one image, possibly empty, for each camera");
     }
     for (const View& view : views_) view.Check(images[view.index()]);
-    if (!std::isnormal(rotation.norm()) || !std::isfinite(seconds) || seconds < 0) {
-      throw std::invalid_argument(
-          "a frame needs a finite rotation and a time that does not go back");
-    }
   }
 
+ private:
   void Advance(View& lead) {
     View& previous_lead = views_[std::exchange(lead_, lead.index())];
     const double seconds = std::exchange(seconds_since_image_, 0);
@@ -171,6 +160,8 @@ Tracker::Tracker(const std::vector<RigCamera>& cameras, const TrackerOptions& op
     : impl_(std::make_unique<Impl>(cameras, options)) {}
 
 Tracker::~Tracker() = default;
+
+void Tracker::Check(std::span<const cv::Mat> images) const { impl_->Check(images); }
 
 const std::vector<FeatureObservation>& Tracker::Track(
     std::span<const cv::Mat> images, const Eigen::Quaterniond& previous_from_current,

@@ -13,18 +13,22 @@ namespace marvio {
 // Images in, feature observations out. Every image gets the cheap Track(). Only keyframes reach
 // the estimator's prior, so only they get the precise CompleteKeyframe().
 //
-// Images are CV_8UC1 and of the calibrated size. Returned observations are sorted by track, then
-// camera, and stay valid until the next call. A track may be missing from some frames and return.
-// Unusable cameras or frames throw std::invalid_argument, and change nothing.
+// Returned observations are sorted by track, then camera, and stay valid until the next call. A
+// track may be missing from some frames and return.
 class Tracker {
  public:
+  // Of one or two cameras. Throws std::invalid_argument if one, or its mask, is unusable.
   Tracker(const std::vector<RigCamera>& cameras, const TrackerOptions& options);
   ~Tracker();
 
-  // Follows the features into the next frame. `images` has one entry for each camera; an empty
-  // one is an image that the frame lacks. `previous_from_current` is the IMU's rotation since the
-  // last frame, which was `seconds` ago. Reports only the first camera that has an image, to a few
-  // tenths of a pixel. The images must not change until CompleteKeyframe() has returned.
+  // Throws std::invalid_argument unless each camera has an image that is CV_8UC1 and of the
+  // calibrated size, or an empty one where the frame lacks it.
+  void Check(std::span<const cv::Mat> images) const;
+
+  // Follows the features into the next frame, whose images pass Check(). `previous_from_current` is
+  // the IMU's rotation since the last frame, which was `seconds` ago. Reports only the first camera
+  // that has an image, to a few tenths of a pixel. The images must not change until
+  // CompleteKeyframe() has returned.
   const std::vector<FeatureObservation>& Track(std::span<const cv::Mat> images,
                                                const Eigen::Quaterniond& previous_from_current,
                                                double seconds);

@@ -172,6 +172,29 @@ TEST(OdometryInstances, RefuseAnImpossibleRigOrOptions) {
   EXPECT_THROW(Odometry(SimulatedCalibration(), options), std::invalid_argument);
 }
 
+TEST(OdometryInstances, RefuseAnUnfitMaskWithTheFrameAndNotWithALaterImuSample) {
+  Calibration calibration = SimulatedCalibration();
+  calibration.cameras[0].mask = cv::Mat(10, 10, CV_8UC1, 255);
+  Odometry odometry(calibration, {});
+  odometry.AddImu({.stamp = 0});
+  EXPECT_THROW(odometry.AddImages(1, {cv::Mat::zeros(480, 752, CV_8UC1)}), std::invalid_argument);
+  EXPECT_EQ(odometry.AddImu({.stamp = 2}), InputStatus::kAccepted);
+  EXPECT_TRUE(odometry.TakeResults().empty());
+}
+
+TEST(OdometryInstances, TakeAnyNumbersAsTrackIds) {
+  TrialSetup setup(2, 6);
+  const double usual = Trial(setup).Ate();
+  // As a hash gives them: over the whole range, and some that differ only in the highest bit.
+  setup.filter = [](SimulatedFrame& frame) {
+    for (FeatureObservation& seen : frame.observations) {
+      seen.track = seen.track / 2 + (seen.track % 2) * std::numeric_limits<TrackId>::min();
+    }
+    return true;
+  };
+  EXPECT_NEAR(Trial(setup).Ate(), usual, 1e-3);
+}
+
 TEST(OdometryInstances, RunInTwoThreadsAsTheyDoAlone) {
   const auto last_state = [](int cameras) {
     return Trial(TrialSetup(cameras, 5)).frames.back().state();

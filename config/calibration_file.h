@@ -40,6 +40,9 @@ CalibrationParts ReadCalibration(const std::vector<YamlNode>& files);
 
 // A Kalibr camchain with the noise under imu0, which LoadCalibration() reads back to the same bits.
 std::string FormatKalibr(const CalibrationParts& parts);
+// The same of a whole calibration. `mask_files` has one entry for each camera, or none.
+std::string FormatCalibration(const Calibration& calibration,
+                              const std::vector<std::filesystem::path>& mask_files = {});
 
 // EuRoC's sensor.yaml files, with the IMU as the body. Rates are in Hz.
 std::string FormatAslCamera(const RigCamera& camera, double rate);

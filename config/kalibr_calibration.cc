@@ -126,4 +126,15 @@ std::string FormatKalibr(const CalibrationParts& parts) {
   return yaml;
 }
 
+std::string FormatCalibration(const Calibration& calibration,
+                              const std::vector<std::filesystem::path>& mask_files) {
+  CalibrationParts parts;
+  for (std::size_t i = 0; i < calibration.cameras.size(); ++i) {
+    parts.cameras.push_back({calibration.cameras[i], i < mask_files.size() ? mask_files[i] : ""});
+  }
+  parts.time_offset = calibration.time_offset;
+  parts.imu_noise = calibration.imu_noise;
+  return FormatKalibr(parts);
+}
+
 }  // namespace marvio

@@ -56,6 +56,22 @@ TEST_F(SweepCommandTest, RanksSurvivesFailuresAndResumes) {
   EXPECT_THAT(errors(), HasSubstr("4 of 8 runs to do"));
 }
 
+TEST_F(SweepCommandTest, StartsAnewWhenATableOrAMaskChanges) {
+  ASSERT_EQ(SimulateShort("sim", "duration=0.2"), 0);
+  ASSERT_EQ(Shell("cd sim/mav0/cam0 && cp $(ls data/* | head -n 1) mask.pgm && "
+                  "echo 'mask: mask.pgm' >> sensor.yaml"),
+            0);
+  for (const auto& [edit, to_do] :
+       {std::pair("true", "1 of 1"),
+        {"touch sim/mav0/*/data.csv", "0 of 1"},
+        {"sed -i '5s/[0-9]$/&1/' sim/mav0/imu0/data.csv", "1 of 1"},
+        {"sed -i '5s/[0-9]$/&1/' sim/mav0/state*/data.csv", "1 of 1"},
+        {"cp $(ls sim/mav0/cam0/data/* | tail -n 1) sim/mav0/cam0/mask.pgm", "1 of 1"}}) {
+    Shell(std::string(edit) + " && marvio sweep sim");
+    EXPECT_THAT(errors(), HasSubstr(to_do)) << edit;
+  }
+}
+
 TEST_F(SweepCommandTest, GnuParallelGivesTheSameResults) {
   if (!HasProgram("parallel")) GTEST_SKIP() << "GNU parallel is not on the PATH";
   const std::string name = "it's a $sim; {}";

@@ -20,9 +20,9 @@ bool Exists(const fs::path& path) {
 }
 
 template <class Parser>
-auto LoadTable(const fs::path& sensor, Parser parse, RowRepairs& repairs) {
-  const fs::path file = sensor / "data.csv";
-  return parse(ReadTextFile(file, kMaxTableMebibytes), file.string(), repairs);
+auto LoadTable(const fs::path& sensor, Parser parse, Sequence& sequence) {
+  const fs::path file = sequence.tables.emplace_back(sensor / "data.csv");
+  return parse(ReadTextFile(file, kMaxTableMebibytes), file.string(), sequence.repairs);
 }
 
 // Returns how many of the images joined a frame that was there.
@@ -32,7 +32,7 @@ int AddCamera(int camera, Sequence& sequence) {
   std::vector<FrameFiles> merged;
   auto frame = sequence.frames.begin();
   int paired = 0;
-  for (const ImageRow& row : LoadTable(sensor, ParseImageTable, sequence.repairs)) {
+  for (const ImageRow& row : LoadTable(sensor, ParseImageTable, sequence)) {
     while (frame != sequence.frames.end() && frame->stamp < row.stamp - kPairingTolerance) {
       merged.push_back(std::move(*frame++));
     }
@@ -120,7 +120,7 @@ Sequence LoadSequence(const fs::path& sensor_folder, int camera_count) {
   Sequence sequence;
   sequence.folder = sensor_folder;
   sequence.camera_count = camera_count;
-  sequence.imu = LoadTable(sensor_folder / "imu0", ParseImuTable, sequence.repairs);
+  sequence.imu = LoadTable(sensor_folder / "imu0", ParseImuTable, sequence);
   AddCamera(0, sequence);
   const int left_images = static_cast<int>(sequence.frames.size());
   if (camera_count == 2) {
@@ -135,7 +135,7 @@ Sequence LoadSequence(const fs::path& sensor_folder, int camera_count) {
   }
   for (const char* sensor : {"state_groundtruth_estimate0", "mocap0"}) {
     if (sequence.truth.empty() && Exists(sensor_folder / sensor / "data.csv")) {
-      sequence.truth = LoadTable(sensor_folder / sensor, ParseTruthTable, sequence.repairs);
+      sequence.truth = LoadTable(sensor_folder / sensor, ParseTruthTable, sequence);
     }
   }
   return sequence;

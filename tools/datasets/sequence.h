@@ -21,7 +21,8 @@ struct Sequence {
   int camera_count = 0;
   std::vector<ImuSample> imu;
   std::vector<FrameFiles> frames;
-  std::vector<NavState> truth;  // poses only; empty if there is none
+  std::vector<NavState> truth;                // poses only; empty if there is none
+  std::vector<std::filesystem::path> tables;  // the files that these came from
   RowRepairs repairs;
 };
 

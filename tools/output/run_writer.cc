@@ -61,7 +61,8 @@ void RunWriter::Finish(const Odometry& odometry, std::span<const StatePair> comp
   if (covariance_) covariance_->Flush();
   if (imu_rate_) imu_rate_->Flush();
   if (pose_graph_) pose_graph_->Flush();
-  WriteCalibration(odometry.CurrentCalibration());
+  WriteWholeFile(folder_ / run_file::kCalibration,
+                 FormatCalibration(odometry.CurrentCalibration(), input_.mask_files));
   if (input_.config.output.landmarks) {
     for (const MapPoint& point : odometry.PendingPoints()) points_.push_back(point);
     WritePly(points_, folder_ / run_file::kLandmarks);
@@ -80,16 +81,6 @@ void RunWriter::ExportSystems(const PriorRecord& prior) {
   std::filesystem::create_directory(folder);
   WriteMatrixMarket(prior.systems->front(), folder / fmt::format("{}_before", prior.number));
   WriteMatrixMarket(prior.systems->back(), folder / fmt::format("{}_after", prior.number));
-}
-
-void RunWriter::WriteCalibration(const Calibration& calibration) const {
-  CalibrationParts parts;
-  for (std::size_t i = 0; i < calibration.cameras.size(); ++i) {
-    parts.cameras.push_back({calibration.cameras[i], input_.mask_files[i]});
-  }
-  parts.time_offset = calibration.time_offset;
-  parts.imu_noise = calibration.imu_noise;
-  WriteWholeFile(folder_ / run_file::kCalibration, FormatKalibr(parts));
 }
 
 }  // namespace marvio

@@ -29,7 +29,6 @@ class RunWriter {
 
  private:
   void ExportSystems(const PriorRecord& prior);
-  void WriteCalibration(const Calibration& calibration) const;
 
   std::filesystem::path folder_;
   const RunInput& input_;

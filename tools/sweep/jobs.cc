@@ -22,14 +22,18 @@ std::string ShortDigest(const std::string& text) {
   return fmt::format("{:08x}", static_cast<std::uint32_t>(std::hash<std::string>()(text)));
 }
 
-// What a run's result depends on, beside its config and the program.
+std::string DigestOfFile(const std::filesystem::path& file) {
+  return ShortDigest(ReadTextFile(file, 2048));
+}
+
+// What a run's result depends on, beside its config, the program and the images' pixels.
 std::string DescribeData(const RunInput& input) {
-  CalibrationParts parts;
-  for (const RigCamera& camera : input.calibration.cameras) parts.cameras.push_back({camera, {}});
-  parts.imu_noise = input.calibration.imu_noise;
-  parts.time_offset = input.calibration.time_offset;
-  return fmt::format("{} {} {} {}", FormatKalibr(parts), input.sequence.frames.size(),
-                     input.sequence.imu.size(), input.sequence.truth.size());
+  std::string text = FormatCalibration(input.calibration);
+  for (const std::filesystem::path& table : input.sequence.tables) text += DigestOfFile(table);
+  for (const std::filesystem::path& mask : input.mask_files) {
+    if (!mask.empty()) text += DigestOfFile(mask);
+  }
+  return text;
 }
 
 std::string JobName(const std::vector<std::string>& assignments) {
@@ -79,7 +83,7 @@ std::vector<SweepJob> PlanJobs(const RunRequest& request, const Grid& grid,
     job.fault = error.what();
   }
   const std::string digest =
-      ShortDigest(job.sequence.string() + config + data + ReadTextFile(kThisProgram, 2048));
+      ShortDigest(job.sequence.string() + config + data + DigestOfFile(kThisProgram));
   const std::filesystem::path folder =
       std::filesystem::absolute(output) / (SequenceName(job.sequence) + "-" + digest);
   const std::filesystem::path config_file = folder / "base.yaml";

@@ -22,9 +22,10 @@ struct SweepJob {
   [[nodiscard]] std::filesystem::path LogFile() const { return folder / "log.txt"; }
 };
 
-// The jobs of one sequence, in `output`/NAME-DIGEST/. The digest covers the config, the calibration
-// and this program, so a sweep never resumes from results that any of these has outdated. The jobs
-// read a copy of the config from that folder, so the original may be edited while they run.
+// The jobs of one sequence, in `output`/NAME-DIGEST/. The digest covers the config, the
+// calibration, the sequence's tables and this program, so a sweep never resumes from results that
+// any of these has outdated. The jobs read a copy of the config from that folder, so the original
+// may be edited while they run.
 std::vector<SweepJob> PlanJobs(const RunRequest& request, const Grid& grid,
                                const std::filesystem::path& output);
 

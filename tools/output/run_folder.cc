@@ -11,11 +11,22 @@
 namespace marvio {
 namespace {
 
+// The summary marks a folder as a run's, so it is the last to go.
 constexpr std::array kRunFiles = {
-    run_file::kSummary,  run_file::kConfig,  run_file::kCalibration, run_file::kTrajectory,
-    run_file::kSmoothed, run_file::kTruth,   run_file::kImuRate,     run_file::kStates,
-    run_file::kFrames,   run_file::kPriors,  run_file::kCovariance,  run_file::kLandmarks,
-    run_file::kTracks,   run_file::kSystems, run_file::kPoseGraph,   run_file::kReport};
+    run_file::kConfig,  run_file::kCalibration, run_file::kTrajectory, run_file::kSmoothed,
+    run_file::kTruth,   run_file::kImuRate,     run_file::kStates,     run_file::kFrames,
+    run_file::kPriors,  run_file::kCovariance,  run_file::kLandmarks,  run_file::kTracks,
+    run_file::kSystems, run_file::kPoseGraph,   run_file::kReport,     run_file::kSummary};
+
+// Users give these names to their own inputs too.
+void RefuseUsersFiles(const std::filesystem::path& folder) {
+  if (std::filesystem::exists(folder / run_file::kSummary)) return;
+  for (const char* name : {run_file::kConfig, run_file::kCalibration, run_file::kTruth}) {
+    if (!std::filesystem::exists(folder / name)) continue;
+    throw InputError("{}: holds a {} that no run wrote; choose another --output", folder.string(),
+                     name);
+  }
+}
 
 // A folder of the same name may be the user's, so only what a run writes there goes.
 void RemoveResult(const std::filesystem::path& path) {
@@ -42,6 +53,7 @@ bool CreateFolder(const std::filesystem::path& folder) {
 
 void ClaimRunFolder(const std::filesystem::path& folder, bool overwrite) {
   CreateFolder(folder);
+  RefuseUsersFiles(folder);
   const auto refusal = [&](const char* name) {
     return InputError("{}: already holds {}; choose another --output or give --overwrite",
                       folder.string(), name);

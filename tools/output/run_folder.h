@@ -30,7 +30,8 @@ inline constexpr const char* kReport = "report.html";  // added by marvio report
 bool CreateFolder(const std::filesystem::path& folder);
 
 // Makes `folder` ready for one run. If it holds any of the files above, `overwrite` removes those
-// and nothing else; without it this throws InputError.
+// and nothing else; without it this throws InputError. So it does for a config, calibration or
+// ground truth with no summary beside it, which is the user's own.
 void ClaimRunFolder(const std::filesystem::path& folder, bool overwrite);
 
 // Creates and claims `stem`, or the first of `stem`-2, `stem`-3, ... that does not exist.

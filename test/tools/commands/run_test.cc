@@ -66,9 +66,7 @@ class CommandLine : public testing::Test {
     return folder_ / ("flight/mav0/cam0/data/" + Split(row, ',')[1]);
   }
   std::string WriteCalibration() {
-    CalibrationParts parts;
-    for (const RigCamera& camera : calibration_.cameras) parts.cameras.push_back({camera, {}});
-    return folder_.Write("rig.yaml", FormatKalibr(parts));
+    return folder_.Write("rig.yaml", FormatCalibration(calibration_));
   }
 
   ScratchFolder folder_;
@@ -202,6 +200,17 @@ TEST_F(CommandLine, RunRepairsRowsSkipsImagesAndOverwritesOnlyWhenTold) {
 
   EXPECT_EQ(RunInto("c", {"--duration=0.1"}), 1);
   EXPECT_EQ(Summary("c")["status"], "never_initialized");
+}
+
+TEST_F(CommandLine, RunNeverOverwritesTheUsersOwnInputs) {
+  Simulate(1, 0.2);
+  for (const std::string name : {"config.yaml", "calibration.yaml", "groundtruth.tum"}) {
+    const auto file = folder_.Write("mine/" + name, "# mine");
+    EXPECT_EQ(RunInto("mine", {"--overwrite"}), 2);
+    EXPECT_THAT(errors_, HasSubstr(name + " that no run wrote"));
+    EXPECT_EQ(Text("mine/" + name), "# mine");
+    std::filesystem::remove(file);
+  }
 }
 
 TEST_F(CommandLine, CtrlCAndAFullDiskLeaveWholeLinesAndSayPartial) {

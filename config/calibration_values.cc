@@ -154,7 +154,8 @@ CalibratedCamera ReadLens(const YamlNode& camera, const char* distortion_key) {
 }
 
 void CheckIntrinsics(const CameraIntrinsics& intrinsics, const YamlNode& camera) {
-  const auto& [width, height] = std::pair(intrinsics.width, intrinsics.height);
+  const int width = intrinsics.width;
+  const int height = intrinsics.height;
   if (std::min(width, height) < 1 || std::max(width, height) > kMaxImageSide) {
     camera.Fail(fmt::format("an image of {}x{} is outside the limit of 1 to {} pixels a side",
                             width, height, kMaxImageSide));

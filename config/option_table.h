@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,11 +33,10 @@ class OptionTable {
   void Flag(const char* name, bool& value, const char* help);
 
   template <class Enum>
-  void Choice(const char* name, Enum& value, std::initializer_list<const char*> names,
+  void Choice(const char* name, Enum& value, const std::vector<std::string>& names,
               const char* help) {
     AddChoice(
-        name, {names.begin(), names.end()}, help,
-        [&value] { return static_cast<std::size_t>(value); },
+        name, names, help, [&value] { return static_cast<std::size_t>(value); },
         [&value](std::size_t index) { value = static_cast<Enum>(index); });
   }
 

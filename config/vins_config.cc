@@ -26,28 +26,30 @@ constexpr auto kCounterparts = std::to_array<Counterpart>({
 });
 
 // What ReadVinsFile() reads or speaks of.
-constexpr auto kVinsCalibrationKeys = std::to_array<std::string_view>({"imu",
-                                                                       "num_of_cam",
-                                                                       "cam0_calib",
-                                                                       "cam1_calib",
-                                                                       "body_T_cam0",
-                                                                       "body_T_cam1",
-                                                                       "model_type",
-                                                                       "image_width",
-                                                                       "image_height",
-                                                                       "distortion_parameters",
-                                                                       "projection_parameters",
-                                                                       "mirror_parameters",
-                                                                       "extrinsicRotation",
-                                                                       "extrinsicTranslation",
-                                                                       "acc_n",
-                                                                       "gyr_n",
-                                                                       "acc_w",
-                                                                       "gyr_w",
-                                                                       "td",
-                                                                       "rolling_shutter",
-                                                                       "fisheye",
-                                                                       "mask"});
+constexpr auto kVinsCalibrationKeys = std::to_array<std::string_view>({
+    "imu",
+    "num_of_cam",
+    "cam0_calib",
+    "cam1_calib",
+    "body_T_cam0",
+    "body_T_cam1",
+    "model_type",
+    "image_width",
+    "image_height",
+    "distortion_parameters",
+    "projection_parameters",
+    "mirror_parameters",
+    "extrinsicRotation",
+    "extrinsicTranslation",
+    "acc_n",
+    "gyr_n",
+    "acc_w",
+    "gyr_w",
+    "td",
+    "rolling_shutter",
+    "fisheye",
+    "mask",
+});
 
 // VINS measures parallax in the pixels of an imagined camera with this focal length.
 constexpr double kVinsFocalLength = 460;

@@ -160,7 +160,7 @@ YamlNode ParseYaml(std::string text, const std::filesystem::path& file) {
   } catch (const YAML::Exception& error) {
     const std::string line = LineOf(text, error.mark.line);
     throw InputError("{}:{}: not valid YAML ({}): {}", file.string(), error.mark.line + 1,
-                     line.starts_with('	') ? "indent with spaces, not tabs" : error.msg,
+                     line.starts_with('\t') ? "indent with spaces, not tabs" : error.msg,
                      Quoted(line));
   }
   return builder.TakeRoot();

@@ -1,6 +1,6 @@
 #include "marvio/estimator/landmarks.h"
 
-#include "marvio/estimator/median.h"
+#include "marvio/frontend/quantile.h"
 
 namespace marvio {
 namespace {

@@ -194,8 +194,7 @@ struct PriorOptions {
                  "prior, or from its first estimate.");
     visit.Choice("landmarks", landmarks, {"marginalize", "drop", "keep"},
                  "A leaving keyframe's landmarks leave with it, lose its observations if still "
-                 "tracked, or stay in "
-                 "the prior while tracked.");
+                 "tracked, or stay in the prior while tracked.");
     visit.Number("max_landmarks", max_landmarks, 0, 500, "",
                  "Landmarks kept in the prior; the others are marginalized.");
     visit.Choice("form", form, {"schur", "square_root"},

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "marvio/estimator/median.h"
+#include "marvio/frontend/quantile.h"
 
 namespace marvio {
 
@@ -25,7 +25,7 @@ FeatureMotion MeasureMotion(std::span<const SightLine> before, std::span<const S
     angles.push_back((direction - old->bearing.direction).norm());
   }
   const int shared = static_cast<int>(angles.size());
-  return {shared, shared > 0 ? Median(std::move(angles)) : 0};
+  return {shared, Median(std::move(angles))};
 }
 
 int CountTracks(std::span<const SightLine> sightings) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <random>
+#include "marvio/frontend/quantile.h"
 
 namespace marvio {
 namespace {
@@ -69,12 +70,11 @@ float EpipolarCheck::Error(const BearingPair& pair) const {
   return PlaneDistance(motion_.travel, motion_.rotation * pair.before, pair.after);
 }
 
-float EpipolarCheck::MedianError(std::span<const BearingPair> pairs) {
-  errors_.clear();
-  for (const BearingPair& pair : pairs) errors_.push_back(Error(pair));
-  const auto middle = errors_.begin() + std::ssize(errors_) / 2;
-  std::ranges::nth_element(errors_, middle);
-  return *middle;
+float EpipolarCheck::MedianError(std::span<const BearingPair> pairs) const {
+  std::vector<float> errors;
+  errors.reserve(pairs.size());
+  for (const BearingPair& pair : pairs) errors.push_back(Error(pair));
+  return Median(std::move(errors));
 }
 
 // One Gauss-Newton step under a Geman-McClure loss of width `scale`.

@@ -2,7 +2,6 @@
 
 #include <Eigen/Core>
 #include <span>
-#include <vector>
 
 namespace marvio {
 
@@ -32,12 +31,11 @@ class EpipolarCheck {
     Eigen::Matrix3f rotation = Eigen::Matrix3f::Identity();  // corrects `before`
   };
 
-  float MedianError(std::span<const BearingPair> pairs);
+  [[nodiscard]] float MedianError(std::span<const BearingPair> pairs) const;
   void Refine(std::span<const BearingPair> pairs, float scale);
 
   Motion motion_;
   float threshold_ = 0;
-  std::vector<float> errors_;
 };
 
 }  // namespace marvio

@@ -18,8 +18,7 @@ struct ResidualModel {
   }
 };
 constexpr ResidualModel kTypicalResidual{0.5F, 0.05F};
-constexpr float kMaxContrastShare = 0.25F;
-const ResidualModel kMaxResidual{0.8F, kMaxContrastShare};
+constexpr ResidualModel kMaxResidual{0.8F, 0.25F};
 
 // On a surface slanted by 45 degrees, a patch's shape also changes by as much as the parallax.
 constexpr float kMinShapeSigma = 0.04F;
@@ -30,7 +29,6 @@ constexpr float kFloorSigma = 0.06F;  // of the errors that leave no residual
 constexpr float kTypicalSigma = 0.2F;
 constexpr float kMaxFirstSigma = 0.5F;
 constexpr float kMaxSigma = 0.7F;
-constexpr float kStrayShare = 1.0F;
 
 // Of a symmetric matrix, the smaller first.
 Eigen::Array2f Eigenvalues(const Matrix2f& matrix) {
@@ -65,8 +63,7 @@ std::optional<Matrix2f> FirstCovariance(const AnchorPatch& anchor, float noise) 
 }
 
 Matrix2f Weight(const Matrix2f& covariance, float stray) {
-  const Matrix2f total =
-      covariance + (kFloorSigma * kFloorSigma + kStrayShare * stray) * Matrix2f::Identity();
+  const Matrix2f total = covariance + (kFloorSigma * kFloorSigma + stray) * Matrix2f::Identity();
   // The symmetric square root of a 2x2 matrix, by the Cayley-Hamilton theorem.
   const float root_determinant = std::sqrt(total.determinant());
   const Matrix2f root = (total + root_determinant * Matrix2f::Identity()) /

@@ -4,9 +4,6 @@ include(GoogleTest)
 # One executable for each code folder. Tests of the estimator draw on the simulator in tools/.
 function(marvio_test folder library)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${folder}_test ${sources})
   marvio_compile_options(${folder}_test)
   # Tests spend their time in the library; optimizing their own code only slows the build.

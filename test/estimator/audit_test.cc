@@ -2,9 +2,9 @@
 
 #include "marvio/config/option_table.h"
 #include "marvio/estimator/delayed_marginalization.h"
-#include "marvio/estimator/median.h"
 #include "marvio/estimator/observability.h"
 #include "marvio/estimator/sliding_window.h"
+#include "marvio/frontend/quantile.h"
 #include "marvio/tools/simulator/random.h"
 #include "marvio/tools/verify/nees.h"
 #include "marvio/tools/verify/scenario.h"
@@ -111,8 +111,8 @@ TEST_P(PriorChoice, FollowsAFlightWithoutWarning) {
   EXPECT_EQ(run.restarts, 0);
   EXPECT_EQ(run.warnings, 0);
   // One run is one draw, so this is the far tail of chi-square with 3 degrees of freedom.
-  EXPECT_LT(run.Whole().orientation(), 15);
-  EXPECT_LT(run.Whole().position(), 15);
+  EXPECT_LT(run.Whole().tally.orientation(), 15);
+  EXPECT_LT(run.Whole().tally.position(), 15);
 }
 
 INSTANTIATE_TEST_SUITE_P(

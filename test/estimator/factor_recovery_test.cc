@@ -2,7 +2,6 @@
 
 #include <ceres/autodiff_cost_function.h>
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <fstream>
 #include <sstream>
@@ -15,6 +14,7 @@
 #include "marvio/tools/verify/full_problem.h"
 #include "marvio/tools/verify/relative_nees.h"
 #include "test/estimator/trial.h"
+#include "test/scratch_folder.h"
 
 namespace marvio {
 namespace {
@@ -162,7 +162,8 @@ struct G2oEdge {
 class ExportedGraph {
  public:
   explicit ExportedGraph(std::span<const RecoveredFactors> chain) {
-    const std::string path = testing::TempDir() + "marvio-" + std::to_string(getpid()) + ".g2o";
+    const ScratchFolder folder;
+    const std::filesystem::path path = folder / "graph.g2o";
     PoseGraphFile file(path);
     for (const RecoveredFactors& recovered : chain) file.Add(recovered);
     file.Flush();
@@ -170,7 +171,6 @@ class ExportedGraph {
     vertices.at(kWorld).set_constant(true);
     std::ifstream lines(path);
     for (std::string line; std::getline(lines, line);) Read(std::istringstream(line));
-    std::filesystem::remove(path);
   }
 
   [[nodiscard]] BlockLookup Lookup() const {

@@ -9,18 +9,16 @@
 
 #include "marvio/config/text.h"
 #include "marvio/tools/output/shell_quote.h"
+#include "test/scratch_folder.h"
 
 namespace marvio {
 
 // A shell in an empty folder, with the built marvio on its PATH.
 class UserShell : public testing::Test {
  protected:
-  UserShell() { EXPECT_NE(mkdtemp(folder_.data()), nullptr); }
-  ~UserShell() override { std::filesystem::remove_all(folder_); }
-
   // Returns the exit status, and keeps what was printed for output() and errors().
   int Shell(const std::string& command) {
-    const std::string script = "cd " + ShellQuote(folder_) +
+    const std::string script = "cd " + ShellQuote(Path("").string()) +
                                " && PATH=" + ShellQuote(MARVIO_COMMAND_DIR) + ":$PATH && (" +
                                command + ") >.output 2>.errors </dev/null";
     const int status = std::system(script.c_str());
@@ -35,9 +33,7 @@ class UserShell : public testing::Test {
                  options);
   }
 
-  [[nodiscard]] std::filesystem::path Path(const std::string& name) const {
-    return std::filesystem::path(folder_) / name;
-  }
+  [[nodiscard]] std::filesystem::path Path(const std::string& name) const { return folder_ / name; }
   [[nodiscard]] std::string Read(const std::string& name) const {
     return ReadTextFile(Path(name), 64);
   }
@@ -45,7 +41,7 @@ class UserShell : public testing::Test {
   [[nodiscard]] std::string errors() const { return Read(".errors"); }
 
  private:
-  std::string folder_ = testing::TempDir() + "marvio-XXXXXX";
+  ScratchFolder folder_;
 };
 
 }  // namespace marvio

@@ -9,10 +9,11 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
-#include <ctime>
 #include <numeric>
 
 #include "marvio/estimator/odometry.h"
+#include "marvio/frontend/quantile.h"
+#include "marvio/tools/process/usage.h"
 #include "marvio/tools/simulator/simulation.h"
 
 namespace marvio {
@@ -41,19 +42,13 @@ struct FrameCosts {
   std::vector<double> running;
 };
 
-double ThreadMilliseconds() {
-  timespec now{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return 1e3 * static_cast<double>(now.tv_sec) + 1e-6 * static_cast<double>(now.tv_nsec);
-}
-
 FrameCosts MeasureFrames(const Workload& workload) {
   Simulation simulation(workload.simulation);
   Odometry odometry(workload.simulation.calibration, workload.options);
   FrameCosts costs;
   bool started = false;
   while (std::optional<SimulatedFrame> frame = simulation.NextFrame()) {
-    const double begin = ThreadMilliseconds();
+    const double begin = ThreadCpuSeconds();
     if (workload.simulation.render) {
       odometry.AddImages(frame->image_stamp, std::move(frame->images));
     } else {
@@ -61,7 +56,7 @@ FrameCosts MeasureFrames(const Workload& workload) {
     }
     for (const ImuSample& sample : frame->imu) odometry.AddImu(sample);
     const std::vector<FrameResult> results = odometry.TakeResults();
-    (started ? costs.running : costs.starting).push_back(ThreadMilliseconds() - begin);
+    (started ? costs.running : costs.starting).push_back(1e3 * (ThreadCpuSeconds() - begin));
     started = started || (!results.empty() && results.back().estimate);
   }
   return costs;
@@ -78,10 +73,9 @@ void RunWorkload(benchmark::State& state, const Workload& workload) {
       state.SkipWithError("the odometry never gave a pose");
       break;
     }
-    std::sort(running.begin(), running.end());
     state.SetIterationTime((TotalOf(starting) + TotalOf(running)) / 1e3);
     state.counters["frame"] = TotalOf(running) / static_cast<double>(running.size());
-    state.counters["p99"] = running[running.size() * 99 / 100];
+    state.counters["p99"] = Quantile(running, 0.99);
     state.counters["start"] = TotalOf(starting);
     state.counters["start_max"] = *std::max_element(starting.begin(), starting.end());
   }

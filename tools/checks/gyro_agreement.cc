@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "marvio/factors/rotation.h"
-#include "marvio/tools/checks/statistics.h"
+#include "marvio/frontend/quantile.h"
 
 namespace marvio {
 namespace {
@@ -53,7 +53,7 @@ RateFit FitAndReweight(std::vector<RatePair>& pairs, const Eigen::Matrix3d& prio
   for (const RatePair& pair : pairs) {
     errors.push_back((pair.gyro - fit.rotation * pair.image - bias).norm());
   }
-  const double outlier = 3 * std::max(Quantile(errors, 0.5), kLeastResidual);
+  const double outlier = 3 * std::max(Median(errors), kLeastResidual);
   double squares = 0;
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     pairs[i].weight = 1 / (1 + std::pow(errors[i] / outlier, 2));

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "marvio/config/input_error.h"
-#include "marvio/tools/checks/statistics.h"
+#include "marvio/frontend/quantile.h"
 
 namespace marvio {
 namespace {
@@ -72,7 +72,7 @@ ImuMagnitudes MeasureImu(const std::vector<ImuSample>& imu) {
     accel.push_back(imu[i].accel.norm());
     gyro.push_back(imu[i].gyro.norm());
   }
-  return {Quantile(accel, 0.5), Quantile(gyro, 0.5), Quantile(gyro, 0.99)};
+  return {Median(accel), Median(gyro), Quantile(gyro, 0.99)};
 }
 
 void CheckImuUnits(const Sequence& sequence, double gravity) {

@@ -5,11 +5,12 @@
 #include "marvio/config/input_error.h"
 #include "marvio/tools/checks/run_checks.h"
 #include "marvio/tools/commands/flags.h"
-#include "marvio/tools/commands/interruption.h"
 #include "marvio/tools/output/progress_bar.h"
 #include "marvio/tools/output/run_folder.h"
 #include "marvio/tools/output/run_summary.h"
 #include "marvio/tools/output/run_writer.h"
+#include "marvio/tools/process/interruption.h"
+#include "marvio/tools/process/usage.h"
 
 namespace marvio {
 namespace {
@@ -128,7 +129,8 @@ int RunSequence(const Arguments& arguments) {
   std::tie(summary.status, summary.message) = PlayAndJudge(input, folder, summary);
   summary.wall_time =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  summary.MeasureProcess();
+  summary.cpu_time = ProcessCpuSeconds();
+  summary.peak_memory_mb = PeakMemoryMegabytes();
   if (!summary.message.empty()) fmt::print(stderr, "marvio: {}\n", summary.message);
   WriteWholeFile(folder / run_file::kSummary, FormatSummaryJson(summary, input));
   if (summary.status == RunStatus::kBadInput) return kExitBadInput;
@@ -147,7 +149,7 @@ Command RunCommand() {
       "marvio run MH_01_easy --config euroc_mono --output mh01 window.size=15",
       SequenceFlags({{"output", "DIR", "Folder for the results; default: a new one in output/."},
                      {"overwrite", "", "Replace an earlier run's results in that folder."},
-                     {"threads", "N", "Threads in all; those after the first decode images."}}),
+                     {"threads", "N", "Threads in all. One estimates; all decode images."}}),
       RunSequence};
 }
 

@@ -1,9 +1,8 @@
-
 #include "marvio/config/input_error.h"
 #include "marvio/config/option_table.h"
 #include "marvio/tools/commands/flags.h"
-#include "marvio/tools/commands/interruption.h"
 #include "marvio/tools/output/shell_quote.h"
+#include "marvio/tools/process/interruption.h"
 #include "marvio/tools/simulator/sequence_writer.h"
 
 namespace marvio {
@@ -23,9 +22,7 @@ struct SimulateRequest {
   void Describe(Visitor& visit) {
     visit.Number("seed", seed, 0, 1e9, "", "Decides the motion, the room and all noise.");
     visit.Number("duration", duration, 0.1, 86400, "s", "Length (--duration).");
-    visit.Choice("motion", simulation.motion,
-                 {"flight", "from_rest", "long_rest", "constant_velocity", "pure_rotation",
-                  "straight", "sharp_turns"},
+    visit.Choice("motion", simulation.motion, {kMotionNames.begin(), kMotionNames.end()},
                  "How the rig moves.");
     visit.Number("cameras", cameras, 1, 2, "", "Mono or stereo.");
     visit.Choice("model", model, {"pinhole", "equidistant", "unified", "double_sphere"},

@@ -1,13 +1,13 @@
 #include <algorithm>
-#include <opencv2/core/utility.hpp>
 #include <set>
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
 #include "marvio/tools/commands/flags.h"
-#include "marvio/tools/commands/interruption.h"
 #include "marvio/tools/output/run_folder.h"
 #include "marvio/tools/output/shell_quote.h"
+#include "marvio/tools/process/interruption.h"
+#include "marvio/tools/process/parallel.h"
 #include "marvio/tools/sweep/ranking.h"
 
 DEFINE_uint32(jobs, 0, "");
@@ -85,7 +85,7 @@ int Sweep(const Arguments& arguments) {
     return kExitDone;
   }
   const Interruption interruption;
-  RunJobs(pending, FLAGS_jobs > 0 ? FLAGS_jobs : cv::getNumberOfCPUs());
+  RunJobs(pending, FLAGS_jobs > 0 ? FLAGS_jobs : CoreCount());
   if (Interruption::Requested()) throw std::runtime_error("interrupted; the same command resumes");
   return ReportSweep(grid, jobs, output);
 }

@@ -1,4 +1,3 @@
-#include <cmath>
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
@@ -68,13 +67,15 @@ Finding VerifySimulated(const std::string& check, std::vector<std::string> overr
   const OdometryOptions& options = config.odometry;
   SimulationOptions simulation;
   simulation.seed = FLAGS_seed;
-  simulation.legged = FLAGS_legged;
   simulation.motion = MotionFromFlag();
   simulation.calibration = SimulatedCalibration(config.cameras == CameraUse::kStereo ? 2 : 1);
   simulation.duration = check == "nees" ? kNeesDuration : kBatchDuration;
   if (config.sequence.duration > 0) simulation.duration = config.sequence.duration;
 
-  if (check == "nees") return VerifyNees(simulation, options, FLAGS_runs, FLAGS_threads);
+  if (check == "nees") {
+    return VerifyNees(simulation, options,
+                      {static_cast<int>(FLAGS_runs), FLAGS_threads, FLAGS_legged});
+  }
   const Scenario scenario = SimulatedScenario(FLAGS_motion, simulation, options);
   if (check == "batch") {
     return VerifyBatch(scenario, options, ParseRisingList<int>("sizes", FLAGS_sizes));

@@ -19,8 +19,8 @@ struct GrayImage {
   std::string fault;  // why not
 };
 
-// Reads PNG (8 or 16 bits), JPEG or binary PGM, grey or colour. A missing
-// or damaged file gives a fault. One of another size than `size` throws InputError.
+// Reads PNG (8 or 16 bits), JPEG or binary PGM, grey or colour. A missing or damaged file gives a
+// fault. One of another size than `size` throws InputError.
 GrayImage ReadGrayImage(const std::string& file, cv::Size size);
 
 // Whether decoding the file costs much more than copying it.

@@ -1,6 +1,7 @@
 #include "marvio/tools/datasets/image_loader.h"
 
 #include <algorithm>
+#include "marvio/tools/process/parallel.h"
 
 namespace marvio {
 namespace {
@@ -11,7 +12,7 @@ constexpr int kReadAheadBytes = 12 << 20;
 int ChooseThreads(std::span<const FrameFiles> frames) {
   const auto& images = frames.front().images;
   if (!IsCompressedImage(images[0].empty() ? images[1] : images[0])) return 1;
-  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 4);
+  return std::min(CoreCount(), 4);
 }
 
 }  // namespace

@@ -16,8 +16,7 @@ namespace marvio {
 // too when it would otherwise wait, so the work spreads evenly whichever side is the slower.
 class ImageLoader {
  public:
-  // `frames` must outlive the loader. `threads` counts the
-  // caller's; 0 chooses.
+  // `frames` must outlive the loader. `threads` counts the caller's; 0 chooses.
   ImageLoader(std::span<const FrameFiles> frames, const Calibration& calibration, int threads);
   ~ImageLoader();
 

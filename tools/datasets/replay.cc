@@ -1,9 +1,9 @@
 #include "marvio/tools/datasets/replay.h"
 
 #include <algorithm>
-#include <chrono>
 #include <deque>
 
+#include "marvio/estimator/stopwatch.h"
 #include "marvio/tools/datasets/image_loader.h"
 
 namespace marvio {
@@ -50,9 +50,10 @@ class Player {
 
   template <class Add>
   void Feed(Add add) {
-    const auto start = std::chrono::steady_clock::now();
-    add();
-    seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    {
+      const Stopwatch stopwatch(seconds_);
+      add();
+    }
     for (const FrameResult& result : odometry_.TakeResults()) {
       while (waiting_.front().stamp < result.image_stamp) waiting_.pop_front();  // it was ignored
       const ReplayedFrame frame{result, waiting_.front().pixels, std::exchange(seconds_, 0)};

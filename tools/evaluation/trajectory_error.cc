@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "marvio/factors/rotation.h"
+#include "marvio/frontend/quantile.h"
 
 namespace marvio {
 namespace {
@@ -26,9 +27,7 @@ int FramesInRpeSpan(std::span<const StatePair> pairs) {
   for (std::size_t i = 1; i < pairs.size(); ++i) {
     steps.push_back(pairs[i].estimate.stamp - pairs[i - 1].estimate.stamp);
   }
-  const auto median = steps.begin() + std::ssize(steps) / 2;
-  std::ranges::nth_element(steps, median);
-  const double frames = std::round(kRpeSeconds / ToSeconds(*median));
+  const double frames = std::round(kRpeSeconds / ToSeconds(Median(steps)));
   return static_cast<int>(std::clamp(frames, 1.0, static_cast<double>(steps.size())));
 }
 

@@ -66,6 +66,10 @@ LineFile& LineFile::Fixed(const Eigen::Vector3d& vector) {
   return Fixed(vector.x()).Fixed(vector.y()).Fixed(vector.z());
 }
 
+LineFile& LineFile::Pose(const Eigen::Vector3d& position, const Eigen::Quaterniond& rotation) {
+  return Fixed(position).Fixed(rotation.vec()).Fixed(rotation.w());
+}
+
 void LineFile::CheckFinite(double number) const {
   if (std::isfinite(number)) return;
   throw std::runtime_error(

@@ -25,6 +25,8 @@ class LineFile {
   LineFile& Fixed(double number);                   // nine decimals
   LineFile& Number(double number, int digits = 6);  // significant ones
   LineFile& Fixed(const Eigen::Vector3d& vector);
+  // x y z qx qy qz qw
+  LineFile& Pose(const Eigen::Vector3d& position, const Eigen::Quaterniond& rotation);
 
   void EndLine();
   void Flush();

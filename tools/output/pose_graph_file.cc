@@ -26,7 +26,7 @@ void PoseGraphFile::Add(const RecoveredFactors& factors) {
   }
   if (!prior.isZero()) {
     file_.Text("EDGE_SE3_PRIOR").Integer(factors.from_frame).Integer(0);
-    WritePose(from.position, from.world_from_imu);
+    file_.Pose(from.position, from.world_from_imu);
     WriteInformation(prior);
     file_.EndLine();
   }
@@ -35,20 +35,14 @@ void PoseGraphFile::Add(const RecoveredFactors& factors) {
   const Eigen::Isometry3d relative = RelativePose(from, factors.to);
   file_.Text("# divergence").Number(factors.divergence, 3).EndLine();
   file_.Text("EDGE_SE3:QUAT").Integer(factors.from_frame).Integer(factors.to_frame);
-  WritePose(relative.translation(), Eigen::Quaterniond(relative.linear()));
+  file_.Pose(relative.translation(), Eigen::Quaterniond(relative.linear()));
   WriteInformation(factors.relative_information);
   file_.EndLine();
 }
 
 void PoseGraphFile::WriteVertex(std::int64_t id, const NavState& state) {
   file_.Text("# time").Seconds(state.stamp).EndLine();
-  file_.Text("VERTEX_SE3:QUAT").Integer(id);
-  WritePose(state.position, state.world_from_imu);
-  file_.EndLine();
-}
-
-void PoseGraphFile::WritePose(const Eigen::Vector3d& position, const Eigen::Quaterniond& rotation) {
-  file_.Fixed(position).Fixed(rotation.vec()).Fixed(rotation.w());
+  file_.Text("VERTEX_SE3:QUAT").Integer(id).Pose(state.position, state.world_from_imu).EndLine();
 }
 
 // The upper triangle, row by row. g2o's rotation error is a quaternion's vector part, which is half

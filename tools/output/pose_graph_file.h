@@ -19,7 +19,6 @@ class PoseGraphFile {
 
  private:
   void WriteVertex(std::int64_t id, const NavState& state);
-  void WritePose(const Eigen::Vector3d& position, const Eigen::Quaterniond& rotation);
   void WriteInformation(const Eigen::Matrix<double, 6, 6>& information);
 
   LineFile file_;

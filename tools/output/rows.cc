@@ -13,14 +13,6 @@ namespace {
 constexpr std::array kTangentNames = {"px", "py",  "pz",  "rx",  "ry",  "rz",  "vx", "vy",
                                       "vz", "bgx", "bgy", "bgz", "bax", "bay", "baz"};
 
-void AddPose(const Eigen::Vector3d& position, const Eigen::Quaterniond& rotation, LineFile& file) {
-  file.Fixed(position).Fixed(rotation.vec()).Fixed(rotation.w());
-}
-
-void AddEmpty(int count, LineFile& file) {
-  for (int i = 0; i < count; ++i) file.Text("");
-}
-
 // A diagnostic that is not finite is no reason to end a run.
 void AddDiagnostic(std::optional<double> number, LineFile& file) {
   if (number && std::isfinite(*number)) {
@@ -33,8 +25,7 @@ void AddDiagnostic(std::optional<double> number, LineFile& file) {
 }  // namespace
 
 void WriteTumPose(const NavState& state, LineFile& file) {
-  AddPose(state.position, state.world_from_imu, file.Seconds(state.stamp));
-  file.EndLine();
+  file.Seconds(state.stamp).Pose(state.position, state.world_from_imu).EndLine();
 }
 
 void WriteStateHeader(LineFile& file) {
@@ -83,7 +74,7 @@ void WriteFrameHeader(int camera_count, LineFile& file) {
   file.Text("tracking_ms,solving_ms,marginalizing_ms,frame_ms").EndLine();
 }
 
-void WriteFrame(const ReplayedFrame& frame, int camera_count, LineFile& file) {
+void WriteFrame(const ReplayedFrame& frame, LineFile& file) {
   const FrameResult& result = frame.result;
   file.Integer(result.image_stamp);
   file.Text(result.estimate ? std::to_string(result.estimate->state.stamp) : "");
@@ -101,9 +92,8 @@ void WriteFrame(const ReplayedFrame& frame, int camera_count, LineFile& file) {
   }
   file.Fixed(result.time_offset);
   for (const Eigen::Isometry3d& pose : result.imu_from_camera) {
-    AddPose(pose.translation(), Eigen::Quaterniond(pose.linear()), file);
+    file.Pose(pose.translation(), Eigen::Quaterniond(pose.linear()));
   }
-  AddEmpty(7 * (camera_count - static_cast<int>(result.imu_from_camera.size())), file);
   for (const double seconds :
        {result.times.tracking, result.times.solving, result.times.marginalizing, frame.seconds}) {
     file.Number(1e3 * seconds, 4);
@@ -135,7 +125,7 @@ void WritePrior(const PriorRecord& prior, bool with_spectrum, LineFile& file) {
     AddDiagnostic(spectrum->gauge_leak, file);
     file.Text(spectrum->weakest);
   } else if (with_spectrum) {
-    AddEmpty(6, file);
+    for (int column = 0; column < 6; ++column) file.Text("");
   }
   file.EndLine();
 }

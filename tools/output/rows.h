@@ -16,7 +16,7 @@ void WriteCovarianceHeader(LineFile& file);
 void WriteCovariance(const Estimate& estimate, LineFile& file);
 
 void WriteFrameHeader(int camera_count, LineFile& file);
-void WriteFrame(const ReplayedFrame& frame, int camera_count, LineFile& file);
+void WriteFrame(const ReplayedFrame& frame, LineFile& file);
 
 void WritePriorHeader(bool with_spectrum, LineFile& file);
 void WritePrior(const PriorRecord& prior, bool with_spectrum, LineFile& file);

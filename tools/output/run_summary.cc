@@ -1,12 +1,11 @@
 #include "marvio/tools/output/run_summary.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "marvio/tools/checks/statistics.h"
+#include "marvio/frontend/quantile.h"
 #include "marvio/tools/output/run_folder.h"
 #include "marvio/tools/output/shell_quote.h"
 
@@ -92,14 +91,6 @@ void RunSummary::Add(const ReplayedFrame& frame, const RunInput& input) {
   if (result.health == Health::kInitializing || trajectory.size() == 1) return;
   frame_times.push_back(frame.seconds);
   stage_times.push_back(result.times);
-}
-
-void RunSummary::MeasureProcess() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  const auto seconds = [](timeval time) { return time.tv_sec + 1e-6 * time.tv_usec; };
-  cpu_time = seconds(usage.ru_utime) + seconds(usage.ru_stime);
-  peak_memory_mb = usage.ru_maxrss / 1024.0;
 }
 
 std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input) {

@@ -50,7 +50,6 @@ struct RunSummary {
   double peak_memory_mb = 0;
 
   void Add(const ReplayedFrame& frame, const RunInput& input);
-  void MeasureProcess();
 };
 
 std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input);

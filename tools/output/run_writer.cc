@@ -39,7 +39,7 @@ void RunWriter::AddFrame(const ReplayedFrame& frame) {
     if (covariance_) WriteCovariance(*result.estimate, *covariance_);
   }
   for (const NavState& state : result.smoothed) WriteTumPose(state, smoothed_);
-  WriteFrame(frame, input_.sequence.camera_count, frames_);
+  WriteFrame(frame, frames_);
   for (const PriorRecord& prior : result.priors) {
     WritePrior(prior, config.odometry.diagnostics.spectrum, priors_);
     if (prior.systems) ExportSystems(prior);

@@ -1,9 +1,8 @@
 #include "marvio/tools/simulator/renderer.h"
 
-#include <atomic>
-#include <future>
 #include <opencv2/core.hpp>
 
+#include "marvio/tools/process/parallel.h"
 #include "marvio/tools/simulator/random.h"
 
 namespace marvio {
@@ -60,16 +59,9 @@ std::vector<cv::Mat> Renderer::Render(const Snapshot& snapshot) const {
   for (int camera = 0; camera < std::ssize(tiles_); ++camera) {
     const CameraIntrinsics& intrinsics = options_.calibration.cameras[camera].intrinsics;
     cv::Mat1f radiance(intrinsics.height, intrinsics.width, 0.0F);
-    // Not OpenCV's thread pool, whose locks ThreadSanitizer cannot see.
-    std::atomic<std::size_t> next = 0;
-    const auto draw = [&] {
-      for (std::size_t i = next++; i < tiles_[camera].size(); i = next++) {
-        DrawTile(tiles_[camera][i], snapshot.world_from_camera[camera], snapshot.object, radiance);
-      }
-    };
-    std::vector<std::future<void>> workers(cv::getNumberOfCPUs());
-    for (std::future<void>& worker : workers) worker = std::async(std::launch::async, draw);
-    for (std::future<void>& worker : workers) worker.get();
+    ParallelFor(static_cast<int>(tiles_[camera].size()), [&](int i) {
+      DrawTile(tiles_[camera][i], snapshot.world_from_camera[camera], snapshot.object, radiance);
+    });
     images.push_back(Expose(radiance, snapshot.seconds, camera));
   }
   return images;

@@ -48,7 +48,6 @@ struct SimulationOptions {
   // When a panel that covers a quarter of the image sways in front of the first camera.
   std::optional<TimeSpan> moving_object;
   std::vector<FeatureShortage> shortages;
-  bool legged = false;  // for MeasureNees(): a foot on the ground adds contact factors
 
   // Frames carry either feature observations or images.
   bool render = false;

@@ -9,9 +9,9 @@
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
-#include "marvio/tools/commands/interruption.h"
 #include "marvio/tools/output/progress_bar.h"
 #include "marvio/tools/output/run_folder.h"
+#include "marvio/tools/process/interruption.h"
 
 namespace marvio {
 namespace {

@@ -1,14 +1,10 @@
 #include "marvio/tools/verify/nees.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
-
-#include <atomic>
-#include <ctime>
-#include <future>
-#include <opencv2/core/utility.hpp>
 
 #include "marvio/tools/evaluation/trajectory_error.h"
+#include "marvio/tools/process/parallel.h"
+#include "marvio/tools/process/usage.h"
 #include "marvio/tools/simulator/feed.h"
 #include "marvio/tools/verify/scenario.h"
 #include "marvio/tools/verify/simulated_leg.h"
@@ -18,18 +14,6 @@ namespace {
 
 constexpr double kMostGaugeLeak = 1e-12;
 
-double ThreadCpuSeconds() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) + ToSeconds(time.tv_nsec);
-}
-
-double PeakResidentMegabytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
-}
-
 void NoteTrouble(const FrameResult& result, NeesRun& run) {
   run.restarts += result.restarted ? 1 : 0;
   run.warnings += static_cast<int>(result.warnings.size());
@@ -38,22 +22,9 @@ void NoteTrouble(const FrameResult& result, NeesRun& run) {
   }
 }
 
-// Each run has its own place, so sums over them do not depend on which thread took which.
-std::vector<NeesRun> MeasureSeeds(const SimulationOptions& nominal, const OdometryOptions& options,
-                                  int count, int threads) {
-  std::vector<NeesRun> runs(count);
-  std::atomic<int> next = 0;
-  const auto work = [&] {
-    SimulationOptions simulation = nominal;
-    for (int i = next++; i < count; i = next++) {
-      simulation.seed = nominal.seed + i;
-      runs[i] = MeasureNees(simulation, options);
-    }
-  };
-  std::vector<std::future<void>> workers(std::min(threads, count));
-  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
-  for (std::future<void>& worker : workers) worker.get();
-  return runs;
+std::string FormatRow(std::string_view label, const NeesRun::Period& period) {
+  return fmt::format("{:>9}{}{:10.3f}", label, period.tally.Columns(),
+                     1e3 * period.cpu_seconds / std::max(period.frames, 1));
 }
 
 std::string FormatPeriods(std::span<const NeesRun> runs, double duration) {
@@ -61,14 +32,10 @@ std::string FormatPeriods(std::span<const NeesRun> runs, double duration) {
   const auto& first = runs.front().periods;
   for (std::size_t i = 0; i < first.size(); ++i) {
     NeesRun::Period sum;
-    for (const NeesRun& run : runs) {
-      sum.tally.Add(run.periods[i].tally);
-      sum.frames += run.periods[i].frames;
-      sum.cpu_seconds += run.periods[i].cpu_seconds;
-    }
+    for (const NeesRun& run : runs) sum.Add(run.periods[i]);
     // Growth shows only in the first run: the later ones reuse its memory.
-    table += fmt::format("{:9.1f}{}{:10.3f}{:9.1f}\n", duration * (i + 1) / first.size(),
-                         sum.tally.Columns(), 1e3 * sum.cpu_seconds / std::max(sum.frames, 1),
+    table += fmt::format("{}{:9.1f}\n",
+                         FormatRow(fmt::format("{:.1f}", duration * (i + 1) / first.size()), sum),
                          first[i].peak_memory_mb);
   }
   return table;
@@ -76,20 +43,26 @@ std::string FormatPeriods(std::span<const NeesRun> runs, double duration) {
 
 std::string FormatWorstSeed(std::span<const NeesRun> runs) {
   const NeesRun& worst = *std::ranges::max_element(runs, {}, [](const NeesRun& run) {
-    return run.gave_poses ? run.Whole().orientation() + run.Whole().position() : 0;
+    return run.gave_poses ? run.Whole().tally.orientation() + run.Whole().tally.position() : 0;
   });
-  return fmt::format("{:>9}{}  (seed {})\n", "worst run", worst.Whole().Columns(), worst.seed);
+  return fmt::format("{}  (seed {})\n", FormatRow("worst run", worst.Whole()), worst.seed);
 }
 
 }  // namespace
 
-NeesTally NeesRun::Whole() const {
-  NeesTally whole;
-  for (const Period& period : periods) whole.Add(period.tally);
+void NeesRun::Period::Add(const Period& other) {
+  tally.Add(other.tally);
+  frames += other.frames;
+  cpu_seconds += other.cpu_seconds;
+}
+
+NeesRun::Period NeesRun::Whole() const {
+  Period whole;
+  for (const Period& period : periods) whole.Add(period);
   return whole;
 }
 
-NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& options) {
+NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& options, bool legged) {
   Simulation simulation(DrawAsAssumed(nominal, options));
   Odometry odometry(nominal.calibration, options);
   NeesRun run;
@@ -106,11 +79,11 @@ NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& opt
     NeesRun::Period& period = run.periods[static_cast<int>(progress * run.periods.size())];
     const double cpu_now = ThreadCpuSeconds();
     period.cpu_seconds += cpu_now - std::exchange(cpu_start, cpu_now);
-    period.peak_memory_mb = PeakResidentMegabytes();
+    period.peak_memory_mb = PeakMemoryMegabytes();
     ++period.frames;
     NoteTrouble(result, run);
     if (!result.estimate) return;
-    if (nominal.legged) leg.Measure(result, truth, odometry);
+    if (legged) leg.Measure(result, truth, odometry);
     const StatePair pair{result.estimate->state, truth};
     if (!first) first = pair;
     const PoseError error = ErrorSince(*first, pair);
@@ -122,11 +95,18 @@ NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& opt
   return run;
 }
 
-Finding VerifyNees(const SimulationOptions& nominal, const OdometryOptions& options, int runs,
-                   int threads) {
-  const std::vector<NeesRun> measured =
-      MeasureSeeds(nominal, options, runs, threads > 0 ? threads : cv::getNumberOfCPUs());
-  NeesTally all;
+Finding VerifyNees(const SimulationOptions& nominal, const OdometryOptions& options,
+                   const NeesOptions& nees) {
+  // Each run has its own place, so sums over them do not depend on which thread took which.
+  std::vector<NeesRun> measured(nees.runs);
+  const auto measure = [&](int run) {
+    SimulationOptions simulation = nominal;
+    simulation.seed += run;
+    measured[run] = MeasureNees(simulation, options, nees.legged);
+  };
+  ParallelFor(nees.runs, measure, nees.threads);
+
+  NeesRun::Period all;
   int warnings = 0;
   double gauge_leak = 0;
   std::string lost;
@@ -136,9 +116,9 @@ Finding VerifyNees(const SimulationOptions& nominal, const OdometryOptions& opti
     gauge_leak = std::max(gauge_leak, run.gauge_leak);
     if (!run.gave_poses || run.restarts > 0) lost += fmt::format(" {}", run.seed);
   }
-  Finding finding = all.Judge(
-      fmt::format("{}{:>9}{}\n{}{} runs, {} warnings\n", FormatPeriods(measured, nominal.duration),
-                  "all", all.Columns(), FormatWorstSeed(measured), runs, warnings));
+  Finding finding = all.tally.Judge(
+      fmt::format("{}{}\n{}{} runs, {} warnings\n", FormatPeriods(measured, nominal.duration),
+                  FormatRow("all", all), FormatWorstSeed(measured), nees.runs, warnings));
   if (options.diagnostics.spectrum) {
     finding.verdict +=
         fmt::format(". The gauge leak is up to {:.1e}; the bar is {}", gauge_leak, kMostGaugeLeak);

@@ -13,13 +13,15 @@ namespace marvio {
 struct NeesRun {
   // A tenth of the run. What it cost is reported, and never judged.
   struct Period {
+    void Add(const Period& other);
+
     NeesTally tally;
     int frames = 0;
     double cpu_seconds = 0;     // in Odometry
     double peak_memory_mb = 0;  // of the process, so far
   };
 
-  [[nodiscard]] NeesTally Whole() const;
+  [[nodiscard]] Period Whole() const;
 
   std::uint64_t seed = 0;
   std::array<Period, 10> periods;
@@ -29,11 +31,17 @@ struct NeesRun {
   double gauge_leak = 0;  // the largest, with diagnostics.spectrum
 };
 
-// Measures every pose given out against DrawAsAssumed(), aligned at the first only.
-NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& options);
+struct NeesOptions {
+  int runs = 1;         // with seeds from the simulation's on
+  int threads = 0;      // change no error; 0 is all cores
+  bool legged = false;  // a foot on the ground adds contact factors
+};
 
-// Takes `runs` seeds from `nominal.seed` on. `threads` changes no error, and 0 is all cores.
-Finding VerifyNees(const SimulationOptions& nominal, const OdometryOptions& options, int runs,
-                   int threads);
+// Measures every pose given out against DrawAsAssumed(), aligned at the first only.
+NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& options,
+                    bool legged = false);
+
+Finding VerifyNees(const SimulationOptions& nominal, const OdometryOptions& options,
+                   const NeesOptions& nees);
 
 }  // namespace marvio

@@ -113,7 +113,7 @@ TEST(VerifyChecks, FailWhereThereIsNothingToCheck) {
   EXPECT_FALSE(VerifyBatch(scenario, {}, std::array{10}).passed);
   EXPECT_FALSE(VerifyReopen(std::array{ReopenCase{scenario, {0.1}}}, {}).passed);
   EXPECT_FALSE(VerifyRelativeNees(scenario, {}, {}).passed);
-  const Finding nees = VerifyNees(moment, {}, 2, 1);
+  const Finding nees = VerifyNees(moment, {}, {.runs = 2, .threads = 1});
   EXPECT_FALSE(nees.passed);
   EXPECT_THAT(nees.verdict, HasSubstr("never started: 1 2"));
 }
@@ -133,7 +133,7 @@ TEST(AlignedStates, IgnoreGlobalPositionAndYawAndNothingElse) {
 }
 
 TEST(VerifyNees, TheDefaultsAreConsistent) {
-  const Finding finding = VerifyNees(CheckedFlight(10), {}, 30, 0);
+  const Finding finding = VerifyNees(CheckedFlight(10), {}, {.runs = 30});
   EXPECT_TRUE(finding.passed) << finding.table << finding.verdict;
 }
 
@@ -142,7 +142,7 @@ TEST(VerifyNees, FailsKeptLandmarksWithoutFirstEstimatesByTheirGaugeLeak) {
   options.prior.landmarks = LandmarkPolicy::kKeep;
   options.prior.linearization = Linearization::kPriorOnly;
   options.diagnostics.spectrum = true;
-  const Finding finding = VerifyNees(CheckedFlight(8), options, 1, 1);
+  const Finding finding = VerifyNees(CheckedFlight(8), options, {.runs = 1, .threads = 1});
   EXPECT_FALSE(finding.passed);
   EXPECT_THAT(finding.verdict, testing::ContainsRegex("leak is up to [0-9.]+e-(0.|10|11);"));
 }
@@ -159,7 +159,7 @@ TEST(VerifyNees, RisesWithKeptLandmarksWithoutFirstEstimates) {
     options.imu.gyro_noise_factor = 20;
     NeesTally tally;
     for (SimulationOptions flight = CheckedFlight(30); flight.seed <= 8; ++flight.seed) {
-      tally.Add(MeasureNees(flight, options).Whole());
+      tally.Add(MeasureNees(flight, options).Whole().tally);
     }
     return tally.position();
   };
@@ -167,8 +167,8 @@ TEST(VerifyNees, RisesWithKeptLandmarksWithoutFirstEstimates) {
 }
 
 TEST(VerifyNees, DoesNotDependOnTheThreads) {
-  EXPECT_EQ(VerifyNees(CheckedFlight(3), {}, 3, 1).verdict,
-            VerifyNees(CheckedFlight(3), {}, 3, 3).verdict);
+  EXPECT_EQ(VerifyNees(CheckedFlight(3), {}, {.runs = 3, .threads = 1}).verdict,
+            VerifyNees(CheckedFlight(3), {}, {.runs = 3, .threads = 3}).verdict);
 }
 
 TEST(VerifyNees, RelativePosesFitTheTruthAndNotAStretchedOne) {

@@ -1,4 +1,4 @@
-#include "marvio/tools/commands/interruption.h"
+#include "marvio/tools/process/interruption.h"
 
 #include <atomic>
 

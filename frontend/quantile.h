@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace marvio {
@@ -13,6 +14,11 @@ T Quantile(std::vector<T> values, double fraction) {
   const auto nth = values.begin() + std::lround(fraction * (values.size() - 1));
   std::nth_element(values.begin(), nth, values.end());
   return *nth;
+}
+
+template <class T>
+T Median(std::vector<T> values) {
+  return Quantile(std::move(values), 0.5);
 }
 
 }  // namespace marvio

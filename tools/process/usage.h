@@ -1,0 +1,11 @@
+#pragma once
+
+// What the process has used so far.
+
+namespace marvio {
+
+double ProcessCpuSeconds();
+double ThreadCpuSeconds();  // of the caller
+double PeakMemoryMegabytes();
+
+}  // namespace marvio

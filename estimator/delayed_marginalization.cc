@@ -36,15 +36,13 @@ void ForgetDroppedFrames(Window& window) {
 }
 
 bool ScaleHasMoved(const Window& window) {
-  const Block& start = window.frames.front().pose;
+  const Frame& start = window.frames.front();
   const auto last_pinned = std::find_if(window.frames.rbegin(), window.frames.rend(),
                                         [](const Frame& frame) { return frame.pose.pinned(); });
   if (last_pinned == window.frames.rend()) return false;
-  const Block& end = last_pinned->pose;
-  const double now = (PositionOf(end.data()) - PositionOf(start.data())).norm();
+  const double now = (last_pinned->State().position - start.State().position).norm();
   const double first =
-      (PositionOf(end.LinearizationPoint().data()) - PositionOf(start.LinearizationPoint().data()))
-          .norm();
+      (last_pinned->FirstEstimate().position - start.FirstEstimate().position).norm();
   return std::abs(now - first) > kScaleChange * std::max(now, kShortestPath);
 }
 
@@ -66,16 +64,17 @@ void Reopen(Window& window, const std::deque<Departure>& departures) {
 
   // The start prior pins nothing: its blocks were pinned by the marginalizations just undone.
   const bool prior_pins = departures.front().frame.pose.pinned();
-  const auto is_held = [&](Block& block) {
-    const bool held = window.prior->layout().Find(block.id()) != nullptr;
-    if (!held || !prior_pins) block.Unpin();
-    return held;
+  const auto is_held = [&](const Block& block) {
+    return window.prior->layout().Find(block.id()) != nullptr;
   };
-  for (Frame& frame : window.frames) {
-    is_held(frame.pose);
-    is_held(frame.motion);
+  const auto release = [&](Block& block) {
+    if (!prior_pins || !is_held(block)) block.Unpin();
+  };
+  for (const BlockId id : window.StateIds()) release(window.BlockOf(id));
+  for (auto& [id, landmark] : window.landmarks) {
+    release(landmark.block);
+    landmark.in_prior = is_held(landmark.block);
   }
-  for (auto& [id, landmark] : window.landmarks) landmark.in_prior = is_held(landmark.block);
 }
 
 bool HasMovedSince(const Window& window, const std::deque<Departure>& departures) {
@@ -84,7 +83,7 @@ bool HasMovedSince(const Window& window, const std::deque<Departure>& departures
   const NavState now = oldest.State();
   const NavState then = departures.front().frame.State();
   const Eigen::Vector3d turn =
-      Log(now.world_from_imu * RotationOf(oldest.pose.LinearizationPoint().data()).conjugate());
+      Log(now.world_from_imu * oldest.FirstEstimate().world_from_imu.conjugate());
   return ScaleHasMoved(window) || turn.head<2>().norm() > kTilt ||
          (now.gyro_bias - then.gyro_bias).norm() > kGyroBiasChange ||
          (now.accel_bias - then.accel_bias).norm() > kAccelBiasChange;

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "marvio/estimator/gauge.h"
 #include "marvio/estimator/initializer.h"
 #include "marvio/estimator/stopwatch.h"
 

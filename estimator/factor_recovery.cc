@@ -3,7 +3,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
-#include "marvio/estimator/start_prior.h"
+#include "marvio/estimator/gauge.h"
 #include "marvio/estimator/window_solver.h"
 
 namespace marvio {

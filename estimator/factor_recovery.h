@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "marvio/estimator/depth_pull.h"
 #include "marvio/estimator/recovered_factors.h"
-#include "marvio/estimator/view_system.h"
 
 // Nonlinear factor recovery. The window's Gaussian is dense and tied to one linearization point; a
 // mapper wants a few factors that it can linearize anywhere.

@@ -15,13 +15,6 @@ constexpr int kFewestAtStart = 10;
 constexpr double kSmallestInlierShare = 0.6;
 constexpr double kFastest = 150;  // m/s
 
-// The shortest turn that takes `up` to z; any half turn will do if it points straight down.
-Eigen::Quaterniond TurnToZ(const Eigen::Vector3d& up) {
-  const Eigen::Vector3d axis = up.cross(Eigen::Vector3d::UnitZ());
-  return Exp(std::atan2(axis.norm(), up.z()) *
-             (axis.isZero() ? Eigen::Vector3d::UnitX() : axis.normalized()));
-}
-
 void SeedStates(Window& window) {
   NavState state;
   Eigen::Vector3d up = Eigen::Vector3d::Zero();
@@ -127,40 +120,11 @@ bool Initialize(Window& window, const Calibration& calibration, const OdometryOp
   return best.has_value();
 }
 
-Eigen::Quaterniond Levelled(const Eigen::Quaterniond& world_from_imu) {
-  return TurnToZ(world_from_imu.conjugate() * Eigen::Vector3d::UnitZ());
-}
-
-void MoveWindowTo(const NavState& target, Window& window) {
-  const Eigen::Isometry3d move = Aligning(window.frames.back().State(), target);
-  for (Frame& frame : window.frames) {
-    frame.SetState(Transformed(move, frame.State()));
-    // First estimates would stay behind in the old world.
-    frame.pose.Unpin();
-    frame.motion.Unpin();
-  }
-  for (auto& [id, landmark] : window.landmarks) {
-    landmark.chart = {move * landmark.chart.origin, move.linear() * landmark.chart.axes};
-  }
-}
-
 bool IsPlausible(const NavState& state, const StartOptions& options) {
   return state.position.allFinite() && state.world_from_imu.coeffs().allFinite() &&
          state.velocity.norm() < kFastest &&
          state.gyro_bias.norm() < 0.1 + 4 * options.gyro_bias_sigma &&
          state.accel_bias.norm() < 1 + 5 * options.accel_bias_sigma;
-}
-
-DepthPull PullFor(const Window& window, const VisionOptions& options, bool scale_is_open) {
-  if (!scale_is_open) return {window.typical_inverse_depth, 1 / window.typical_inverse_depth, 0};
-  // All landmarks together weigh as one guess of the scale with this relative sigma. However wrong
-  // the guess, its pull stays bounded, so that real acceleration overrules it.
-  constexpr double kGuessSigma = 0.25;
-  const double guess = 1 / options.scene_depth;
-  const double typical = window.typical_inverse_depth;
-  const auto count = static_cast<double>(window.landmarks.size() + 1);
-  return {guess, 1 / guess,
-          1 / (kGuessSigma * std::sqrt(count * typical * std::max(typical, guess)))};
 }
 
 }  // namespace marvio

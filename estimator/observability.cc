@@ -84,9 +84,7 @@ Information WithoutAnchor(const Information& information) {
 }
 
 SpectrumRecord AnalyzeSpectrum(const Window& window, const DepthPull& pull) {
-  Information anchored(window.prior->layout());
-  window.prior->AddTo(anchored, window.Lookup());
-  const Information prior = WithoutAnchor(anchored);
+  const Information prior = WithoutAnchor(window.prior->At(window.Lookup()));
   const Eigen::VectorXd eigenvalues = Eigenvalues(prior.hessian);
   SpectrumRecord record;
   record.lambda_min = eigenvalues.minCoeff();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "marvio/estimator/view_system.h"
+#include "marvio/estimator/depth_pull.h"
 
 // In which directions the window's information stays silent.
 

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <stdexcept>
+
 #include "marvio/estimator/observability.h"
-#include "marvio/estimator/slide.h"
 #include "marvio/marginalization/spectrum.h"
 
 namespace marvio {
@@ -22,8 +23,7 @@ constexpr int kHighChiSquareRun = 10;
 std::optional<std::string> FindStray(const Window& window) {
   for (const Frame& frame : window.frames) {
     const NavState now = frame.State();
-    const NavState first = UnpackState(frame.pose.LinearizationPoint().data(),
-                                       frame.motion.LinearizationPoint().data());
+    const NavState first = frame.FirstEstimate();
     const double position = (now.position - first.position).norm();
     const double rotation = now.world_from_imu.angularDistance(first.world_from_imu);
     const double velocity = (now.velocity - first.velocity).norm();
@@ -105,6 +105,29 @@ std::optional<std::string> PriorAudit::FindHighChiSquare(const PriorRecord& reco
         kFactorKindNames[kind], *chi_square);
   }
   return text;
+}
+
+void CheckCountedOnce(const Window& window) {
+  const std::vector<MeasurementId>& absorbed = window.absorbed;
+  const auto fail = [](const MeasurementId& id) {
+    throw std::logic_error(fmt::format("a measurement counts twice: {} {} of frame {}",
+                                       kFactorKindNames[static_cast<std::size_t>(id.kind)],
+                                       id.index, id.frame));
+  };
+  const auto check = [&](const MeasurementId& id) {
+    if (std::binary_search(absorbed.begin(), absorbed.end(), id)) fail(id);
+  };
+  const auto twice = std::adjacent_find(absorbed.begin(), absorbed.end());
+  if (twice != absorbed.end()) fail(*twice);
+  for (const Frame& frame : window.frames) {
+    if (frame.imu) check({0, frame.id, FactorKind::kImu});
+  }
+  for (const Measurement& constraint : window.constraints) check(constraint.id);
+  for (const auto& [id, landmark] : window.landmarks) {
+    // Ids sort by track first, so one search tells if any of the track's are absorbed.
+    if (!std::ranges::binary_search(absorbed, landmark.track, {}, &MeasurementId::index)) continue;
+    for (const Observation& observation : landmark.observations) check(IdOf(landmark, observation));
+  }
 }
 
 }  // namespace marvio

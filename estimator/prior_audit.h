@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "marvio/estimator/depth_pull.h"
 #include "marvio/estimator/options.h"
-#include "marvio/estimator/view_system.h"
 
 namespace marvio {
 
@@ -37,5 +37,8 @@ class PriorAudit {
   double stiffness_before_rise_ = 0;
   int rises_ = 0;
 };
+
+// Throws std::logic_error if a measurement is both in the prior and in the window.
+void CheckCountedOnce(const Window& window);
 
 }  // namespace marvio

@@ -19,7 +19,7 @@ ReducedSystem::ReducedSystem(const Window& window, const DepthPull& pull)
     : joint_(JointLayout(window)), views_(window, pull, joint_) {
   cost_ = window.prior->AddTo(joint_, window.Lookup());
   for (const auto& [id, landmark] : window.landmarks) {
-    if (landmark.Counts()) views_.Add(landmark, landmark.observations);
+    if (landmark.Counts()) views_.Add(landmark);
   }
   cost_ += views_.Finish();
   EliminateKeptLandmarks();

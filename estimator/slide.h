@@ -36,7 +36,4 @@ bool ThinOut(Window& window);
 // Removes the oldest frame and gives up its information. The prior is not touched.
 void DiscardOldest(Window& window);
 
-// Throws std::logic_error if a measurement is both in the prior and in the window.
-void CheckCountedOnce(const Window& window);
-
 }  // namespace marvio

@@ -1,7 +1,8 @@
 #include "marvio/estimator/sliding_window.h"
 
+#include "marvio/estimator/adaptive_window.h"
 #include "marvio/estimator/delayed_marginalization.h"
-#include "marvio/estimator/initializer.h"
+#include "marvio/estimator/gauge.h"
 
 namespace marvio {
 namespace {
@@ -17,10 +18,6 @@ constexpr int kKeyframesBetweenRebuilds = 5;
 constexpr double kScaleSlack = 2.5;
 // The scene's typical depth stays within this factor of the guess. It only steadies new landmarks.
 constexpr double kDepthRange = 20;
-// For the adaptive window: landmarks in view whose depth is known to this share.
-constexpr double kWellSeenDepth = 0.02;
-constexpr int kFewWellSeen = 35;
-constexpr int kManyWellSeen = 60;
 
 // Not if a camera is blind, or the scene too distant for the baseline.
 bool StereoGivesScale(const Window& window, double inverse_depth) {
@@ -64,7 +61,7 @@ std::optional<Verdict> SlidingWindow::Update() {
   JudgeScale();
   // The pull towards the guessed depth must be out of the estimate before the prior freezes it.
   if (was_open && scale_is_settled_ && !SolveFully()) return std::nullopt;
-  if (options_.window.adaptive) AdaptSize();
+  if (options_.window.adaptive) size_ = AdaptedSize(size_, window_, options_.window);
   if (options_.prior.linearization == Linearization::kStrictFej && scale_is_settled_) PinAll();
   return verdict;
 }
@@ -106,24 +103,6 @@ void SlidingWindow::JudgeScale() {
   scale_is_settled_ = inverse_depth && (StereoGivesScale(window_, *inverse_depth) ||
                                         ScaleSigma(window_, solved_.information) < wanted);
   scale_is_open_ = inverse_depth && !scale_is_settled_;
-}
-
-void SlidingWindow::AdaptSize() {
-  const Frame& newest = window_.frames.back();
-  const auto well_seen =
-      std::count_if(window_.landmarks.begin(), window_.landmarks.end(), [&](const auto& entry) {
-        const Landmark& landmark = entry.second;
-        return landmark.SeenBy(newest.id) &&
-               (landmark.in_prior ||
-                landmark.inverse_depth_sigma < kWellSeenDepth * window_.typical_inverse_depth);
-      });
-  // At rest a longer window would gain no parallax.
-  if (well_seen > kManyWellSeen || newest.at_rest) {
-    --size_;
-  } else if (well_seen < kFewWellSeen) {
-    ++size_;
-  }
-  size_ = std::clamp(size_, options_.window.min_size, options_.window.max_size);
 }
 
 void SlidingWindow::PinAll() {

@@ -55,7 +55,6 @@ class SlidingWindow {
   bool SolveWindow();
   bool SolveFully();
   void JudgeScale();
-  void AdaptSize();
   void PinAll();
   bool RebuildPriorIfMoved();
   void MarginalizeOldest(FrameResult& result);

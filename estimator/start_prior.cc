@@ -125,22 +125,4 @@ void SetStartPrior(Window& window, const Anchor& anchor, const Calibration& cali
   window.absorbed.clear();
 }
 
-Eigen::Isometry3d OutputFromWindow(const Window& window) {
-  const double* origin = window.origin.data();
-  return Eigen::AngleAxisd(-origin[3], Eigen::Vector3d::UnitZ()) *
-         Eigen::Translation3d(-PositionOf(origin));
-}
-
-Eigen::Isometry3d Aligning(const NavState& from, const NavState& to) {
-  return Eigen::Translation3d(to.position) * YawBetween(from.world_from_imu, to.world_from_imu) *
-         Eigen::Translation3d(-from.position);
-}
-
-NavState Transformed(const Eigen::Isometry3d& b_from_a, NavState state) {
-  state.position = b_from_a * state.position;
-  state.world_from_imu = Eigen::Quaterniond(b_from_a.linear()) * state.world_from_imu;
-  state.velocity = b_from_a.linear() * state.velocity;
-  return state;
-}
-
 }  // namespace marvio

@@ -28,12 +28,4 @@ Window EmptyWindow(const Calibration& calibration, const OdometryOptions& option
 void SetStartPrior(Window& window, const Anchor& anchor, const Calibration& calibration,
                    const OdometryOptions& options);
 
-// Takes points of the window's world to the output's. It is the identity in the anchored gauge.
-Eigen::Isometry3d OutputFromWindow(const Window& window);
-
-// The change of gauge that gives `from` the position and heading of `to`.
-Eigen::Isometry3d Aligning(const NavState& from, const NavState& to);
-
-NavState Transformed(const Eigen::Isometry3d& b_from_a, NavState state);
-
 }  // namespace marvio

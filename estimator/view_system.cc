@@ -33,11 +33,11 @@ ViewSystem::ViewSystem(const Window& window, const DepthPull& pull, Information&
   eliminated_.reserve(window.landmarks.size());
 }
 
-double ViewSystem::Add(const Landmark& landmark, std::span<const Observation> observations) {
+double ViewSystem::Add(const Landmark& landmark) {
   LandmarkTerms terms;
   if (const Layout::Slot* slot = system_.layout.Find(landmark.block.id())) {
     Coupling coupling = system_.hessian.bottomRows(columns_).middleCols<3>(slot->offset);
-    const double chi_square = Linearize(landmark, observations, terms, coupling);
+    const double chi_square = Linearize(landmark, terms, coupling);
     system_.hessian.block<3, 3>(slot->offset, slot->offset) += terms.hessian;
     system_.gradient.segment<3>(slot->offset) += terms.gradient;
     return chi_square;
@@ -45,7 +45,7 @@ double ViewSystem::Add(const Landmark& landmark, std::span<const Observation> ob
 
   Coupling coupling = couplings_.middleCols<3>(kLandmarkSize * std::ssize(eliminated_));
   coupling.setZero();
-  const double chi_square = Linearize(landmark, observations, terms, coupling);
+  const double chi_square = Linearize(landmark, terms, coupling);
   AddDepthPull(landmark, terms, coupling);
   // Only if the guard refused its observations is the block singular, and then nothing couples.
   terms.hessian.diagonal().array() += 1e-14 * terms.hessian.trace() + 1e-30;
@@ -58,11 +58,10 @@ double ViewSystem::Add(const Landmark& landmark, std::span<const Observation> ob
   return chi_square;
 }
 
-double ViewSystem::Linearize(const Landmark& landmark, std::span<const Observation> observations,
-                             LandmarkTerms& terms, Coupling& coupling) {
+double ViewSystem::Linearize(const Landmark& landmark, LandmarkTerms& terms, Coupling& coupling) {
   const Block::Values first_estimate = landmark.block.LinearizationPoint();
   double chi_square = 0;
-  for (const Observation& observation : observations) {
+  for (const Observation& observation : landmark.observations) {
     const int view = current_.IndexOf(observation);
     Eigen::Vector2d error;
     ViewJacobian<2> jacobian;
@@ -85,7 +84,7 @@ double ViewSystem::Linearize(const Landmark& landmark, std::span<const Observati
 }
 
 void ViewSystem::AddDepthPull(const Landmark& landmark, LandmarkTerms& terms, Coupling& coupling) {
-  const double weight = landmark.has_depth ? pull_.weight_with_depth : pull_.weight_without_depth;
+  const double weight = pull_.WeightOf(landmark);
   if (weight == 0) return;
   const int view = current_.IndexOf(landmark.observations.front());
   ViewJacobian<1> jacobian;

@@ -2,17 +2,10 @@
 
 #include <vector>
 
+#include "marvio/estimator/depth_pull.h"
 #include "marvio/estimator/window.h"
 
 namespace marvio {
-
-// A weak pull of landmarks' inverse distances towards `mean`. It steadies the solve where the
-// baseline is too short, and never enters the prior. A weight is 1 / sigma; zero is no pull.
-struct DepthPull {
-  double mean = 0;
-  double weight_without_depth = 0;
-  double weight_with_depth = 0;
-};
 
 // The normal equations of many reprojections at once: the faster form of adding one
 // ReprojectionFactor for each observation. A frame's camera pose and its Jacobians are computed
@@ -21,18 +14,11 @@ struct DepthPull {
 // It writes the lower triangle of a system that must hold every pose and calibration block.
 class ViewSystem {
  public:
-  // What it takes to find an eliminated landmark's step from that of the other blocks.
-  struct Eliminated {
-    LandmarkId id = 0;
-    Eigen::Matrix3d inverse_root;  // inverse of the Cholesky factor of its own 3 x 3 block
-    Eigen::Vector3d gradient;      // after multiplying by that
-  };
-
   ViewSystem(const Window& window, const DepthPull& pull, Information& system);
 
-  // Adds `observations` of a landmark, which is eliminated unless it has columns in the system.
+  // Adds a landmark's observations. It is eliminated unless it has columns in the system.
   // Returns their chi-square, before the robust weight.
-  double Add(const Landmark& landmark, std::span<const Observation> observations);
+  double Add(const Landmark& landmark);
 
   // Completes the system. Returns the robust cost, at the eliminated landmarks' best position.
   double Finish();
@@ -44,6 +30,13 @@ class ViewSystem {
   using Vector6d = Eigen::Matrix<double, 6, 1>;
   using Matrix6d = Eigen::Matrix<double, 6, 6>;
   using Coupling = Eigen::Ref<Eigen::Matrix<double, Eigen::Dynamic, kLandmarkSize>>;
+
+  // What it takes to find an eliminated landmark's step from that of the other blocks.
+  struct Eliminated {
+    LandmarkId id = 0;
+    Eigen::Matrix3d inverse_root;  // inverse of the Cholesky factor of its own 3 x 3 block
+    Eigen::Vector3d gradient;      // after multiplying by that
+  };
 
   // One view's share of the system. Columns count from the first pose's; negative is constant.
   struct ViewTerms {
@@ -59,8 +52,7 @@ class ViewSystem {
     Eigen::Vector3d gradient = Eigen::Vector3d::Zero();
   };
 
-  double Linearize(const Landmark& landmark, std::span<const Observation> observations,
-                   LandmarkTerms& terms, Coupling& coupling);
+  double Linearize(const Landmark& landmark, LandmarkTerms& terms, Coupling& coupling);
   void AddDepthPull(const Landmark& landmark, LandmarkTerms& terms, Coupling& coupling);
   template <int Rows>
   void Accumulate(int view, const ViewJacobian<Rows>& jacobian,

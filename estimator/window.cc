@@ -96,6 +96,10 @@ Measurement Window::Reprojection(const Landmark& landmark, const Observation& ob
             landmark.block.id()}}};
 }
 
+void Window::Move(const Layout& layout, const Eigen::VectorXd& step) {
+  for (const Layout::Slot& slot : layout.slots()) BlockOf(slot.id).Move(&step[slot.offset]);
+}
+
 void Window::Refresh() {
   NavState before;
   for (Frame& frame : frames) {

@@ -39,6 +39,10 @@ struct Frame {
   Frame(FrameId frame_id, const NavState& state);
 
   [[nodiscard]] NavState State() const { return UnpackState(pose.data(), motion.data(), stamp); }
+  // Where its Jacobians are taken.
+  [[nodiscard]] NavState FirstEstimate() const {
+    return UnpackState(pose.LinearizationPoint().data(), motion.LinearizationPoint().data(), stamp);
+  }
   void SetState(const NavState& state);
 
   FrameId id;
@@ -111,6 +115,9 @@ struct Window {
   [[nodiscard]] std::vector<Factor> MotionFactors() const;
   [[nodiscard]] Measurement Reprojection(const Landmark& landmark,
                                          const Observation& observation) const;
+
+  // Moves each block of `layout` by its part of `step`.
+  void Move(const Layout& layout, const Eigen::VectorXd& step);
 
   // Integrates again where a bias has moved, and brings each frame's rates up to date.
   void Refresh();

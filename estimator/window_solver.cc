@@ -102,10 +102,7 @@ class Step {
 
   // Turning about one axis adds up, so a negative fraction takes part of the step back exactly.
   void Take(double fraction, Window& window) const {
-    const Eigen::VectorXd step = fraction * increment_.step;
-    for (const Layout::Slot& slot : layout_.slots()) {
-      window.BlockOf(slot.id).Move(&step[slot.offset]);
-    }
+    window.Move(layout_, fraction * increment_.step);
     reduced_.MoveLandmarks(Gather(increment_.step, layout_, reduced_.states().layout), fraction,
                            window);
     if (options_.scale_may_jump) RefitLandmarks(window, options_.pull);

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "marvio/estimator/depth_pull.h"
 #include "marvio/estimator/options.h"
-#include "marvio/estimator/view_system.h"
 
 namespace marvio {
 

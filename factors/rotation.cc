@@ -22,6 +22,12 @@ Eigen::Quaterniond YawBetween(const Eigen::Quaterniond& from, const Eigen::Quate
   return Exp({0, 0, 2 * std::atan2(turn.z(), turn.w())});
 }
 
+Eigen::Quaterniond TurnToZ(const Eigen::Vector3d& up) {
+  const Eigen::Vector3d axis = up.cross(Eigen::Vector3d::UnitZ());
+  return Exp(std::atan2(axis.norm(), up.z()) *
+             (axis.isZero() ? Eigen::Vector3d::UnitX() : axis.normalized()));
+}
+
 Eigen::Matrix3d LeftJacobian(const Eigen::Vector3d& angle_axis) {
   const double squared = angle_axis.squaredNorm();
   double first = 0.5 - squared / 24;

@@ -20,6 +20,9 @@ Eigen::Vector3d Log(const Eigen::Quaterniond& rotation);
 // The turn about z after which `from` differs from `to` only by a tilt.
 Eigen::Quaterniond YawBetween(const Eigen::Quaterniond& from, const Eigen::Quaterniond& to);
 
+// The shortest turn that takes `up` to z; any half turn will do if it points straight down.
+Eigen::Quaterniond TurnToZ(const Eigen::Vector3d& up);
+
 // Exp(a + d) = Exp(LeftJacobian(a) * d) * Exp(a) for small d. The right Jacobian is its transpose.
 Eigen::Matrix3d LeftJacobian(const Eigen::Vector3d& angle_axis);
 

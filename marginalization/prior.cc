@@ -34,6 +34,12 @@ Eigen::VectorXd Prior::Displacement(const BlockLookup& lookup) const {
   return displacement;
 }
 
+Information Prior::At(const BlockLookup& lookup) const {
+  Information information(layout());
+  AddTo(information, lookup);
+  return information;
+}
+
 double Prior::AddTo(Information& information, const BlockLookup& lookup) const {
   const Eigen::VectorXd displacement = Displacement(lookup);
   const Eigen::VectorXd gradient = information_.gradient + hessian() * displacement;

@@ -28,6 +28,9 @@ class Prior {
   // x [-] x0 at the blocks' current values.
   [[nodiscard]] Eigen::VectorXd Displacement(const BlockLookup& lookup) const;
 
+  // H and g(x), over increments to the blocks' current values.
+  [[nodiscard]] Information At(const BlockLookup& lookup) const;
+
   // Adds H and g(x) to `information`. Returns the cost at x, less that at x0.
   double AddTo(Information& information, const BlockLookup& lookup) const;
 

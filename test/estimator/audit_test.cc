@@ -210,8 +210,7 @@ class PriorWarning : public testing::Test {
   }
 
   void ChangePrior(const std::function<void(Eigen::MatrixXd& hessian)>& change) {
-    Information information(window_.prior->layout());
-    window_.prior->AddTo(information, window_.Lookup());
+    Information information = window_.prior->At(window_.Lookup());
     change(information.hessian);
     window_.prior = std::make_shared<Prior>(information, window_.Lookup());
   }

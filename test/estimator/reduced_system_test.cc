@@ -97,9 +97,7 @@ TEST_P(FastForm, MarginalizesToTheSamePriorAsPlainFactors) {
     Window window = before;
     PriorRecord record;
     MarginOld(window, {.max_landmarks = 7, .form = form}, record);
-    Information prior(window.prior->layout());
-    window.prior->AddTo(prior, window.Lookup());
-    return std::pair(prior, record);
+    return std::pair(window.prior->At(window.Lookup()), record);
   };
   const auto [fast, fast_record] = marginalize(PriorForm::kSchur);
   const auto [plain, plain_record] = marginalize(PriorForm::kSquareRoot);

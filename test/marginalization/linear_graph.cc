@@ -107,12 +107,6 @@ Moments LinearGraph::Solve(const Information& information) const {
   return moments;
 }
 
-Information LinearGraph::InformationOf(const Prior& prior) const {
-  Information information(prior.layout());
-  prior.AddTo(information, Lookup());
-  return information;
-}
-
 Prior LinearGraph::Marginalize(PriorForm form, const std::vector<BlockId>& leaving) const {
   MarginalizationInfo info(Lookup(), form);
   for (const Rows& rows : rows_) info.Add(rows.factor);

@@ -39,7 +39,7 @@ class LinearGraph {
   // From a Gaussian on increments to the blocks' values.
   [[nodiscard]] Moments Solve(const Information& information) const;
 
-  [[nodiscard]] Information InformationOf(const Prior& prior) const;
+  [[nodiscard]] Information InformationOf(const Prior& prior) const { return prior.At(Lookup()); }
   // With all factors.
   [[nodiscard]] Prior Marginalize(PriorForm form, const std::vector<BlockId>& leaving) const;
 

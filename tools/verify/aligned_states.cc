@@ -1,6 +1,6 @@
 #include "marvio/tools/verify/aligned_states.h"
 
-#include "marvio/estimator/start_prior.h"
+#include "marvio/estimator/gauge.h"
 
 namespace marvio {
 
@@ -29,17 +29,12 @@ Eigen::VectorXd AlignedDifference(const Window& window, const Window& reference)
 
 Eigen::MatrixXd AlignedCovariance(const Eigen::MatrixXd& covariance, const Window& window,
                                   const Window& source) {
-  const auto linearization_point = [&](FrameId id) {
-    const Frame& frame = source.FrameOf(id);
-    return UnpackState(frame.pose.LinearizationPoint().data(),
-                       frame.motion.LinearizationPoint().data());
-  };
   const Eigen::Vector3d up = Eigen::Vector3d::UnitZ();
-  const Eigen::Vector3d pivot = linearization_point(window.frames.front().id).position;
+  const Eigen::Vector3d pivot = source.FrameOf(window.frames.front().id).FirstEstimate().position;
   // What each state owes to the oldest frame's shift and yaw.
   Eigen::MatrixXd carried = Eigen::MatrixXd::Zero(covariance.rows(), covariance.cols());
   for (int row = 0; const Frame& frame : window.frames) {
-    const NavState state = linearization_point(frame.id);
+    const NavState state = source.FrameOf(frame.id).FirstEstimate();
     carried.block<3, 3>(row + kPosition, kPosition).setIdentity();
     carried.block<9, 1>(row, kRotation + 2) << up.cross(state.position - pivot), up,
         up.cross(state.velocity);

@@ -40,7 +40,7 @@ std::vector<Factor> AllFactors(const Window& window, const DepthPull& pull) {
     for (const Observation& observation : landmark.observations) {
       factors.push_back(window.Reprojection(landmark, observation).factor);
     }
-    const double weight = landmark.has_depth ? pull.weight_with_depth : pull.weight_without_depth;
+    const double weight = pull.WeightOf(landmark);
     if (weight == 0) continue;
     factors.push_back(
         {std::make_shared<PullCost>(pull.mean, weight), nullptr, {landmark.block.id()}});
@@ -109,9 +109,7 @@ std::optional<Eigen::MatrixXd> SolveInFull(Window& window, const DepthPull& pull
     const Increment increment = SolveIncrement(layout, AllFactors(window, pull), {},
                                                window.Lookup(), {kIterationsInRound, true});
     if (!increment.usable) return std::nullopt;
-    for (const Layout::Slot& slot : layout.slots()) {
-      window.BlockOf(slot.id).Move(&increment.step[slot.offset]);
-    }
+    window.Move(layout, increment.step);
     if (increment.initial_cost - increment.final_cost < kNegligibleGain) break;
   }
   return SparseCovariance(SparseJacobian(AllFactors(window, pull), layout, window.Lookup()), layout,

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "marvio/estimator/view_system.h"
+#include "marvio/estimator/depth_pull.h"
 
 // A window's problem in its plainest form: one factor for each measurement, every landmark a
 // variable, every Jacobian at the current value. It takes none of the estimator's short cuts, and

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "marvio/estimator/gauge.h"
 #include "marvio/estimator/sliding_window.h"
 #include "marvio/tools/simulator/simulation.h"
 #include "marvio/tools/verify/aligned_states.h"
@@ -34,24 +35,18 @@ Scenario WithFault(Scenario scenario, double time, const std::function<void(Wind
   return scenario;
 }
 
-Information PriorAtPresentValues(const Window& window) {
-  Information information(window.prior->layout());
-  window.prior->AddTo(information, window.Lookup());
-  return information;
-}
-
 // What keying a prior by address does when a new frame reuses an old one's memory.
 void BindPriorToTheNewestMotion(Window& window) {
   const BlockId bound = window.frames[0].motion.id();
   const Block impostor(bound, {window.frames.back().motion.data(), kMotionSize}, 0);
   window.prior = std::make_shared<Prior>(
-      PriorAtPresentValues(window),
+      window.prior->At(window.Lookup()),
       [&](BlockId id) -> const Block& { return id == bound ? impostor : window.BlockOf(id); });
 }
 
 void CountThePriorTwice(Window& window) {
-  Information twice = PriorAtPresentValues(window);
-  twice.Add(PriorAtPresentValues(window));
+  Information twice = window.prior->At(window.Lookup());
+  twice.Add(window.prior->At(window.Lookup()));
   window.prior = std::make_shared<Prior>(twice, window.Lookup());
 }
 

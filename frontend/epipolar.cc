@@ -55,19 +55,47 @@ Vector3f SampleTravel(std::span<const BearingPair> pairs, float tolerance) {
 
 }  // namespace
 
+float TwoViewMotion::Error(const BearingPair& pair) const {
+  return PlaneDistance(travel, after_from_before * pair.before, pair.after);
+}
+
+void TwoViewMotion::Refine(std::span<const BearingPair> pairs, float scale) {
+  using Vector5f = Eigen::Matrix<float, 5, 1>;
+  const Vector3f side = travel.unitOrthogonal();
+  const Vector3f up = travel.cross(side);
+  // Without travel its direction is free, and only this holds it.
+  Eigen::Matrix<float, 5, 5> hessian = scale * scale * Vector5f::Ones().asDiagonal();
+  Vector5f gradient = Vector5f::Zero();
+  for (const BearingPair& pair : pairs) {
+    const Vector3f before = after_from_before * pair.before;
+    const float inverse_lever = InverseLever(travel, pair.after);
+    const Vector3f normal = before.cross(pair.after) * inverse_lever;
+    const float error = travel.dot(normal);
+    const float root_weight = scale * scale / (scale * scale + error * error);
+    const Vector3f by_turn = before.cross(pair.after.cross(travel)) * inverse_lever;
+    // The lever changes with the travel too. Without that term, noise would bias the rotation.
+    const Vector3f by_travel =
+        normal + error * inverse_lever * inverse_lever * travel.dot(pair.after) * pair.after;
+    const Vector5f jacobian = root_weight * Vector5f(by_turn.x(), by_turn.y(), by_turn.z(),
+                                                     side.dot(by_travel), up.dot(by_travel));
+    hessian.noalias() += jacobian * jacobian.transpose();
+    gradient += jacobian * (root_weight * error);
+  }
+  const Vector5f step = -hessian.ldlt().solve(gradient);
+  const Eigen::Quaternionf turn(1, step[0] / 2, step[1] / 2, step[2] / 2);
+  after_from_before = turn.normalized() * after_from_before;
+  travel = (travel + step[3] * side + step[4] * up).normalized();
+}
+
 void EpipolarCheck::Fit(std::span<const BearingPair> pairs, float tolerance) {
   motion_ = {};
   threshold_ = tolerance;
   if (pairs.size() < kMinPairs) return;
   motion_.travel = SampleTravel(pairs, tolerance);
   for (int i = 0; i < kRefinements; ++i) {
-    Refine(pairs, std::max(2 * MedianError(pairs), tolerance / 4));
+    motion_.Refine(pairs, std::max(2 * MedianError(pairs), tolerance / 4));
   }
   threshold_ = std::max(kMediansPerThreshold * MedianError(pairs), tolerance);
-}
-
-float EpipolarCheck::Error(const BearingPair& pair) const {
-  return PlaneDistance(motion_.travel, motion_.rotation * pair.before, pair.after);
 }
 
 float EpipolarCheck::MedianError(std::span<const BearingPair> pairs) const {
@@ -75,32 +103,6 @@ float EpipolarCheck::MedianError(std::span<const BearingPair> pairs) const {
   errors.reserve(pairs.size());
   for (const BearingPair& pair : pairs) errors.push_back(Error(pair));
   return Median(std::move(errors));
-}
-
-// One Gauss-Newton step under a Geman-McClure loss of width `scale`.
-void EpipolarCheck::Refine(std::span<const BearingPair> pairs, float scale) {
-  using Vector5f = Eigen::Matrix<float, 5, 1>;
-  const Vector3f travel = motion_.travel;
-  const Vector3f side = travel.unitOrthogonal();
-  const Vector3f up = travel.cross(side);
-  Eigen::Matrix<float, 5, 5> hessian = scale * scale * Vector5f::Ones().asDiagonal();
-  Vector5f gradient = Vector5f::Zero();
-  for (const BearingPair& pair : pairs) {
-    const Vector3f before = motion_.rotation * pair.before;
-    const float inverse_lever = InverseLever(travel, pair.after);
-    const Vector3f normal = before.cross(pair.after) * inverse_lever;
-    const float error = travel.dot(normal);
-    const float root_weight = scale * scale / (scale * scale + error * error);
-    const Vector3f by_turn = before.cross(pair.after.cross(travel)) * inverse_lever;
-    const Vector5f jacobian = root_weight * Vector5f(by_turn.x(), by_turn.y(), by_turn.z(),
-                                                     side.dot(normal), up.dot(normal));
-    hessian.noalias() += jacobian * jacobian.transpose();
-    gradient += jacobian * (root_weight * error);
-  }
-  const Vector5f step = -hessian.ldlt().solve(gradient);
-  const Eigen::Quaternionf turn(1, step[0] / 2, step[1] / 2, step[2] / 2);
-  motion_.rotation = turn.normalized() * motion_.rotation;
-  motion_.travel = (travel + step[3] * side + step[4] * up).normalized();
 }
 
 }  // namespace marvio

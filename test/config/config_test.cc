@@ -28,6 +28,19 @@ TEST(Config, PresetsChangeOnlyTheCameras) {
   }
 }
 
+TEST(Config, OneThatAReleaseStoredOpensWhole) {
+  const std::string file = MARVIO_SOURCE_DIR "/test/config/stored_by_0.1.0.yaml";
+  const std::vector<std::string> reopened = Split(FormatConfig(LoadConfig(file), false), '\n');
+  std::vector<std::string> stored = Split(ReadTextFile(file, 1), '\n');
+  // T_cam_imu is written from its inverse, so its last digit depends on the compiler.
+  for (int camera = 0; camera < 2; ++camera) {
+    const auto derived = std::ranges::find(stored, "    T_cam_imu:");
+    stored.erase(derived, derived + 5);
+  }
+  stored.erase(stored.begin());  // the comment
+  EXPECT_THAT(reopened, testing::IsSupersetOf(stored));
+}
+
 TEST(Config, TakesTheSpellingsThatPeopleUse) {
   for (const char* text : {
            "window:\n  size: 7\noutput:\n  tracks: true\n",
@@ -98,8 +111,9 @@ struct Scrambler {
   template <class T>
   void Number(const char* /*name*/, T& value, double min, double max, const char* /*unit*/,
               const char* /*help*/) {
-    if (random != nullptr)
+    if (random != nullptr) {
       value = static_cast<T>(std::uniform_real_distribution(min, max)(*random));
+    }
     values.push_back(value);
   }
   void Flag(const char* /*name*/, bool& value, const char* /*help*/) {

@@ -34,8 +34,9 @@ void CalibrationParts::FillFrom(const CalibrationParts& other) {
     imu_noise = other.imu_noise;
     noise_is_per_sample = other.noise_is_per_sample;
   }
-  if (takes_cameras || takes_noise)
+  if (takes_cameras || takes_noise) {
     notes.insert(notes.end(), other.notes.begin(), other.notes.end());
+  }
 }
 
 void CalibrationParts::ConvertNoiseToDensity(double imu_rate) {

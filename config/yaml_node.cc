@@ -25,8 +25,9 @@ const YamlNode* YamlNode::Find(std::string_view child_key) const {
   }
   const std::string letters = LettersAndDigits(child_key);
   for (const YamlNode& child : children) {
-    if (LettersAndDigits(child.key) == letters)
+    if (LettersAndDigits(child.key) == letters) {
       child.Fail(fmt::format("write it as '{}'", child_key));
+    }
   }
   return nullptr;
 }

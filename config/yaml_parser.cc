@@ -127,8 +127,9 @@ class TreeBuilder : public YAML::EventHandler {
       node.line = parent.key->line;
       parent.key.reset();
       for (const YamlNode& other : parent.node.children) {
-        if (other.key == node.key)
+        if (other.key == node.key) {
           node.Fail(fmt::format("given twice, first on line {}", other.line));
+        }
       }
     }
     parent.node.children.push_back(std::move(node));

@@ -108,8 +108,9 @@ void Estimator::NoteKeyframe(std::span<const SightLine> sightings) {
   at_rest_ = rest_.AtRest(window, sightings, phase_ == Phase::kGathering ? nullptr : &predicted);
   if (phase_ != Phase::kGathering) {
     frame.at_rest = at_rest_;
-    if (at_rest_)
+    if (at_rest_) {
       window.constraints.push_back(rest_.RestMeasurement(window, window.frames.size() - 1));
+    }
     return;
   }
   // Keep what the start may use: the rest just seen, or else recent motion with features.

@@ -24,8 +24,9 @@ using Observations = std::vector<FeatureObservation>;
 
 std::vector<std::unique_ptr<Camera>> MakeCameras(const Calibration& calibration) {
   std::vector<std::unique_ptr<Camera>> cameras;
-  for (const RigCamera& camera : calibration.cameras)
+  for (const RigCamera& camera : calibration.cameras) {
     cameras.push_back(MakeCamera(camera.intrinsics));
+  }
   return cameras;
 }
 
@@ -118,8 +119,9 @@ class Odometry::Impl {
       result.image_stamp = frame.stamp;
       if (stamp >= imu_.first_stamp()) Process(frame, stamp, result);
       result.time_offset = *estimator_.window().time_offset.data();
-      for (std::size_t i = 0; i < cameras_.size(); ++i)
+      for (std::size_t i = 0; i < cameras_.size(); ++i) {
         result.imu_from_camera.push_back(ImuFromCamera(i));
+      }
     }
   }
 

@@ -142,8 +142,9 @@ void SlidingWindow::Slide(FrameResult& result, std::vector<NavState>& finished) 
     if (hold && ThinOut(window_)) continue;
     AppendStates(window_, 0, finished);
     if (options_.prior.recover_factors) {
-      if (const auto factors = recovery_.Recover(window_, Pull()))
+      if (const auto factors = recovery_.Recover(window_, Pull())) {
         result.recovered.push_back(*factors);
+      }
     }
     if (hold) {
       ForgetOldest();
@@ -196,8 +197,10 @@ void AppendStates(const Window& window, std::size_t index, std::vector<NavState>
 
 void AppendPoint(const Window& window, const Landmark& landmark, std::vector<MapPoint>& points) {
   const double inverse_depth = landmark.block.data()[2];
-  if (landmark.reported || !landmark.has_depth || inverse_depth < 10 * landmark.inverse_depth_sigma)
+  if (landmark.reported || !landmark.has_depth ||
+      inverse_depth < 10 * landmark.inverse_depth_sigma) {
     return;
+  }
   const Eigen::Vector3d ray = landmark.chart.Ray(landmark.block.data(), Eigen::Vector3d::Zero());
   points.push_back({landmark.track, OutputFromWindow(window) * (ray / inverse_depth)});
 }

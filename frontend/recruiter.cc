@@ -34,8 +34,9 @@ void Recruiter::Replenish(const View& view, std::vector<Feature>& features) {
     MarkOccupied(view, spacing * pitch, features);
     for (const Corner& corner : corners_) {
       if (corner.strength < min_strength) break;
-      if (spacing_.IsFree(corner.pixel) && Recruit(view, corner, features) && --missing == 0)
+      if (spacing_.IsFree(corner.pixel) && Recruit(view, corner, features) && --missing == 0) {
         return;
+      }
     }
   }
 }

@@ -59,8 +59,9 @@ class Tracker::Impl {
   void Drop(std::span<const TrackId> tracks) {
     for (const TrackId id : tracks) {
       const auto feature = std::ranges::lower_bound(features_, id, {}, &Feature::id);
-      if (feature != features_.end() && feature->id == id && !feature->ended())
+      if (feature != features_.end() && feature->id == id && !feature->ended()) {
         feature->status = FeatureStatus::kRejected;
+      }
     }
   }
 
@@ -86,8 +87,9 @@ class Tracker::Impl {
 
   void ConfirmFeatures() {
     for (Feature& feature : features_) {
-      if (feature.visible() || feature.status == FeatureStatus::kLost)
+      if (feature.visible() || feature.status == FeatureStatus::kLost) {
         feature.Confirm(views_[lead_]);
+      }
       const double patience =
           feature.status == FeatureStatus::kRejected ? kRejectedSeconds : options_.max_lost_time;
       if (feature.seconds_unconfirmed > patience) feature.status = FeatureStatus::kEnded;

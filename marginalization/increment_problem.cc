@@ -138,8 +138,9 @@ Increment SolveIncrement(const Layout& layout, std::span<const Factor> factors,
                        std::span<const BlockId> ids) {
     std::vector<double*> blocks;
     for (const BlockId id : ids) {
-      if (const Layout::Slot* slot = layout.Find(id))
+      if (const Layout::Slot* slot = layout.Find(id)) {
         blocks.push_back(&increment.step[slot->offset]);
+      }
     }
     if (blocks.empty() || cost.num_residuals() == 0) return;
     // Ceres only reads a loss, but takes it as mutable.

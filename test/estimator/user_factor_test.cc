@@ -41,8 +41,9 @@ TEST(ContactFactor, RaisesTheRankAtConstantVelocityAndLeavesTheGaugeFree) {
   EXPECT_EQ(Nullity(sliding), kGaugeSize + 1) << "the scale is free too";
 
   SimulatedLeg leg;
-  for (const TrialFrame& frame : trial.frames)
+  for (const TrialFrame& frame : trial.frames) {
     leg.Measure(frame.result, frame.truth, *trial.odometry);
+  }
   EXPECT_EQ(Nullity(sliding), kGaugeSize);
   ExpectFreeGauge(sliding.window());
 }

@@ -83,9 +83,10 @@ std::optional<std::string> GyroAgreement::Fault() const {
         "clocks; add that to the images' stamps, or to timeshift_cam_imu",
         lag);
   }
-  if (mirror_fits)
+  if (mirror_fits) {
     return "the gyroscope matches the images only in a mirror: one axis has the wrong sign, or two "
            "are swapped";
+  }
   if (residual < 0.3 * motion && angle - 3 * angle_sigma > kAngleLimit) {
     return fmt::format(
         "the gyroscope and the images show that cam{}'s extrinsic rotation is {:.0f} degrees out; "
@@ -143,8 +144,9 @@ Eigen::Vector3d GyroComparison::ExpectedRate(Nanoseconds begin, Nanoseconds end)
 GyroAgreement GyroComparison::FitAt(std::span<const ImageTurn> turns, double lag) const {
   std::vector<RatePair> pairs;
   pairs.reserve(turns.size());
-  for (const ImageTurn& turn : turns)
+  for (const ImageTurn& turn : turns) {
     pairs.push_back({MeanRate(turn.begin, turn.end, lag), turn.rate});
+  }
   const RateFit fit = FitRates(pairs, calibrated_);
 
   GyroAgreement result{camera_,

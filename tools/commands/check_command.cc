@@ -91,8 +91,9 @@ bool JudgeTurns(const CameraTurns& camera, const RunInput& input) {
   if (camera.log.turns().empty()) return false;
   const GyroAgreement agreement = camera.gyro.Compare(camera.log.turns());
   PrintAgreement(agreement);
-  if (const auto fault = agreement.Fault())
+  if (const auto fault = agreement.Fault()) {
     throw InputError("{}: {}", DescribeInput(input), *fault);
+  }
   return agreement.Confirmed();
 }
 

@@ -35,8 +35,9 @@ RunRequest RequestFromFlags(const Arguments& arguments) {
   if (std::error_code error; std::filesystem::exists(FLAGS_calibration, error)) {
     request.calibration = {FLAGS_calibration};  // its name may hold a comma
   } else {
-    for (const std::string& file : Split(FLAGS_calibration, ','))
+    for (const std::string& file : Split(FLAGS_calibration, ',')) {
       request.calibration.emplace_back(file);
+    }
   }
   if (!FLAGS_start.empty()) request.overrides.push_back("sequence.start=" + FLAGS_start);
   if (!FLAGS_duration.empty()) request.overrides.push_back("sequence.duration=" + FLAGS_duration);

@@ -8,8 +8,9 @@ namespace {
 
 int WriteReport(const Arguments& arguments) {
   const std::vector<std::string>& folders = arguments.operands;
-  if (!arguments.assignments.empty())
+  if (!arguments.assignments.empty()) {
     throw InputError("{}: no such folder", arguments.assignments[0]);
+  }
   if (folders.empty()) throw InputError("name the --output folder of a run, or of several");
   std::filesystem::path file = FLAGS_output;
   if (file.empty()) {

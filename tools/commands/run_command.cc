@@ -42,8 +42,9 @@ class RecordedRun {
       throw InputError("no image could be read; the first: {}", first_fault_);
     }
     if (checks_) checks_->Finish();
-    if (checks_ && checks_->stereo_is_idle())
+    if (checks_ && checks_->stereo_is_idle()) {
       Warn("few features of cam0 are found in cam1; check cam1's images and calibration");
+    }
     const std::vector<StatePair> compared = PairByTime(summary_.trajectory, input_.sequence.truth);
     summary_.error = EvaluateTrajectory(compared);
     writer_.Finish(odometry_, compared);
@@ -134,8 +135,9 @@ int RunSequence(const Arguments& arguments) {
   if (!summary.message.empty()) fmt::print(stderr, "marvio: {}\n", summary.message);
   WriteWholeFile(folder / run_file::kSummary, FormatSummaryJson(summary, input));
   if (summary.status == RunStatus::kBadInput) return kExitBadInput;
-  if (summary.status != RunStatus::kFailed)
+  if (summary.status != RunStatus::kFailed) {
     fmt::print("{}", FormatSummaryText(summary, input, folder));
+  }
   return summary.status == RunStatus::kComplete ? kExitDone : kExitFailure;
 }
 

@@ -70,8 +70,9 @@ int ReportSweep(const Grid& grid, const std::vector<SweepJob>& jobs,
 }
 
 int Sweep(const Arguments& arguments) {
-  if (FLAGS_print_jobs && FLAGS_collect)
+  if (FLAGS_print_jobs && FLAGS_collect) {
     throw InputError("give --print-jobs or --collect, not both");
+  }
   const std::filesystem::path output = FLAGS_output.empty() ? "output/sweep" : FLAGS_output;
   const Grid grid = ParseGrid(arguments.assignments);
   const std::vector<SweepJob> jobs = PlanSweep(arguments.operands, grid, output);

@@ -1,5 +1,5 @@
 // OpenCV's imgcodecs would do all of this, but merely loading it takes 47 ms and 50 MB. stb reads
-// every type; libpng is here for the usual one, 8-bit grey PNG, on which it is a third faster.
+// every type. libpng takes the usual one, 8-bit grey PNG: it is faster, and verifies the checksums.
 
 #include "marvio/tools/datasets/image_file.h"
 

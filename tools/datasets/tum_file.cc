@@ -17,8 +17,9 @@ std::vector<NavState> ReadTumFile(const std::filesystem::path& file) {
     text >> seconds;
     for (double& coordinate : state.position) text >> coordinate;
     for (double& coefficient : state.world_from_imu.coeffs()) text >> coefficient;
-    if (!text)
+    if (!text) {
       throw InputError("{}:{}: expected t x y z qx qy qz qw", file.string(), states.size());
+    }
     state.stamp = std::llround(1e9L * seconds);
   }
   return states;

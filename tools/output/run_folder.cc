@@ -34,8 +34,9 @@ void RemoveResult(const std::filesystem::path& path) {
     for (const std::filesystem::path& file : std::filesystem::directory_iterator(path)) {
       const bool is_numbered =
           std::isdigit(static_cast<unsigned char>(*file.filename().c_str())) != 0;
-      if (is_numbered && (file.extension() == ".png" || file.extension() == ".mtx"))
+      if (is_numbered && (file.extension() == ".png" || file.extension() == ".mtx")) {
         std::filesystem::remove(file);
+      }
     }
     if (!std::filesystem::is_empty(path)) return;
   }

@@ -45,8 +45,9 @@ void RunWriter::AddFrame(const ReplayedFrame& frame) {
     if (prior.systems) ExportSystems(prior);
   }
   for (const RecoveredFactors& factors : result.recovered) pose_graph_->Add(factors);
-  if (config.output.landmarks)
+  if (config.output.landmarks) {
     points_.insert(points_.end(), result.points.begin(), result.points.end());
+  }
   if (config.output.tracks) {
     WritePng(folder_ / run_file::kTracks / fmt::format("{}.png", result.image_stamp),
              painter_.Paint(result, frame.images));

@@ -21,8 +21,9 @@ void DrawTrail(const std::vector<cv::Point>& trail, cv::Mat& canvas) {
 cv::Mat TrackPainter::Paint(const FrameResult& result, std::span<const cv::Mat> images) {
   std::vector<cv::Rect> panels;
   cv::Rect whole;
-  for (const cv::Mat& image : images)
+  for (const cv::Mat& image : images) {
     whole |= panels.emplace_back(whole.width, 0, image.cols, image.rows);
+  }
   cv::Mat canvas = cv::Mat::zeros(whole.size(), CV_8UC3);
   for (std::size_t i = 0; i < images.size(); ++i) {
     if (!images[i].empty()) cv::cvtColor(images[i], canvas(panels[i]), cv::COLOR_GRAY2RGB);

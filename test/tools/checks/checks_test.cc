@@ -69,8 +69,9 @@ class GyroCheck : public testing::Test {
   [[nodiscard]] GyroAgreement Compare() const {
     const GyroComparison gyro(imu_, calibration_, 0);
     TurnLog log(gyro, calibration_.cameras[0]);
-    for (const SimulatedFrame& frame : frames_)
+    for (const SimulatedFrame& frame : frames_) {
       log.AddObservations(frame.image_stamp, frame.observations);
+    }
     return gyro.Compare(log.turns());
   }
 

@@ -139,8 +139,9 @@ TEST_F(TinySequence, EveryImageTypeGivesTheSameGrey) {
 }
 
 TEST_F(TinySequence, TheLoaderKeepsTheOrderOfImagesAndErrors) {
-  for (char i = 0; i < 20; ++i)
+  for (char i = 0; i < 20; ++i) {
     folder_.Write(fmt::format("room/mav0/cam0/data/{}.pgm", +i), Pgm(i));
+  }
   folder_.Write("room/mav0/cam0/data/20.pgm", "P5 1 1 255 x");
   const RunInput input = Load();
   std::vector<FrameFiles> frames(201, input.sequence.frames[20]);

@@ -9,7 +9,7 @@ namespace marvio {
 // baseline is too short, and never enters the prior. A weight is 1 / sigma; zero is no pull.
 struct DepthPull {
   [[nodiscard]] double WeightOf(const Landmark& landmark) const {
-    return landmark.has_depth ? weight_with_depth : weight_without_depth;
+    return landmark.pull_share * (landmark.has_depth ? weight_with_depth : weight_without_depth);
   }
 
   double mean = 0;

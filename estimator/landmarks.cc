@@ -54,6 +54,23 @@ double FitInverseDepth(const Views& views, const Landmark& landmark, double typi
   return std::clamp(gradient / hessian, 0.0, 1 / kNearestDepth);
 }
 
+// Inverse depth has no upper bound, so under the full pull a few points at the camera's feet would
+// outweigh the IMU and stretch the path. Nearness counts against the others, and so holds at any
+// scale.
+void SpareNearLandmarks(Window& window) {
+  constexpr double kNear = 3;  // times the scene's inverse depth
+  std::vector<double> inverse_depths;
+  for (const auto& [id, landmark] : window.landmarks) {
+    if (landmark.Counts()) inverse_depths.push_back(landmark.block.data()[2]);
+  }
+  const double near =
+      kNear * std::max(Median(std::move(inverse_depths)), window.typical_inverse_depth);
+  for (auto& [id, landmark] : window.landmarks) {
+    const double share = near / std::max(near, landmark.block.data()[2]);
+    landmark.pull_share = share * share;
+  }
+}
+
 // Slightly negative is a distant point and noise; clearly negative is behind the camera.
 bool DepthIsPossible(const Landmark& landmark, double typical) {
   const double inverse_depth = landmark.block.data()[2];
@@ -146,6 +163,7 @@ void Triangulate(Window& window) {
       PlaceLandmark(views, blind ? typical : FitInverseDepth(views, landmark, typical), landmark);
     }
   }
+  SpareNearLandmarks(window);
 }
 
 std::optional<double> MedianInverseDepth(const Window& window) {

@@ -22,7 +22,7 @@ void EraseLandmark(Window& window, LandmarkId id);
 void PlaceLandmark(const Views& views, double inverse_depth, Landmark& landmark);
 
 // Decides for each landmark outside the prior whether its baseline measures its depth, and
-// triangulates those whose depth was not known before.
+// triangulates those whose depth was not known before. Also sets their shares of the depth pull.
 void Triangulate(Window& window);
 
 // Of the landmarks that have depth and that the newest frame sees; empty if those are too few.

@@ -77,6 +77,7 @@ struct Landmark {
   LandmarkChart chart;
   std::vector<Observation> observations;  // oldest first; none of them is in the prior
   double inverse_depth_sigma = 0;         // as far as those observations tell
+  double pull_share = 1;                  // of a DepthPull that it takes
   bool has_depth = false;                 // the baseline is long enough to measure it
   bool in_prior = false;
   bool reported = false;  // as a MapPoint; a rebuilt prior marginalizes it again

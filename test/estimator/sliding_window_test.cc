@@ -99,6 +99,45 @@ TEST_P(Sliding, AnAdaptiveWindowGrowsWhereTracksArePoor) {
   EXPECT_LT(trial.Ate(), 0.1);
 }
 
+// Seen exactly from every frame, `distance` from where the first camera is at the oldest.
+void AddPoint(double distance, const Eigen::Vector3d& direction, Window& window) {
+  const Views views(window);
+  const Eigen::Vector3d point = views.all().front().position + distance * direction.normalized();
+  const LandmarkId id = window.next_landmark++;
+  Landmark& landmark = window.landmarks[id];
+  landmark.block = Block({kLandmarkBlock, id}, std::array<double, kLandmarkSize>{}, kLandmarkSize);
+  landmark.has_depth = true;
+  for (const Frame& frame : window.frames) {
+    Observation& seen = landmark.observations.emplace_back(Observation{frame.id, 0, {}});
+    const Eigen::Vector3d ray =
+        (views[seen].camera_from_world * (point - views[seen].position)).normalized();
+    const Eigen::Vector3d across = ray.unitOrthogonal();
+    seen.bearing.direction = ray;
+    seen.bearing.whitener << 1500 * across.transpose(), 1500 * ray.cross(across).transpose();
+  }
+  PlaceLandmark(views, 1 / distance, landmark);
+}
+
+// As a drone sees the ground that it takes off from, before a distant wall.
+TEST(DepthPull, LetsNoNearPointsStretchThePath) {
+  TrialSetup setup(1, 1.8);
+  setup.believed = setup.simulation.calibration;
+  setup.simulation.MakeNoiseless();
+  Window start = WindowOf(*Trial(setup).odometry);
+  const auto length = [](const Window& window) {
+    return (window.frames.back().State().position - window.frames[0].State().position).norm();
+  };
+  for (int i = 0; i < 20; ++i) AddPoint(0.1, {std::sin(i), std::cos(i), -2}, start);
+  const auto stretch = [&](Window window) {
+    const DepthPull pull = PullFor(window, setup.options.vision, /*scale_is_open=*/true);
+    EXPECT_TRUE(Solve(window, {20, 0, Gauge::kAnchored, pull, true}).usable);
+    return std::abs(length(window) / length(start) - 1);
+  };
+  EXPECT_GT(Recorded("under_the_full_pull", stretch(start)), 0.1);
+  Triangulate(start);
+  EXPECT_LT(Recorded("stretch", stretch(start)), 0.01);
+}
+
 // The covariance comes from this information. If cameras and IMU were linearized at different
 // points in it, they would disagree about which way yaw turns, and seem to observe it.
 TEST_P(Sliding, TheSolversInformationSaysNothingOfYaw) {

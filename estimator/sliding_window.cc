@@ -99,10 +99,17 @@ void SlidingWindow::JudgeScale() {
         std::clamp(*inverse_depth, guess / kDepthRange, guess * kDepthRange);
   }
   if (scale_is_settled_) return;
-  const double wanted = options_.start.scale_sigma * (has_forgotten_ ? kScaleSlack : 1);
-  scale_is_settled_ = inverse_depth && (StereoGivesScale(window_, *inverse_depth) ||
-                                        ScaleSigma(window_, solved_.information) < wanted);
+  scale_is_settled_ =
+      inverse_depth && (StereoGivesScale(window_, *inverse_depth) || MotionGivesScale());
   scale_is_open_ = inverse_depth && !scale_is_settled_;
+}
+
+// The solve's information is of the point before its last step. If that was an overshoot, the kinks
+// in its path pass for acceleration, so the present point must confirm it.
+bool SlidingWindow::MotionGivesScale() const {
+  const double wanted = options_.start.scale_sigma * (has_forgotten_ ? kScaleSlack : 1);
+  return ScaleSigma(window_, solved_.information) < wanted &&
+         ScaleSigma(window_, StateInformation(window_, Pull())) < wanted;
 }
 
 void SlidingWindow::PinAll() {

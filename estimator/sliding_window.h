@@ -55,6 +55,7 @@ class SlidingWindow {
   bool SolveWindow();
   bool SolveFully();
   void JudgeScale();
+  [[nodiscard]] bool MotionGivesScale() const;
   void PinAll();
   bool RebuildPriorIfMoved();
   void MarginalizeOldest(FrameResult& result);

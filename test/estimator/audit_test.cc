@@ -257,6 +257,13 @@ TEST(PriorWarnings, NoneComesOnACleanRun) {
   }
 }
 
+// With this seed a solve overshoots just as the rig first accelerates.
+TEST(OpenScale, IsNotSettledByAStepThatOvershot) {
+  SimulationOptions start = MonoSetup(12, {}, MotionKind::kConstantVelocity).simulation;
+  start.seed = 33;
+  EXPECT_LT(MeasureNees(start, {}).Whole().tally.position(), 15);
+}
+
 double ScaleDuring(TimeSpan span, const Trial& trial) {
   double estimated = 0;
   double actual = 0;
@@ -267,32 +274,38 @@ double ScaleDuring(TimeSpan span, const Trial& trial) {
   return estimated / actual;
 }
 
+// As |log| of the ratio to the truth, for each seed.
 struct ScaleErrors {
-  double frozen = 0;  // as |log| of the ratio to the truth
-  double later = 0;
+  std::vector<double> frozen;
+  std::vector<double> later;  // a run that restarts has not recovered
 };
 
-// Constant velocity hides the scale for 6 s. Any scale counts as settled, so a wrong one enters the
-// prior. Gives medians over seeds; a run that restarts has not recovered.
+// Constant velocity hides the scale for 6 s. One that is barely better known than the guess counts
+// as settled, so a wrong one enters the prior.
 ScaleErrors StartWithAWrongScale(const char* delay) {
-  std::vector<double> frozen;
-  std::vector<double> later;
-  for (int seed = 1; seed <= 9; ++seed) {
+  ScaleErrors errors;
+  for (int seed = 1; seed <= 12; ++seed) {
     TrialSetup setup =
-        MonoSetup(11, {"start.scale_sigma=10", delay}, MotionKind::kConstantVelocity);
+        MonoSetup(11, {"start.scale_sigma=0.2", delay}, MotionKind::kConstantVelocity);
     setup.simulation.seed = seed;
     const Trial trial(setup);
-    frozen.push_back(std::abs(std::log(ScaleDuring({3, 6}, trial))));
-    later.push_back(trial.Restarts() > 0 ? 1 : std::abs(std::log(ScaleDuring({8, 11}, trial))));
+    errors.frozen.push_back(std::abs(std::log(ScaleDuring({3, 6}, trial))));
+    errors.later.push_back(trial.Restarts() > 0 ? 1
+                                                : std::abs(std::log(ScaleDuring({8, 11}, trial))));
   }
-  return {Median(frozen), Median(later)};
+  return errors;
 }
 
 TEST(DelayedMarginalization, RecoversFromAWrongScaleWhereTheFixedPriorDoesNot) {
+  constexpr double kRecovered = 0.03;
   const ScaleErrors delayed = StartWithAWrongScale("prior.delay=60");
-  EXPECT_GT(Recorded("frozen", delayed.frozen), std::log(2));
-  EXPECT_LT(Recorded("delayed", delayed.later), 0.03);
-  EXPECT_GT(Recorded("fixed", StartWithAWrongScale("prior.delay=0").later), 0.05);
+  EXPECT_GT(Recorded("frozen", Median(delayed.frozen)), std::log(2));
+  EXPECT_LT(Recorded("worst_delayed", std::ranges::max(delayed.later)), kRecovered);
+
+  const ScaleErrors fixed = StartWithAWrongScale("prior.delay=0");
+  const auto missed = std::ranges::count_if(fixed.later, testing::Matches(testing::Gt(kRecovered)));
+  EXPECT_GE(Recorded("fixed_missed", missed), 4);
+  EXPECT_GT(Recorded("worst_fixed", std::ranges::max(fixed.later)), 0.1);
 }
 
 // A window that shrinks marginalizes twice at one frame, which may be no keyframe. The prior in

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <random>
+
 #include "marvio/frontend/quantile.h"
 
 namespace marvio {

@@ -1,6 +1,7 @@
 #include "marvio/frontend/tracker.h"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -22,6 +23,9 @@ class Tracker::Impl {
  public:
   Impl(const std::vector<RigCamera>& cameras, const TrackerOptions& options)
       : options_(options), recruiter_(options.max_features) {
+    if (cameras.empty() || cameras.size() > kMaxCameras) {
+      throw std::invalid_argument("the tracker needs one or two cameras");
+    }
     for (const RigCamera& camera : cameras) views_.emplace_back(std::ssize(views_), camera);
     features_.reserve(2 * options.max_features);
   }
@@ -29,6 +33,11 @@ class Tracker::Impl {
   const std::vector<FeatureObservation>& Track(std::span<const cv::Mat> images,
                                                const Eigen::Quaterniond& previous_from_current,
                                                double seconds) {
+    Check(images);
+    if (!std::isnormal(previous_from_current.norm()) || !std::isfinite(seconds) || seconds < 0) {
+      throw std::invalid_argument(
+          "a frame needs a finite rotation and a time that does not go back");
+    }
     steady_from_imu_ = (steady_from_imu_ * previous_from_current).normalized();
     seconds_since_image_ += seconds;
     for (View& view : views_) view.Show(images[view.index()], steady_from_imu_);

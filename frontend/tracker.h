@@ -14,10 +14,10 @@ namespace marvio {
 // the estimator's prior, so only they get the precise CompleteKeyframe().
 //
 // Returned observations are sorted by track, then camera, and stay valid until the next call. A
-// track may be missing from some frames and return.
+// track may be missing from some frames and return. Unusable cameras or frames throw
+// std::invalid_argument, and change nothing.
 class Tracker {
  public:
-  // Of one or two cameras. Throws std::invalid_argument if one, or its mask, is unusable.
   Tracker(const std::vector<RigCamera>& cameras, const TrackerOptions& options);
   ~Tracker();
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <map>
 #include <stdexcept>
 #include <tuple>
@@ -245,20 +246,26 @@ TEST(Tracker, FillsImagesOfAnySize) {
   }
 }
 
-TEST(Tracker, RefusesMasksAndImagesThatDoNotFitTheCamera) {
+TEST(Tracker, RefusesBadInputAndCarriesOn) {
+  EXPECT_THROW(Tracker({}, {}), std::invalid_argument);
   std::vector<RigCamera> rig = MakeRig(1);
-  const Tracker tracker(rig, {});
-  using Images = std::vector<cv::Mat>;
-  EXPECT_NO_THROW(tracker.Check(Images{cv::Mat()}));
-  EXPECT_THROW(tracker.Check({}), std::invalid_argument);
-  EXPECT_THROW(tracker.Check(Images{cv::Mat(240, 376, CV_8UC3)}), std::invalid_argument);
-  EXPECT_THROW(tracker.Check(Images{cv::Mat(240, 375, CV_8UC1)}), std::invalid_argument);
   rig[0].mask = cv::Mat(10, 10, CV_8UC1, 255);
   EXPECT_THROW(Tracker(rig, {}), std::invalid_argument);
-}
 
-TEST(Tracker, CompletesNoKeyframeBeforeItsFirstImage) {
-  EXPECT_TRUE(Tracker(MakeRig(1), {}).CompleteKeyframe().empty());
+  Flight flight(MakeRig(1));
+  EXPECT_TRUE(flight.tracker.CompleteKeyframe().empty());
+  flight.Fly(2);
+  const auto track = [&](const std::vector<cv::Mat>& images, double w, double seconds) {
+    flight.tracker.Track(images, Eigen::Quaterniond(w, 0.6, 0, 0), seconds);
+  };
+  EXPECT_THROW(track({}, 0.8, 1), std::invalid_argument);
+  EXPECT_THROW(track({cv::Mat(240, 376, CV_8UC3)}, 0.8, 1), std::invalid_argument);
+  EXPECT_THROW(track({cv::Mat(240, 375, CV_8UC1)}, 0.8, 1), std::invalid_argument);
+  EXPECT_THROW(track({cv::Mat()}, std::numeric_limits<double>::quiet_NaN(), 1),
+               std::invalid_argument);
+  EXPECT_THROW(track({cv::Mat()}, 0.8, -1), std::invalid_argument);
+  flight.Fly(2);
+  flight.ExpectTracks(0, 3, 60, 0.12);
 }
 
 }  // namespace

@@ -31,8 +31,9 @@ FittedTurn FitTurn(std::span<const BearingPair> tracks, const Eigen::Quaterniond
     for (const BearingPair& track : tracks) {
       misfit += 1 - 1 / (1 + std::pow(motion.Error(track) / pixel, 2));
     }
-    if (misfit >= best.misfit) continue;
-    best = {Eigen::Quaterniond(motion.after_from_before.transpose().cast<double>()), misfit};
+    if (misfit < best.misfit) {
+      best = {Eigen::Quaterniond(motion.after_from_before.transpose().cast<double>()), misfit};
+    }
   }
   return best;
 }

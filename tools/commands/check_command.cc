@@ -125,7 +125,7 @@ Command CheckCommand() {
           "Look for faults in a sequence and its calibration.",
           "SEQUENCE [flags] [key.path=value ...]",
           "marvio check my_flight --calibration camchain-imucam.yaml,imu.yaml",
-          SequenceFlags({{"threads", "N", "Threads in all; those after the first decode images."}}),
+          SequenceFlags({{"threads", "N", "Threads in all. One checks; all decode images."}}),
           CheckSequence};
 }
 

@@ -1,4 +1,3 @@
-
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
 #include "marvio/tools/commands/flags.h"

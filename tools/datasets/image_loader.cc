@@ -1,6 +1,7 @@
 #include "marvio/tools/datasets/image_loader.h"
 
 #include <algorithm>
+
 #include "marvio/tools/process/parallel.h"
 
 namespace marvio {

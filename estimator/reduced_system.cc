@@ -1,7 +1,6 @@
 #include "marvio/estimator/reduced_system.h"
 
-#include <Eigen/Cholesky>
-#include <limits>
+#include "marvio/marginalization/semidefinite_cholesky.h"
 
 namespace marvio {
 namespace {
@@ -31,13 +30,9 @@ void ReducedSystem::EliminateKeptLandmarks() {
   const int kept = joint_.layout.dimension() - size;
   auto reduced = joint_.hessian.bottomRightCorner(size, size);
   if (kept > 0) {
-    // A kept landmark whose later observations were rejected may be left with no depth. This
-    // touch of damping only keeps its step finite.
+    // A kept landmark whose later observations were rejected may be left with no depth.
     Eigen::Ref<Eigen::MatrixXd> own = joint_.hessian.topLeftCorner(kept, kept);
-    own.diagonal().array() += 1e-12 * own.diagonal().array() + 1e-9;
-    if (Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(own).info() != Eigen::Success) {
-      cost_ = std::numeric_limits<double>::infinity();
-    }
+    SemidefiniteCholesky(own);
     auto coupling = joint_.hessian.bottomLeftCorner(size, kept);
     auto gradient = joint_.gradient.head(kept);
     own.triangularView<Eigen::Lower>().transpose().solveInPlace<Eigen::OnTheRight>(coupling);

@@ -1,6 +1,8 @@
 #include "marvio/estimator/view_system.h"
 
-#include <Eigen/Cholesky>
+#include <Eigen/LU>
+
+#include "marvio/marginalization/semidefinite_cholesky.h"
 
 namespace marvio {
 namespace {
@@ -47,9 +49,9 @@ double ViewSystem::Add(const Landmark& landmark) {
   coupling.setZero();
   const double chi_square = Linearize(landmark, terms, coupling);
   AddDepthPull(landmark, terms, coupling);
-  // Only if the guard refused its observations is the block singular, and then nothing couples.
-  terms.hessian.diagonal().array() += 1e-14 * terms.hessian.trace() + 1e-30;
-  const Eigen::Matrix3d inverse_root = terms.hessian.llt().matrixL().toDenseMatrix().inverse();
+  SemidefiniteCholesky(terms.hessian);
+  const Eigen::Matrix3d inverse_root =
+      terms.hessian.triangularView<Eigen::Lower>().toDenseMatrix().inverse();
   for (int i = kLandmarkSize - 1; i >= 0; --i) {
     coupling.col(i) *= inverse_root(i, i);
     for (int j = 0; j < i; ++j) coupling.col(i) += inverse_root(i, j) * coupling.col(j);

@@ -21,8 +21,9 @@ constexpr double kUnseenSpeed = 1;  // m/s; with the last known speed, how far a
 // What is known of a rig that was at `good` some `seconds` ago.
 Estimate Held(Estimate good, double seconds) {
   const double speed = good.state.velocity.norm() + kUnseenSpeed;
-  good.covariance.diagonal().segment<3>(kPosition).array() += speed * speed * seconds * seconds;
-  good.covariance.diagonal().segment<3>(kVelocity).array() += speed * speed;
+  const double variance = speed * speed / 3;  // on each axis, since it may have gone any way
+  good.covariance.diagonal().segment<3>(kPosition).array() += variance * seconds * seconds;
+  good.covariance.diagonal().segment<3>(kVelocity).array() += variance;
   good.covariance.diagonal().segment<3>(kRotation).array() += 1e-5 * seconds * seconds;
   good.state.velocity.setZero();
   return good;
@@ -195,7 +196,8 @@ void Estimator::Report(FrameResult& result) {
   result.landmarks = inliers_;
   if (phase_ == Phase::kRunning) {
     result.estimate = InOutputWorld();
-    result.health = sliding_.scale_is_open() ? Health::kInitializing : Health::kTracking;
+    const bool provisional = sliding_.scale_is_open() || sliding_.scale_is_lost();
+    result.health = provisional ? Health::kInitializing : Health::kTracking;
     if (inliers_ < kFewestInliers) result.health = Health::kImuOnly;
     unfinished_.push_back(result.estimate->state);
   } else if (fallback_) {
@@ -231,7 +233,7 @@ Estimate Estimator::InOutputWorld() const {
   }
   const Estimate estimate{Transformed(output_from_window, window().frames.back().State()),
                           turn * covariance_ * turn.transpose()};
-  return sliding_.scale_is_open() ? WithOpenScale(estimate, start_position_) : estimate;
+  return sliding_.scale_is_settled() ? estimate : WithOpenScale(estimate, start_position_);
 }
 
 double Estimator::Span() const {

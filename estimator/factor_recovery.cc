@@ -16,16 +16,17 @@ constexpr int kRecoveredSize = kTiltSize + kPoseTangentSize;
 std::optional<Eigen::MatrixXd> ChainCovariance(const Window& window, const DepthPull& pull) {
   std::vector<BlockId> poses;
   for (const Frame& frame : window.frames) poses.push_back(frame.pose.id());
-  const auto covariance = AnchoredCovariance(StateInformation(window, pull), poses);
-  if (!covariance) return std::nullopt;
+  const auto marginals = AnchoredMarginals(StateInformation(window, pull));
+  if (!marginals) return std::nullopt;
+  const Eigen::MatrixXd covariance = marginals->Covariance(poses);
   Eigen::MatrixXd jacobian =
-      Eigen::MatrixXd::Zero(covariance->rows() - kGaugeSize, covariance->cols());
+      Eigen::MatrixXd::Zero(covariance.rows() - kGaugeSize, covariance.cols());
   jacobian.block<kTiltSize, kTiltSize>(0, kRotation).setIdentity();
   for (int i = 0; i + 1 < std::ssize(poses); ++i) {
     jacobian.block<6, 2 * kPoseTangentSize>(kTiltSize + 6 * i, kPoseTangentSize * i) =
         RelativePoseJacobian(window.frames[i].pose, window.frames[i + 1].pose);
   }
-  return jacobian * *covariance * jacobian.transpose();
+  return jacobian * covariance * jacobian.transpose();
 }
 
 Eigen::MatrixXd InverseOfDefinite(const Eigen::MatrixXd& matrix) {

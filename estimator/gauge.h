@@ -7,6 +7,10 @@
 
 namespace marvio {
 
+// Where position and yaw stand in a pose's tangent.
+inline constexpr std::array<int, kGaugeSize> kGaugeRows = {kPosition, kPosition + 1, kPosition + 2,
+                                                           kRotation + 2};
+
 // Takes points of the window's world to the output's. It is the identity in the anchored gauge.
 Eigen::Isometry3d OutputFromWindow(const Window& window);
 

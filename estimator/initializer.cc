@@ -79,7 +79,7 @@ bool InitializeWith(double first_bias_sigma, Window& window, const Calibration& 
                     const OdometryOptions& options) {
   // Any anchor holds a free gauge. A tight one would mistake the large changes of roll and pitch
   // to come for a change of yaw.
-  const Anchor loose{window.frames.back().id, 0.1, 0.1};
+  const Anchor loose{window.frames.back().id, 0.01 * Eigen::Matrix4d::Identity()};
   OdometryOptions first = options;
   first.start.gyro_bias_sigma = first_bias_sigma;
   SeedStates(window);

@@ -14,19 +14,12 @@ constexpr double kConvergedGainAtStart = 5;
 constexpr double kFullyConvergedGain = 0.5;
 constexpr int kFullIterations = 12;
 constexpr int kKeyframesBetweenRebuilds = 5;
-// Once the window has had to forget, a scale this many times less certain than wanted must do.
+// Once the window is full, a scale this many times less certain than wanted must do: to wait on
+// would be to forget the very acceleration that showed it.
 constexpr double kScaleSlack = 2.5;
+constexpr double kScaleLoss = 4;  // and at this many times, a settled scale counts as lost
 // The scene's typical depth stays within this factor of the guess. It only steadies new landmarks.
 constexpr double kDepthRange = 20;
-
-// Not if a camera is blind, or the scene too distant for the baseline.
-bool StereoGivesScale(const Window& window, double inverse_depth) {
-  constexpr double kSmallestDisparity = 0.003;  // rad
-  if (!SeesInStereo(window)) return false;
-  const double baseline =
-      (PositionOf(window.extrinsics[1].data()) - PositionOf(window.extrinsics[0].data())).norm();
-  return baseline * inverse_depth > kSmallestDisparity;
-}
 
 }  // namespace
 
@@ -41,7 +34,8 @@ void SlidingWindow::Clear() {
   size_ = options_.window.size;
   scale_is_settled_ = false;
   scale_is_open_ = true;
-  has_forgotten_ = false;
+  scale_is_lost_ = false;
+  scale_monitor_ = {};
 }
 
 DepthPull SlidingWindow::Pull() const { return PullFor(window_, options_.vision, scale_is_open_); }
@@ -51,7 +45,7 @@ void SlidingWindow::AnchorAt(const Estimate& first_pose) {
   std::fill_n(window_.origin.data(), kGaugeSize, 0);
   anchor_ = AnchorWithin(window_.frames.back().id, first_pose.covariance.topLeftCorner<6, 6>());
   SetStartPrior(window_, anchor_, calibration_, options_);
-  solved_.information = StateInformation(window_, Pull());
+  marginals_ = AnchoredMarginals(StateInformation(window_, Pull()));
 }
 
 std::optional<Verdict> SlidingWindow::Update() {
@@ -71,24 +65,29 @@ bool SlidingWindow::SolveWindow() {
   const double tolerance =
       kConvergedGainAtStart +
       (scale_is_open_ ? 0 : kConvergedGainEach * window_.frames.back().sightings);
-  solved_ = Solve(window_, {options_.window.max_iterations, tolerance, options_.prior.gauge, Pull(),
-                            scale_is_open_});
-  return solved_.usable;
+  return SolveWith(
+      {options_.window.max_iterations, tolerance, options_.prior.gauge, Pull(), scale_is_open_});
 }
 
 // For when the scale may be far off: it has just lost its pull, or its prior.
 bool SlidingWindow::SolveFully() {
-  solved_ =
-      Solve(window_, {kFullIterations, kFullyConvergedGain, options_.prior.gauge, Pull(), true});
-  return solved_.usable;
+  return SolveWith({kFullIterations, kFullyConvergedGain, options_.prior.gauge, Pull(), true});
+}
+
+bool SlidingWindow::SolveWith(const SolveOptions& options) {
+  const SolveSummary summary = Solve(window_, options);
+  iterations_ = summary.iterations;
+  marginals_ = summary.usable ? AnchoredMarginals(summary.information) : std::nullopt;
+  return summary.usable;
 }
 
 std::optional<StateMatrix> SlidingWindow::NewestCovariance() const {
+  if (!marginals_) return std::nullopt;
   const Frame& newest = window_.frames.back();
-  const auto covariance =
-      AnchoredCovariance(solved_.information, std::array{newest.pose.id(), newest.motion.id()});
-  if (!covariance || !covariance->allFinite()) return std::nullopt;
-  return StateMatrix(*covariance);
+  StateMatrix covariance = marginals_->Covariance(std::array{newest.pose.id(), newest.motion.id()});
+  if (!covariance.allFinite()) return std::nullopt;
+  scale_monitor_.Widen(newest.State(), covariance);
+  return covariance;
 }
 
 void SlidingWindow::JudgeScale() {
@@ -98,18 +97,27 @@ void SlidingWindow::JudgeScale() {
     window_.typical_inverse_depth =
         std::clamp(*inverse_depth, guess / kDepthRange, guess * kDepthRange);
   }
-  if (scale_is_settled_) return;
-  scale_is_settled_ =
-      inverse_depth && (StereoGivesScale(window_, *inverse_depth) || MotionGivesScale());
-  scale_is_open_ = inverse_depth && !scale_is_settled_;
+  if (!scale_is_settled_) {
+    scale_is_settled_ =
+        inverse_depth && (StereoGivesScale(window_, *inverse_depth) || MotionGivesScale());
+    scale_is_open_ = inverse_depth && !scale_is_settled_;
+  }
+  if (!scale_is_settled_ || !marginals_ || !window_.frames.back().keyframe) return;
+  scale_monitor_.Update(window_, *marginals_);
+  scale_is_lost_ = scale_monitor_.sigma() >
+                   options_.start.scale_sigma * (scale_is_lost_ ? kScaleSlack : kScaleLoss);
 }
 
 // The solve's information is of the point before its last step. If that was an overshoot, the kinks
 // in its path pass for acceleration, so the present point must confirm it.
 bool SlidingWindow::MotionGivesScale() const {
-  const double wanted = options_.start.scale_sigma * (has_forgotten_ ? kScaleSlack : 1);
-  return ScaleSigma(window_, solved_.information) < wanted &&
-         ScaleSigma(window_, StateInformation(window_, Pull())) < wanted;
+  const bool is_full = std::ssize(window_.frames) >= options_.window.max_size;
+  const double wanted = options_.start.scale_sigma * (is_full ? kScaleSlack : 1);
+  const auto shows_scale = [&](const std::optional<Marginals>& marginals) {
+    return marginals && WindowScaleSigma(window_, *marginals) < wanted;
+  };
+  return shows_scale(marginals_) &&
+         shows_scale(AnchoredMarginals(StateInformation(window_, Pull())));
 }
 
 void SlidingWindow::PinAll() {
@@ -164,7 +172,7 @@ void SlidingWindow::Slide(FrameResult& result, std::vector<NavState>& finished) 
 void SlidingWindow::MarginalizeOldest(FrameResult& result) {
   const PriorOptions& options = options_.prior;
   if (!scale_is_settled_) DropObservations(window_, window_.frames.front().id);
-  PriorRecord record = audit_.Begin(solved_.iterations);
+  PriorRecord record = audit_.Begin(iterations_);
   departures_.push_back(MarginOld(window_, options, record));
   audit_.End(window_, Pull(), record, result.warnings);
   result.priors.push_back(std::move(record));
@@ -179,12 +187,13 @@ void SlidingWindow::MarginalizeOldest(FrameResult& result) {
 void SlidingWindow::ForgetOldest() {
   if (anchor_.frame <= window_.frames.front().id) {
     const Block& heir = window_.frames[1].pose;
-    const auto covariance = AnchoredCovariance(solved_.information, std::array{heir.id()});
+    scale_monitor_.NoteForgotten(window_);
     anchor_.frame = heir.id().index;
-    if (covariance) anchor_ = AnchorWithin(anchor_.frame, *covariance);
+    if (marginals_) {
+      anchor_ = AnchorWithin(anchor_.frame, marginals_->Covariance(std::array{heir.id()}));
+    }
   }
   DiscardOldest(window_);
-  has_forgotten_ = true;
   departures_.clear();
   for (const BlockId id : window_.StateIds()) window_.BlockOf(id).Unpin();
   SetStartPrior(window_, anchor_, calibration_, options_);

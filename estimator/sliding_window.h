@@ -7,6 +7,7 @@
 #include "marvio/estimator/frame_result.h"
 #include "marvio/estimator/landmarks.h"
 #include "marvio/estimator/prior_audit.h"
+#include "marvio/estimator/scale_monitor.h"
 #include "marvio/estimator/slide.h"
 #include "marvio/estimator/start_prior.h"
 #include "marvio/estimator/window_solver.h"
@@ -29,6 +30,9 @@ class SlidingWindow {
   [[nodiscard]] bool scale_is_settled() const { return scale_is_settled_; }
   // There is a structure, and its size is not yet known.
   [[nodiscard]] bool scale_is_open() const { return scale_is_open_; }
+  // It was settled, and has become uncertain again.
+  [[nodiscard]] bool scale_is_lost() const { return scale_is_lost_; }
+  [[nodiscard]] const ScaleMonitor& scale_monitor() const { return scale_monitor_; }
   [[nodiscard]] DepthPull Pull() const;
 
   // Starts again with no frames.
@@ -54,6 +58,7 @@ class SlidingWindow {
  private:
   bool SolveWindow();
   bool SolveFully();
+  bool SolveWith(const SolveOptions& options);
   void JudgeScale();
   [[nodiscard]] bool MotionGivesScale() const;
   void PinAll();
@@ -67,13 +72,15 @@ class SlidingWindow {
   PriorAudit audit_;
   FactorRecovery recovery_;
   std::deque<Departure> departures_;
-  SolveSummary solved_;
+  int iterations_ = 0;                  // of the last solve
+  std::optional<Marginals> marginals_;  // of the last solve; empty if it was singular
+  ScaleMonitor scale_monitor_;
   Anchor anchor_;
   int size_ = 0;
   int keyframes_since_rebuild_ = 0;
   bool scale_is_settled_ = false;
   bool scale_is_open_ = false;
-  bool has_forgotten_ = false;
+  bool scale_is_lost_ = false;
 };
 
 // The state of `window.frames[index]`, then those of the frames dropped between it and the next.

@@ -2,6 +2,10 @@
 
 #include <ceres/loss_function.h>
 
+#include <Eigen/Cholesky>
+
+#include "marvio/estimator/gauge.h"
+
 namespace marvio {
 namespace {
 
@@ -46,13 +50,17 @@ class RowWriter {
 
 Eigen::MatrixXd Identity(int size) { return Eigen::MatrixXd::Identity(size, size); }
 
-void AddAnchor(const Block& pose, const Anchor& anchor, RowWriter& rows) {
-  const Eigen::Vector3d swing = Eigen::Vector3d::UnitZ().cross(PositionOf(pose.data()));
-  rows.Add(
-      Eigen::Vector3d::Zero(), anchor.position_sigma,
-      {{pose.id(), kPosition, Identity(3)}, {kOriginId, 0, -Identity(3)}, {kOriginId, 3, -swing}});
-  rows.Add(Eigen::VectorXd::Zero(1), anchor.yaw_sigma,
-           {{pose.id(), kRotation + 2, Identity(1)}, {kOriginId, 3, -Identity(1)}});
+void AddAnchor(const Window& window, const Anchor& anchor, RowWriter& rows) {
+  const Block& pose = window.FrameOf(anchor.frame).pose;
+  const Eigen::Matrix4d whitener =
+      anchor.covariance.llt().matrixL().solve(Eigen::Matrix4d::Identity());
+  Eigen::Matrix4d by_origin = -Eigen::Matrix4d::Identity();
+  by_origin.topRightCorner<3, 1>() =
+      (PositionOf(pose.data()) - PositionOf(window.origin.data())).cross(Eigen::Vector3d::UnitZ());
+  rows.Add(Eigen::Vector4d::Zero(), 1,
+           {{pose.id(), kPosition, whitener.leftCols<3>()},
+            {pose.id(), kRotation + 2, whitener.rightCols<1>()},
+            {kOriginId, 0, whitener * by_origin}});
 }
 
 void AddExtrinsics(const Window& window, const Calibration& calibration,
@@ -83,10 +91,9 @@ void AddExtrinsics(const Window& window, const Calibration& calibration,
 }  // namespace
 
 Anchor AnchorWithin(FrameId frame, const Eigen::Matrix<double, 6, 6>& covariance) {
-  const Anchor exact;
-  return {frame,
-          std::max(exact.position_sigma, std::sqrt(covariance.topLeftCorner<3, 3>().trace())),
-          std::max(exact.yaw_sigma, std::sqrt(covariance(kRotation + 2, kRotation + 2)))};
+  Anchor anchor{frame};
+  anchor.covariance += covariance(kGaugeRows, kGaugeRows);
+  return anchor;
 }
 
 Window EmptyWindow(const Calibration& calibration, const OdometryOptions& options) {
@@ -106,13 +113,12 @@ Window EmptyWindow(const Calibration& calibration, const OdometryOptions& option
 void SetStartPrior(Window& window, const Anchor& anchor, const Calibration& calibration,
                    const OdometryOptions& options) {
   const Frame& oldest = window.frames.front();
-  const Block& anchored = window.FrameOf(anchor.frame).pose;
-  std::vector<BlockId> ids = {kOriginId, anchored.id(), oldest.motion.id(),
-                              window.time_offset.id()};
+  std::vector<BlockId> ids = {
+      kOriginId, {kPoseBlock, anchor.frame}, oldest.motion.id(), window.time_offset.id()};
   for (const Block& extrinsics : window.extrinsics) ids.push_back(extrinsics.id());
   RowWriter rows(Layout(ids, window.Lookup()));
 
-  AddAnchor(anchored, anchor, rows);
+  AddAnchor(window, anchor, rows);
   rows.Add(oldest.State().gyro_bias, options.start.gyro_bias_sigma,
            {{oldest.motion.id(), kGyroBias - kVelocity, Identity(3)}});
   rows.Add(oldest.State().accel_bias, options.start.accel_bias_sigma,

@@ -13,11 +13,11 @@ namespace marvio {
 // the prior without the anchor; conditioning on it gives the covariance since the first pose.
 struct Anchor {
   FrameId frame = 0;
-  double position_sigma = 1e-4;  // m
-  double yaw_sigma = 1e-4;       // rad
+  // Of x, y, z and yaw, in m^2 and rad^2. The default is as good as exact.
+  Eigen::Matrix4d covariance = 1e-8 * Eigen::Matrix4d::Identity();
 };
 
-// An anchor no more certain than a pose with this covariance, in any direction.
+// An anchor as uncertain in position and yaw as a pose with this covariance.
 Anchor AnchorWithin(FrameId frame, const Eigen::Matrix<double, 6, 6>& covariance);
 
 // A window with no frames yet.

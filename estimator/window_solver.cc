@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "marvio/estimator/gauge.h"
 #include "marvio/estimator/reduced_system.h"
 #include "marvio/marginalization/increment_problem.h"
 
@@ -22,20 +23,27 @@ Information Restricted(const Information& information, Layout layout) {
   return part;
 }
 
-// Nothing observes global position and yaw, so the solve must hold something: the origin, or the
-// last keyframe. The hold acts on the step alone and never reaches the prior.
+// The frame that a relative gauge holds: the newest that has a first estimate, which is usually the
+// last keyframe. After a rest it is the oldest. A change of scale would drag that away from its
+// first estimate, and the Jacobians would take the kink in the path for an acceleration.
+const Frame& GaugeReference(const Window& window) {
+  const auto last_keyframe = window.frames.rbegin() + (window.frames.size() > 1 ? 1 : 0);
+  const auto pinned = std::find_if(last_keyframe, window.frames.rend(),
+                                   [](const Frame& frame) { return frame.pose.pinned(); });
+  return pinned != window.frames.rend() ? *pinned : *last_keyframe;
+}
+
+// Nothing observes global position and yaw, so the solve must hold something: the origin, or a
+// keyframe. The hold acts on the step alone and never reaches the prior.
 //
 // With the origin held, each correction of the past shifts the whole window away from its first
-// estimates, and the Jacobians get wrong baselines. With the last keyframe held, each first
-// estimate stands rightly next to the one before, and the origin takes the shift.
+// estimates, and the Jacobians get wrong baselines. With a keyframe held, each first estimate
+// stands rightly next to the one before, and the origin takes the shift.
 Information WithGaugeHeld(const Information& states, const Window& window, Gauge gauge) {
   if (gauge == Gauge::kAnchored) return Restricted(states, WithoutOrigin(states.layout));
   Information held = states;
-  const Frame& reference = window.frames[std::max<std::size_t>(window.frames.size(), 2) - 2];
-  const int pose = held.layout.Find(reference.pose.id())->offset;
-  for (const int i : {kPosition, kPosition + 1, kPosition + 2, kRotation + 2}) {
-    held.hessian(pose + i, pose + i) += kGaugeHold;
-  }
+  const int pose = held.layout.Find(GaugeReference(window).pose.id())->offset;
+  for (const int i : kGaugeRows) held.hessian(pose + i, pose + i) += kGaugeHold;
   return held;
 }
 
@@ -147,25 +155,8 @@ Information StateInformation(const Window& window, const DepthPull& pull) {
   return Combine(ReducedSystem(window, pull), window.MotionFactors(), window);
 }
 
-std::optional<Eigen::MatrixXd> AnchoredCovariance(const Information& information,
-                                                  std::span<const BlockId> blocks) {
-  return Covariance(Restricted(information, WithoutOrigin(information.layout)), blocks);
-}
-
-double ScaleSigma(const Window& window, const Information& information) {
-  std::vector<BlockId> poses;
-  Eigen::Matrix<double, kPoseTangentSize, Eigen::Dynamic> outward(kPoseTangentSize,
-                                                                  window.frames.size());
-  for (const Frame& frame : window.frames) {
-    outward.col(std::ssize(poses)) << PositionOf(frame.pose.data()), 0, 0, 0;
-    poses.push_back(frame.pose.id());
-  }
-  outward.colwise() -= outward.rowwise().mean().eval();
-  const auto covariance = AnchoredCovariance(information, poses);
-  if (!covariance || outward.isZero()) return kInfinity;
-  // The least-squares stretch of the path about its centre, as a function of the errors.
-  const Eigen::VectorXd stretch = outward.reshaped() / outward.squaredNorm();
-  return std::sqrt(stretch.dot(*covariance * stretch));
+std::optional<Marginals> AnchoredMarginals(const Information& information) {
+  return Marginals::Of(Restricted(information, WithoutOrigin(information.layout)));
 }
 
 }  // namespace marvio

@@ -4,6 +4,7 @@
 
 #include "marvio/estimator/depth_pull.h"
 #include "marvio/estimator/options.h"
+#include "marvio/marginalization/marginals.h"
 
 namespace marvio {
 
@@ -30,11 +31,7 @@ SolveSummary Solve(Window& window, const SolveOptions& options);
 // What the prior and all factors say of the states, with the landmarks integrated out.
 Information StateInformation(const Window& window, const DepthPull& pull);
 
-// The joint covariance of `blocks` relative to the origin. Empty if the information is singular.
-std::optional<Eigen::MatrixXd> AnchoredCovariance(const Information& information,
-                                                  std::span<const BlockId> blocks);
-
-// The relative uncertainty of the size of the window's path. Infinite if it has none.
-double ScaleSigma(const Window& window, const Information& information);
+// Covariances relative to the origin. Empty if the information is singular.
+std::optional<Marginals> AnchoredMarginals(const Information& information);
 
 }  // namespace marvio

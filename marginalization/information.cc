@@ -1,7 +1,6 @@
 #include "marvio/marginalization/information.h"
 
 #include <Eigen/Cholesky>
-#include <stdexcept>
 
 #include "marvio/marginalization/spectrum.h"
 
@@ -87,23 +86,6 @@ std::optional<SquareRoot> CholeskyRoot(const Information& information,
   if (cholesky.info() != Eigen::Success) return std::nullopt;
   return SquareRoot{information.layout, cholesky.matrixU(),
                     cholesky.matrixL().solve(information.gradient)};
-}
-
-std::optional<Eigen::MatrixXd> Covariance(const Information& information,
-                                          std::span<const BlockId> wanted) {
-  std::vector<int> columns;
-  for (const BlockId id : wanted) {
-    const Layout::Slot* slot = information.layout.Find(id);
-    if (slot == nullptr) throw std::logic_error("covariance of a block that is not in the system");
-    for (int i = 0; i < slot->size; ++i) columns.push_back(slot->offset + i);
-  }
-  const Eigen::LLT<Eigen::MatrixXd> cholesky(information.hessian);
-  if (cholesky.info() != Eigen::Success) return std::nullopt;
-  Eigen::MatrixXd half =
-      Eigen::MatrixXd::Zero(information.layout.dimension(), static_cast<int>(columns.size()));
-  for (int i = 0; i < half.cols(); ++i) half(columns[i], i) = 1;
-  cholesky.matrixL().solveInPlace(half);
-  return half.transpose() * half;
 }
 
 Eigen::VectorXd Gather(const Eigen::VectorXd& values, const Layout& from, const Layout& to) {

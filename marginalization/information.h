@@ -51,10 +51,6 @@ SquareRoot EigenRoot(const Information& information);
 std::optional<SquareRoot> CholeskyRoot(const Information& information,
                                        const Eigen::VectorXd& damping);
 
-// The joint marginal covariance of `wanted`, in that order. Empty if H is singular.
-std::optional<Eigen::MatrixXd> Covariance(const Information& information,
-                                          std::span<const BlockId> wanted);
-
 // The parts of `values`, laid out as `from`, that belong to the blocks of `to`; zero elsewhere.
 Eigen::VectorXd Gather(const Eigen::VectorXd& values, const Layout& from, const Layout& to);
 

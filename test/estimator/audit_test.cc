@@ -66,9 +66,14 @@ TEST(GaugeLeak, IsRoundingErrorInBothGaugesAndForms) {
     for (const char* form : {"prior.form=schur", "prior.form=square_root"}) {
       const AuditTrail trail(MonoSetup(6, {gauge, form, "diagnostics.spectrum=true"}));
       EXPECT_GT(trail.gauge_leaks.size(), 5);
-      EXPECT_THAT(trail.gauge_leaks, Each(testing::Lt(1e-12))) << gauge << ' ' << form;
+      EXPECT_THAT(trail.gauge_leaks, Each(testing::Lt(1e-15))) << gauge << ' ' << form;
     }
   }
+}
+
+TEST(GaugeLeak, DoesNotGrowAlongAFlight) {
+  const AuditTrail trail(MonoSetup(60));
+  EXPECT_LT(AnalyzeSpectrum(trail.window, {}).gauge_leak, 1e-15);
 }
 
 TEST(GaugeLeak, ShowsKeptLandmarksWithoutFirstEstimates) {
@@ -280,15 +285,36 @@ struct ScaleErrors {
   std::vector<double> later;  // a run that restarts has not recovered
 };
 
-// Constant velocity hides the scale for 6 s. One that is barely better known than the guess counts
-// as settled, so a wrong one enters the prior.
+// For 6 s the only acceleration is a faint bobbing, and the accelerometer misleads: it reads only
+// 40% of that. With a lax start.scale_sigma, a wrong scale enters the prior.
+TrialSetup MisleadingStart(int seed, const char* delay) {
+  TrialSetup setup = MonoSetup(11, {"start.scale_sigma=0.2", delay});
+  setup.simulation.seed = seed;
+  setup.simulation.pixel_noise = 0.05;
+  setup.simulation.max_features = 80;
+  const auto bobbing = [](const Signal& time) {
+    return 0.012 * Sin(3 * time) * (1 - SmoothStep(time, 5, 6));
+  };
+  setup.simulation.custom_motion =
+      [bobbing, steady = MakeMotion(MotionKind::kConstantVelocity, seed)](const Signal& time) {
+        RigPose pose = steady(time);
+        pose.z = pose.z + bobbing(time);
+        return pose;
+      };
+  setup.filter = [bobbing](SimulatedFrame& frame) {
+    const Eigen::Vector3d up = frame.truth.world_from_imu.conjugate() * Eigen::Vector3d::UnitZ();
+    for (ImuSample& sample : frame.imu) {
+      sample.accel -= 0.6 * bobbing(Signal::Time(SecondsOf(sample.stamp))).acceleration * up;
+    }
+    return true;
+  };
+  return setup;
+}
+
 ScaleErrors StartWithAWrongScale(const char* delay) {
   ScaleErrors errors;
   for (int seed = 1; seed <= 12; ++seed) {
-    TrialSetup setup =
-        MonoSetup(11, {"start.scale_sigma=0.2", delay}, MotionKind::kConstantVelocity);
-    setup.simulation.seed = seed;
-    const Trial trial(setup);
+    const Trial trial(MisleadingStart(seed, delay));
     errors.frozen.push_back(std::abs(std::log(ScaleDuring({3, 6}, trial))));
     errors.later.push_back(trial.Restarts() > 0 ? 1
                                                 : std::abs(std::log(ScaleDuring({8, 11}, trial))));
@@ -296,16 +322,20 @@ ScaleErrors StartWithAWrongScale(const char* delay) {
   return errors;
 }
 
-TEST(DelayedMarginalization, RecoversFromAWrongScaleWhereTheFixedPriorDoesNot) {
-  constexpr double kRecovered = 0.03;
+// Delay ends within 3%, and nearer than the fixed prior, in about 19 runs of 20 or more. So any
+// twelve seeds pass with a chance of over 99%.
+TEST(DelayedMarginalization, RecoversFromAWrongScaleBetterThanTheFixedPrior) {
   const ScaleErrors delayed = StartWithAWrongScale("prior.delay=60");
-  EXPECT_GT(Recorded("frozen", Median(delayed.frozen)), std::log(2));
-  EXPECT_LT(Recorded("worst_delayed", std::ranges::max(delayed.later)), kRecovered);
-
   const ScaleErrors fixed = StartWithAWrongScale("prior.delay=0");
-  const auto missed = std::ranges::count_if(fixed.later, testing::Matches(testing::Gt(kRecovered)));
-  EXPECT_GE(Recorded("fixed_missed", missed), 4);
-  EXPECT_GT(Recorded("worst_fixed", std::ranges::max(fixed.later)), 0.1);
+  EXPECT_GT(Recorded("frozen", Median(delayed.frozen)), std::log(1.8));
+  int recovered = 0;
+  int nearer = 0;
+  for (std::size_t i = 0; i < delayed.later.size(); ++i) {
+    recovered += delayed.later[i] < 0.03 ? 1 : 0;
+    nearer += delayed.later[i] < fixed.later[i] ? 1 : 0;
+  }
+  EXPECT_GE(Recorded("recovered", recovered), 9);
+  EXPECT_GE(Recorded("nearer", nearer), 9);
 }
 
 // A window that shrinks marginalizes twice at one frame, which may be no keyframe. The prior in

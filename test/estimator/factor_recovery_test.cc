@@ -197,7 +197,10 @@ class ExportedGraph {
     Information information(AllVertices());
     Linearizer linearizer;
     for (const Factor& edge : edges) information.Add(Linearize(edge, Lookup(), linearizer).value());
-    return Covariance(information, std::array{BlockId{kPoseBlock, id}})->block<2, 2>(3, 3);
+    return Marginals::Of(information)
+        .value()
+        .Covariance(std::array{BlockId{kPoseBlock, id}})
+        .block<2, 2>(3, 3);
   }
 
   std::map<FrameId, Block> vertices;
@@ -239,9 +242,9 @@ TEST(PoseGraph, KnowsNoMoreOfRollAndPitchThanTheWindow) {
   const RecoveryRun run(Lasting(20));
   const FrameId last = run.factors.back().to_frame;
   const Eigen::Matrix2d of_graph = ExportedGraph(run.factors).TiltCovariance(last);
-  const Eigen::MatrixXd of_window = AnchoredCovariance(StateInformation(run.window, run.pull),
-                                                       std::array{BlockId{kPoseBlock, last}})
-                                        .value();
+  const Eigen::MatrixXd of_window = AnchoredMarginals(StateInformation(run.window, run.pull))
+                                        .value()
+                                        .Covariance(std::array{BlockId{kPoseBlock, last}});
   // With each keyframe's full marginal, the graph's sigmas would be several times smaller.
   for (const int axis : {0, 1}) {
     EXPECT_NEAR(

@@ -10,6 +10,9 @@ namespace {
 using HealthReport = RigTest;
 INSTANTIATE_FOR_MONO_AND_STEREO(HealthReport);
 
+constexpr double kFastestFlight = 1.7;  // m/s
+constexpr double kSecondsToGiveUp = 1.4;
+
 std::vector<Health> HealthChanges(const Trial& trial) {
   std::vector<Health> changes;
   for (const TrialFrame& frame : trial.frames) changes.push_back(frame.result.health);
@@ -43,6 +46,10 @@ void ExpectOneRestartInTheSameWorld(const Trial& trial) {
   const Eigen::Vector3d error = last.state().position - before.state().position -
                                 WorldTurn(before) * (last.truth.position - before.truth.position);
   EXPECT_LT(error.dot(last.CovarianceAt(kPosition).inverse() * error), 9);
+  // But no further than the rig could have gone while its pose was held.
+  const double held = std::ranges::count(trial.frames, Health::kRecovering, &TrialFrame::health) /
+                      SimulationOptions().frame_rate;
+  EXPECT_LT(last.PositionSigma(), (held + kSecondsToGiveUp) * (kFastestFlight + 1));
 }
 
 TEST_P(HealthReport, IsImuOnlyWhileFeaturesAreMissing) {
@@ -84,6 +91,65 @@ TEST_P(HealthReport, RestartsWhenTheAccelerometerRunsWild) {
   };
   const Trial trial(setup);
   ExpectOneRestartInTheSameWorld(trial);
+}
+
+// Nothing observes global position, so neither a restart nor later images may change what is known
+// of it. At 100 m the least false information shows.
+TEST_P(HealthReport, KeepsThePositionsUncertaintyThroughRestarts) {
+  TrialSetup setup(GetParam(), 95);
+  setup.options.imu.max_dead_reckoning = 1;
+  setup.simulation.shortages = {{{5, 65}, 0}, {{75, 77}, 0}};
+  const Trial trial(setup);
+  ASSERT_EQ(trial.Restarts(), 2);
+  const double held = trial.Posed({65, 95}).at(0).PositionSigma();
+  EXPECT_GT(held, 60);
+  const double restarted = trial.Posed({74, 95}).at(0).PositionSigma();
+  EXPECT_THAT(restarted / held, testing::AllOf(testing::Gt(1), testing::Lt(1.06)));
+  const double again = trial.Posed({83, 95}).at(0).PositionSigma();
+  EXPECT_THAT(again / restarted, testing::AllOf(testing::Gt(1), testing::Lt(1.01)));
+  EXPECT_NEAR(trial.frames.back().PositionSigma(), again, 1e-4 * again);
+}
+
+// A short window forgets some thirty keyframes here, and hands its anchor on each time.
+TEST(OpenScale, ForgettingKeyframesDoesNotMultiplyTheCovariance) {
+  TrialSetup setup(1, 30);
+  setup.options.window = {.size = 6, .max_size = 8};
+  setup.simulation.custom_motion = [](const Signal& time) {
+    RigPose pose;
+    pose.y = 0.2 * time - 3 + 0.5 * Sin(2 * time) * SmoothStep(time, 22, 24);
+    return pose;
+  };
+  const Trial trial(setup);
+  EXPECT_EQ(trial.Posed({20, 30}).at(0).health(), Health::kInitializing);
+  EXPECT_EQ(trial.frames.back().health(), Health::kTracking);
+  const auto way = [&](auto state_of) {
+    return (state_of(trial.frames.back()).position - state_of(trial.Posed().at(0)).position).norm();
+  };
+  const double error =
+      std::abs(way(std::mem_fn(&TrialFrame::state)) - way(std::mem_fn(&TrialFrame::truth)));
+  const double sigma = Recorded("sigma", trial.frames.back().PositionSigma());
+  EXPECT_LT(Recorded("error", error), 3 * sigma);
+  EXPECT_LT(sigma, 2 * way(std::mem_fn(&TrialFrame::truth)));
+}
+
+// Flight, then three minutes along a straight line, then flight again.
+TEST(LostScale, IsProvisionalUntilTheRigAcceleratesAgain) {
+  TrialSetup setup(1, 196);
+  setup.simulation.max_features = 60;
+  setup.simulation.scene_scale = 6;
+  setup.simulation.custom_motion = [flight =
+                                        MakeMotion(MotionKind::kFlight, 1)](const Signal& time) {
+    RigPose pose = flight(time - SmoothRamp(time, 8, 10) + SmoothRamp(time, 190, 192));
+    pose.y = pose.y - 18 + 0.2 * SmoothRamp(time, 8, 10);
+    return pose;
+  };
+  setup.believed = setup.simulation.calibration;
+  setup.simulation.calibration.imu_noise = setup.options.imu.InMotion(setup.believed->imu_noise);
+  const Trial trial(setup);
+  EXPECT_THAT(HealthChanges(trial), testing::ElementsAre(Health::kInitializing, Health::kTracking,
+                                                         Health::kInitializing, Health::kTracking));
+  EXPECT_EQ(trial.Posed({185, 196}).at(0).health(), Health::kInitializing);
+  EXPECT_LT(Recorded("worst_sigmas", trial.WorstErrorInSigmas()), 4);
 }
 
 void ExpectOneFinalStateForEachPose(const Trial& trial) {

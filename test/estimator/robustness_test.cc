@@ -143,6 +143,29 @@ void ExpectNoFalseScale(const Trial& trial) {
   EXPECT_LT(Recorded("later_ate", trial.Ate({12, 20})), 0.05);
 }
 
+// The rest leaves a first estimate at the window's old end, and the ramp alone shows the scale.
+TEST(MonoRobustness, FindsTheScaleOfARobotThatSetsOffFromRest) {
+  for (const double noise_factor : {8, 80}) {
+    SCOPED_TRACE(noise_factor);
+    TrialSetup setup(1, 14);
+    setup.options.imu.accel_noise_factor = noise_factor;
+    setup.simulation.scene_scale = 2;
+    setup.simulation.custom_motion = [](const Signal& time) {
+      RigPose pose;
+      pose.x = 0.5 * SmoothRamp(time, 2, 3.5) - 8;
+      return pose;
+    };
+    const Trial trial(setup);
+    EXPECT_LT(trial.WorstErrorInSigmas(), 3);
+    // An accelerometer believed to be so noisy cannot show the scale in one ramp.
+    const TrialFrame& last = trial.frames.back();
+    EXPECT_EQ(last.health(), noise_factor > 8 ? Health::kInitializing : Health::kTracking);
+    if (last.health() != Health::kTracking) continue;
+    EXPECT_NEAR(last.state().position.norm(), 5.6, 0.05 * 5.6);
+    EXPECT_LT(last.PositionSigma(), 0.08 * 5.6);
+  }
+}
+
 TEST(MonoRobustness, KeepsItsLandmarksWhileTheScaleIsOpen) {
   for (const std::uint64_t seed : {1, 2, 3}) {
     TrialSetup setup(1, 9, MotionKind::kConstantVelocity);

@@ -39,6 +39,19 @@ double Trial::Ate(TimeSpan span) const {
   return error ? error->ate : std::numeric_limits<double>::infinity();
 }
 
+double Trial::WorstErrorInSigmas() const {
+  constexpr double kJitter = 0.005;  // m; the first pose itself is no better known
+  const std::vector<TrialFrame> posed = Posed();
+  double worst = 0;
+  for (const TrialFrame& frame : posed) {
+    if (frame.health() != Health::kTracking) continue;
+    const PoseError error =
+        ErrorSince({posed[0].state(), posed[0].truth}, {frame.state(), frame.truth});
+    worst = std::max(worst, error.position.norm() / std::hypot(frame.PositionSigma(), kJitter));
+  }
+  return worst;
+}
+
 int Trial::Restarts() const {
   return static_cast<int>(std::count_if(frames.begin(), frames.end(), [](const TrialFrame& frame) {
     return frame.result.restarted;

@@ -31,6 +31,8 @@ struct TrialFrame {
   [[nodiscard]] Eigen::Matrix3d CovarianceAt(int row) const {
     return result.estimate.value().covariance.block<3, 3>(row, row);
   }
+  [[nodiscard]] double PositionSigma() const { return std::sqrt(CovarianceAt(kPosition).trace()); }
+  [[nodiscard]] Health health() const { return result.health; }
 
   double seconds = 0;
   FrameResult result;
@@ -45,6 +47,8 @@ struct Trial {
   [[nodiscard]] std::vector<TrialFrame> Posed(TimeSpan span = {0, 1e9}) const;
   // Infinite with too few poses.
   [[nodiscard]] double Ate(TimeSpan span = {0, 1e9}) const;
+  // The largest error of position over its sigma, aligned at the first pose, while tracking.
+  [[nodiscard]] double WorstErrorInSigmas() const;
   [[nodiscard]] int Restarts() const;
   // From the first pose on, which comes within `wait` seconds.
   [[nodiscard]] testing::AssertionResult HasPoseForEveryFrame(double wait = 3) const;

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "marvio/marginalization/marginals.h"
+#include "marvio/marginalization/semidefinite_cholesky.h"
 #include "marvio/marginalization/spectrum.h"
 #include "test/marginalization/linear_graph.h"
 
@@ -177,10 +179,22 @@ TEST(Covariance, GivesTheMarginalInTheOrderAskedFor) {
   const Information joint =
       system.graph.InformationOf(system.graph.Marginalize(PriorForm::kSchur, {}));
   const std::vector<BlockId> wanted = {system.staying[5], system.leaving[0]};
-  EXPECT_LT(LargestDifference(Covariance(joint, wanted).value(),
+  EXPECT_LT(LargestDifference(Marginals::Of(joint).value().Covariance(wanted),
                               system.graph.SolveInFull(wanted).covariance),
             1e-9);
-  EXPECT_FALSE(Covariance(Information(joint.layout), wanted));
+  EXPECT_FALSE(Marginals::Of(Information(joint.layout)));
+}
+
+// Three variables that two measurements see, and one state that the same two and a third see.
+TEST(SemidefiniteCholesky, EliminatesASingularBlockAndAddsNothing) {
+  Eigen::Matrix<double, 3, 4> jacobian;
+  jacobian << 3e3, 1e3, 4, 7e2, 2e3, -5e3, 1, 9e2, 0, 0, 0, 1;
+  const Eigen::Matrix4d joint = jacobian.transpose() * jacobian;
+  Eigen::Matrix3d root = joint.topLeftCorner<3, 3>();
+  SemidefiniteCholesky(root);
+  const Eigen::Vector3d coupling =
+      root.triangularView<Eigen::Lower>().solve(joint.topRightCorner<3, 1>());
+  EXPECT_NEAR(joint(3, 3) - coupling.squaredNorm(), 1, 1e-9) << "only the third is left";
 }
 
 TEST(ScaledSpectrum, TellsASoftDirectionFromAMissingOne) {

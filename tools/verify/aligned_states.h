@@ -2,17 +2,13 @@
 
 #include <vector>
 
-#include "marvio/estimator/window.h"
+#include "marvio/estimator/gauge.h"
 
 // Two estimates of the same frames may differ in global position and yaw, which nothing observes.
 // They are compared once those agree at the oldest frame. States stand one after the other, each
 // in the tangent order of imu_types.h.
 
 namespace marvio {
-
-// The rows that the alignment takes up.
-inline constexpr std::array<int, kGaugeSize> kGaugeRows = {kPosition, kPosition + 1, kPosition + 2,
-                                                           kRotation + 2};
 
 // The pose and motion of each frame.
 std::vector<BlockId> FrameBlocks(const Window& window);

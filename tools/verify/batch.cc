@@ -39,11 +39,11 @@ std::optional<BatchDifference> CompareWithBatch(const SlidingWindow& sliding) {
   Window batch = window;
   Reopen(batch, sliding.departures());
   const auto of_batch = SolveInFull(batch, sliding.Pull(), blocks);
-  const auto of_window = AnchoredCovariance(StateInformation(window, sliding.Pull()), blocks);
+  const auto of_window = AnchoredMarginals(StateInformation(window, sliding.Pull()));
   if (!of_batch || !of_window) return std::nullopt;
 
   const Eigen::MatrixXd reference = AlignedCovariance(*of_batch, window, batch);
-  const Eigen::MatrixXd claimed = AlignedCovariance(*of_window, window, window);
+  const Eigen::MatrixXd claimed = AlignedCovariance(of_window->Covariance(blocks), window, window);
   const Eigen::VectorXd per_sigma = reference.diagonal().cwiseSqrt().cwiseInverse();
   const Eigen::VectorXd difference = AlignedDifference(window, batch);
   const Eigen::VectorXd sigmas = difference.cwiseProduct(per_sigma);

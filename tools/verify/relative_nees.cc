@@ -34,13 +34,14 @@ void TallyLastSecond(const SlidingWindow& sliding, std::span<const NavState> tru
   const std::optional<NavState> true_from = InterpolatedPose(truth, from.stamp);
   const std::optional<NavState> true_to = InterpolatedPose(truth, to.stamp);
   if (!true_from || !true_to) return;
-  const auto covariance = AnchoredCovariance(StateInformation(window, sliding.Pull()),
-                                             std::array{from.pose.id(), to.pose.id()});
-  if (!covariance) return;
+  const auto marginals = AnchoredMarginals(StateInformation(window, sliding.Pull()));
+  if (!marginals) return;
+  const Eigen::MatrixXd covariance =
+      marginals->Covariance(std::array{from.pose.id(), to.pose.id()});
   const Eigen::MatrixXd jacobian = RelativePoseJacobian(from.pose, to.pose);
   tally.Add(
       LocalPoseError(RelativePose(from.State(), to.State()), RelativePose(*true_from, *true_to)),
-      jacobian * *covariance * jacobian.transpose());
+      jacobian * covariance * jacobian.transpose());
 }
 
 }  // namespace

@@ -1,0 +1,36 @@
+#include "marvio/marginalization/marginals.h"
+
+#include <stdexcept>
+
+namespace marvio {
+
+Marginals::Marginals(const Information& information)
+    : layout_(information.layout), cholesky_(information.hessian) {}
+
+std::optional<Marginals> Marginals::Of(const Information& information) {
+  Marginals marginals(information);
+  if (marginals.cholesky_.info() != Eigen::Success ||
+      !marginals.cholesky_.matrixLLT().diagonal().allFinite()) {
+    return std::nullopt;
+  }
+  return marginals;
+}
+
+Eigen::MatrixXd Marginals::Covariance(std::span<const BlockId> wanted) const {
+  std::vector<int> columns;
+  for (const BlockId id : wanted) {
+    const Layout::Slot* slot = layout_.Find(id);
+    if (slot == nullptr) throw std::logic_error("covariance of a block that is not in the system");
+    for (int i = 0; i < slot->size; ++i) columns.push_back(slot->offset + i);
+  }
+  Eigen::MatrixXd half = Eigen::MatrixXd::Zero(layout_.dimension(), std::ssize(columns));
+  for (int i = 0; i < half.cols(); ++i) half(columns[i], i) = 1;
+  cholesky_.matrixL().solveInPlace(half);
+  return half.transpose() * half;
+}
+
+double Marginals::Variance(const Eigen::VectorXd& weights) const {
+  return cholesky_.matrixL().solve(weights).squaredNorm();
+}
+
+}  // namespace marvio

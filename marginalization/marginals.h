@@ -1,0 +1,33 @@
+#pragma once
+
+#include <Eigen/Cholesky>
+#include <optional>
+#include <span>
+
+#include "marvio/marginalization/information.h"
+
+namespace marvio {
+
+// The covariances of a Gaussian. Its information is factored once, and each question then costs
+// one triangular solve.
+class Marginals {
+ public:
+  // Empty if the information is singular.
+  static std::optional<Marginals> Of(const Information& information);
+
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+
+  // The joint marginal covariance of `wanted`, in that order.
+  [[nodiscard]] Eigen::MatrixXd Covariance(std::span<const BlockId> wanted) const;
+
+  // The variance of `weights.dot(dx)`, for an increment dx in layout().
+  [[nodiscard]] double Variance(const Eigen::VectorXd& weights) const;
+
+ private:
+  explicit Marginals(const Information& information);
+
+  Layout layout_;
+  Eigen::LLT<Eigen::MatrixXd> cholesky_;
+};
+
+}  // namespace marvio

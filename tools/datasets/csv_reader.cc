@@ -59,6 +59,9 @@ CsvReader::CsvReader(std::string_view text, std::string file, CsvLayout layout)
   if (rest_.substr(0, 256).find('\0') != std::string_view::npos) {
     throw InputError("{}: this is UTF-16 or not text; save it as CSV in UTF-8", file_);
   }
+  // A file that was being written when the power failed may end in zeros.
+  rest_ = rest_.substr(0, rest_.find_last_not_of('\0') + 1);
+  ends_within_line_ = !rest_.ends_with('\n') && !rest_.ends_with('\r');
 }
 
 bool CsvReader::Next() {
@@ -75,7 +78,13 @@ bool CsvReader::Next() {
       ReadHeadings();
       headings_ = line;
     } else if (!line.starts_with('#') && line != headings_) {
+      if (IsCutOff()) {
+        cut_off_line_ = line_;
+        return false;
+      }
       CheckWidth();
+      ++rows_;
+      shortest_last_field_ = std::min(shortest_last_field_, fields_.back().size());
       return true;
     }
   }
@@ -123,6 +132,20 @@ bool CsvReader::LooksLikeRow() const {
   return has_numbers || has_image || (is_number(fields_[positions_[0]]) && !is_prose);
 }
 
+// A recorder that is killed stops anywhere in its last row, even within the last value. But a whole
+// row may lack its line ending too, so the value itself has to show the cut.
+bool CsvReader::IsCutOff() const {
+  if (rows_ == 0 || rest_.find_first_not_of(" \t\r\n") != std::string_view::npos) return false;
+  if (fields_.size() != width_) return fields_.size() < width_;
+  if (!ends_within_line_ || !rest_.empty()) return false;
+  constexpr int kRowsToKnowTheLength = 20;
+  const std::string last(fields_.back());
+  const bool lacks_digit =
+      !ParseWithDecimalComma<double>(last) && ParseWithDecimalComma<double>(last + '0');
+  return lacks_digit || last.starts_with('"') ||
+         (rows_ >= kRowsToKnowTheLength && last.size() < shortest_last_field_);
+}
+
 void CsvReader::ReadHeadings() {
   if (separator_ == ' ' && fields_[0] == "#") fields_.erase(fields_.begin());
   // Units between spaces would pass for headings.
@@ -150,8 +173,7 @@ void CsvReader::CheckWidth() {
     width_ = fields_.size();
   }
   if (fields_.size() != width_) {
-    Fail(fmt::format("found {} values; expected {}{}", fields_.size(), layout_.description,
-                     rest_.empty() && width_ != 0 ? "; is the file cut short?" : ""));
+    Fail(fmt::format("found {} values; expected {}", fields_.size(), layout_.description));
   }
 }
 

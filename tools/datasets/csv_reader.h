@@ -30,8 +30,11 @@ class CsvReader {
   // `text` must outlive the reader.
   CsvReader(std::string_view text, std::string file, CsvLayout layout);
 
-  // Moves to the next row; false at the end.
+  // Moves to the next row; false at the end. A last row that is cut off is left out.
   bool Next();
+
+  // The line of that row, once Next() has come to it; otherwise 0.
+  [[nodiscard]] int cut_off_line() const { return cut_off_line_; }
 
   [[nodiscard]] Nanoseconds Stamp() const;
   // Columns count from the first after the stamp.
@@ -46,14 +49,19 @@ class CsvReader {
   void ReadHeadings();
   void CheckWidth();
   [[nodiscard]] bool LooksLikeRow() const;
+  [[nodiscard]] bool IsCutOff() const;
   [[nodiscard]] Nanoseconds NonIntegerStamp(std::string_view text) const;
 
   std::string_view rest_;
   std::string file_;
   CsvLayout layout_;
   char line_end_;
+  bool ends_within_line_ = false;
   char separator_ = ',';
   int line_ = 0;
+  int cut_off_line_ = 0;
+  int rows_ = 0;
+  std::size_t shortest_last_field_ = std::string_view::npos;  // of those rows
   std::string_view headings_;
   std::size_t width_ = 0;               // of every row; 0 before the first
   std::vector<std::size_t> positions_;  // in a row, of the stamp and then of each column

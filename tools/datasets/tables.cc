@@ -1,6 +1,7 @@
 #include "marvio/tools/datasets/tables.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
@@ -29,6 +30,23 @@ void RepairOrder(std::vector<Row>& rows, const std::string& file, RowRepairs& re
   repairs.duplicates += static_cast<int>(count - rows.size());
 }
 
+// `read_row` takes a CsvReader, and gives its row or, for a gap, nothing.
+template <class Row, class ReadRow>
+std::vector<Row> ParseRows(std::string_view text, const std::string& file, const CsvLayout& layout,
+                           RowRepairs& repairs, ReadRow read_row) {
+  std::vector<Row> rows;
+  rows.reserve(text.size() / 80);
+  CsvReader csv(text, file, layout);
+  while (csv.Next()) {
+    if (std::optional<Row> row = read_row(csv)) rows.push_back(std::move(*row));
+  }
+  if (csv.cut_off_line() > 0) {
+    repairs.cut_off.push_back(fmt::format("{}:{}", file, csv.cut_off_line()));
+  }
+  RepairOrder(rows, file, repairs);
+  return rows;
+}
+
 void AddAxes(const std::vector<std::string_view>& prefixes, std::string_view axes,
              CsvLayout& layout) {
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -40,6 +58,28 @@ Eigen::Vector3d VectorAt(const CsvReader& csv, std::size_t column) {
   return {csv.Number(column), csv.Number(column + 1), csv.Number(column + 2)};
 }
 
+ImuSample ReadImuRow(const CsvReader& csv) {
+  ImuSample sample{csv.Stamp(), VectorAt(csv, 0), VectorAt(csv, 3)};
+  if (sample.gyro.norm() > 1e6 || sample.accel.norm() > 1e6) {
+    csv.Fail("no IMU measures over a million rad/s or m/s^2");
+  }
+  return sample;
+}
+
+ImageRow ReadImageRow(const CsvReader& csv) { return {csv.Stamp(), std::string(csv.Text(0))}; }
+
+std::optional<NavState> ReadTruthRow(const CsvReader& csv) {
+  if (Lowercase(csv.Text(0)).ends_with("nan")) return std::nullopt;
+  NavState state{.stamp = csv.Stamp(), .position = VectorAt(csv, 0)};
+  state.world_from_imu = {csv.Number(3), csv.Number(4), csv.Number(5), csv.Number(6)};
+  const double length = state.world_from_imu.norm();
+  if (length == 0) return std::nullopt;
+  if (std::abs(length - 1) > 0.05) csv.Fail("the quaternion is not of unit length");
+  if (state.position.norm() > 1e9) csv.Fail("the position is over the limit of 1e9 m");
+  state.world_from_imu.normalize();
+  return state;
+}
+
 }  // namespace
 
 std::vector<ImuSample> ParseImuTable(std::string_view text, const std::string& file,
@@ -47,28 +87,13 @@ std::vector<ImuSample> ParseImuTable(std::string_view text, const std::string& f
   CsvLayout layout{"7 values: stamp, gyroscope x y z, accelerometer x y z", {}, {7}};
   AddAxes({"w", "gy", "gx", "gz", "g_", "omega", "ang"}, "xyz", layout);
   AddAxes({"ac", "ax", "ay", "az", "a_", "lin"}, "xyz", layout);
-  std::vector<ImuSample> samples;
-  samples.reserve(text.size() / 100);
-  for (CsvReader csv(text, file, layout); csv.Next();) {
-    const ImuSample sample{csv.Stamp(), VectorAt(csv, 0), VectorAt(csv, 3)};
-    if (sample.gyro.norm() > 1e6 || sample.accel.norm() > 1e6) {
-      csv.Fail("no IMU measures over a million rad/s or m/s^2");
-    }
-    samples.push_back(sample);
-  }
-  RepairOrder(samples, file, repairs);
-  return samples;
+  return ParseRows<ImuSample>(text, file, layout, repairs, ReadImuRow);
 }
 
 std::vector<ImageRow> ParseImageTable(std::string_view text, const std::string& file,
                                       RowRepairs& repairs) {
   const CsvLayout layout{"2 values: stamp, file name", {{{"file", "image", "name"}, ""}}, {2}};
-  std::vector<ImageRow> images;
-  for (CsvReader csv(text, file, layout); csv.Next();) {
-    images.push_back({csv.Stamp(), std::string(csv.Text(0))});
-  }
-  RepairOrder(images, file, repairs);
-  return images;
+  return ParseRows<ImageRow>(text, file, layout, repairs, ReadImageRow);
 }
 
 std::vector<NavState> ParseTruthTable(std::string_view text, const std::string& file,
@@ -76,21 +101,7 @@ std::vector<NavState> ParseTruthTable(std::string_view text, const std::string& 
   CsvLayout layout{"8 or 17 values: stamp, position x y z, quaternion w x y z, ...", {}, {8, 17}};
   AddAxes({"p", "t", "x", "y", "z"}, "xyz", layout);
   AddAxes({"q", "ori"}, "wxyz", layout);
-  std::vector<NavState> states;
-  states.reserve(text.size() / 80);
-  for (CsvReader csv(text, file, layout); csv.Next();) {
-    if (Lowercase(csv.Text(0)).ends_with("nan")) continue;
-    NavState state{.stamp = csv.Stamp(), .position = VectorAt(csv, 0)};
-    state.world_from_imu = {csv.Number(3), csv.Number(4), csv.Number(5), csv.Number(6)};
-    const double length = state.world_from_imu.norm();
-    if (length == 0) continue;
-    if (std::abs(length - 1) > 0.05) csv.Fail("the quaternion is not of unit length");
-    if (state.position.norm() > 1e9) csv.Fail("the position is over the limit of 1e9 m");
-    state.world_from_imu.normalize();
-    states.push_back(state);
-  }
-  RepairOrder(states, file, repairs);
-  return states;
+  return ParseRows<NavState>(text, file, layout, repairs, ReadTruthRow);
 }
 
 }  // namespace marvio

@@ -12,8 +12,9 @@
 namespace marvio {
 
 struct RowRepairs {
-  int duplicates = 0;  // rows with an earlier row's stamp; dropped
-  int swapped = 0;     // rows that came before the row above them; sorted
+  int duplicates = 0;                // rows with an earlier row's stamp; dropped
+  int swapped = 0;                   // rows that came before the row above them; sorted
+  std::vector<std::string> cut_off;  // "file:line" of each last row that was not whole; dropped
 };
 
 struct ImageRow {

@@ -72,7 +72,8 @@ TEST(Tables, NamesLineAndCause) {
            {"2.5", "nan", ":2:", "column 6 is NaN"},
            {"2.5", "", ":2:", "column 6 is not a number"},
            {"2.5", "2,5", ":2:", "found 8 values"},
-           {",2,9\n", "", ":3:", "cut short"},
+           {",2.5,9.5\n", "\n1,2\n", ":2:", "found 5 values"},
+           {"9.5\n", "9.5\n1,2\n", ":3:", "found 2 values"},
        }) {
     const std::string text = Replaced(kImuTable, from, to);
     EXPECT_THAT(Refusal([&] { ParseImu(text); }), AllOf(HasSubstr(place), HasSubstr(cause)));
@@ -82,6 +83,30 @@ TEST(Tables, NamesLineAndCause) {
   std::string rounded;
   for (int i = 0; i < 20; ++i) rounded += fmt::format("1403640000000000000,{},0,0,0,0,9\n", i);
   EXPECT_THAT(Refusal([&] { ParseImu(rounded); }), HasSubstr("spreadsheet rounded"));
+}
+
+TEST(Tables, ARecordingCutAtAnyByteOfItsLastRowKeepsTheRest) {
+  std::string whole;
+  for (int i = 1; i <= 30; ++i)
+    whole += fmt::format("{},0.1,0.2,0.3,1.5,2.5,9.{}\n", 1000 * i, 100 + i);
+  const std::string last = "31000,-0.1,2e-3,0.3,1.5,2.5,9.811";
+  for (const std::string& tail : {std::string(), std::string(5000, '\0')}) {
+    for (std::size_t kept = 1; kept <= last.size(); ++kept) {
+      std::string text = whole + last.substr(0, kept);
+      text += tail;
+      RowRepairs repairs;
+      const std::vector<ImuSample> samples = ParseImuTable(text, "imu.csv", repairs);
+      const bool is_whole = kept == last.size();
+      EXPECT_EQ(samples.back().accel.z(), is_whole ? 9.811 : 9.130) << kept;
+      EXPECT_EQ(Join(repairs.cut_off, " "), is_whole ? "" : "imu.csv:31");
+    }
+  }
+  for (const char* value : {"-", "2e", "2.5e-", "\"9.8"}) {
+    EXPECT_EQ(ParseImu(std::string("1,0,0,0,0,0,9\n2,0,0,0,0,0,") + value).size(), 1) << value;
+  }
+  RowRepairs repairs;
+  EXPECT_EQ(ParseImageTable("100,100.png\n20", "cam.csv", repairs).size(), 1);
+  EXPECT_EQ(ParseTruthTable("5,1,2,3,1,0,0,0\n6,1,2\n", "truth.csv", repairs).size(), 1);
 }
 
 TEST(Tables, RepairsAndCountsRows) {

@@ -20,6 +20,7 @@ struct YamlNode {
   std::string key;  // in the map that holds it or its list
   std::string scalar;
   std::vector<YamlNode> children;
+  std::vector<std::string> notes;  // only in a root: what the parser passed over
 
   // Null if absent. A key that differs only in case or punctuation is refused, not passed over.
   [[nodiscard]] const YamlNode* Find(std::string_view child_key) const;
@@ -38,6 +39,8 @@ struct YamlNode {
 };
 
 // Refuses what YAML libraries pass over in silence: a key given twice and a second document.
+// A file that begins with %YAML may be in cv::FileStorage's dialect. There, as for OpenCV, the
+// first of two equal keys counts, and the second gets a note.
 YamlNode ParseYaml(std::string text, const std::filesystem::path& file);
 YamlNode ReadYamlFile(const std::filesystem::path& file);
 

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "marvio/config/input_error.h"
+#include "marvio/config/opencv_yaml.h"
 #include "marvio/config/text.h"
 #include "marvio/config/yaml_node.h"
 
@@ -25,12 +26,16 @@ constexpr std::size_t kMaxYamlValueLength = 4096;
 // Turns the parser's events into a tree. Aliases become copies, which count towards the limits.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(const std::filesystem::path& file)
-      : file_(std::make_shared<const std::filesystem::path>(file)) {
+  TreeBuilder(const std::filesystem::path& file, bool keys_may_repeat)
+      : file_(std::make_shared<const std::filesystem::path>(file)),
+        keys_may_repeat_(keys_may_repeat) {
     root_.file = file_;
   }
 
-  YamlNode TakeRoot() { return std::move(root_); }
+  YamlNode TakeRoot() {
+    root_.notes = std::move(notes_);
+    return std::move(root_);
+  }
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
   void OnDocumentEnd() override {}
@@ -117,7 +122,7 @@ class TreeBuilder : public YAML::EventHandler {
     }
   }
 
-  static void Attach(YamlNode node, Collection& parent) {
+  void Attach(YamlNode node, Collection& parent) {
     if (parent.node.kind == YamlNode::Kind::kMap) {
       if (!parent.key) {
         parent.key = std::move(node);
@@ -127,15 +132,19 @@ class TreeBuilder : public YAML::EventHandler {
       node.line = parent.key->line;
       parent.key.reset();
       for (const YamlNode& other : parent.node.children) {
-        if (other.key == node.key) {
-          node.Fail(fmt::format("given twice, first on line {}", other.line));
-        }
+        if (other.key != node.key) continue;
+        const std::string twice = fmt::format("given twice, first on line {}", other.line);
+        if (!keys_may_repeat_) node.Fail(twice);
+        notes_.push_back(node.Message(twice + "; the first counts, as in OpenCV"));
+        return;
       }
     }
     parent.node.children.push_back(std::move(node));
   }
 
   std::shared_ptr<const std::filesystem::path> file_;
+  bool keys_may_repeat_;
+  std::vector<std::string> notes_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, YamlNode> anchors_;
   YamlNode root_;
@@ -152,8 +161,9 @@ std::string LineOf(std::string_view text, int index) {
 YamlNode ParseYaml(std::string text, const std::filesystem::path& file) {
   // yaml-cpp does not end a line at a lone CR, so one comment would swallow such a file.
   if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
-  std::istringstream stream(text);
-  TreeBuilder builder(file);
+  const bool is_opencv = IsOpenCvYaml(text);
+  std::istringstream stream(is_opencv ? ToStandardYaml(text) : text);
+  TreeBuilder builder(file, is_opencv);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "marvio/config/calibration_formats.h"
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
+#include "marvio/tools/datasets/stereo_pairing.h"
 
 namespace marvio {
 namespace {
@@ -11,8 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxTableMebibytes = 2048;
-// Images of two cameras whose stamps are this close belong to one frame.
-constexpr Nanoseconds kPairingTolerance = 1'000'000;
 
 bool Exists(const fs::path& path) {
   std::error_code error;
@@ -25,28 +25,67 @@ auto LoadTable(const fs::path& sensor, Parser parse, Sequence& sequence) {
   return parse(ReadTextFile(file, kMaxTableMebibytes), file.string(), sequence.repairs);
 }
 
-// Returns how many of the images joined a frame that was there.
-int AddCamera(int camera, Sequence& sequence) {
-  const fs::path sensor = sequence.folder / fmt::format("cam{}", camera);
+struct CameraImages {
+  std::vector<Nanoseconds> stamps;
+  std::vector<std::string> paths;
+};
+
+CameraImages LoadCameraTable(const fs::path& sensor, Sequence& sequence) {
   const std::string prefix = (sensor / "data" / "").string();
-  std::vector<FrameFiles> merged;
-  auto frame = sequence.frames.begin();
-  int paired = 0;
+  CameraImages images;
   for (const ImageRow& row : LoadTable(sensor, ParseImageTable, sequence)) {
-    while (frame != sequence.frames.end() && frame->stamp < row.stamp - kPairingTolerance) {
-      merged.push_back(std::move(*frame++));
-    }
-    if (frame != sequence.frames.end() && frame->stamp <= row.stamp + kPairingTolerance) {
-      merged.push_back(std::move(*frame++));
-      ++paired;
-    } else if (merged.empty() || row.stamp > merged.back().stamp) {
-      merged.push_back({row.stamp, {}});
-    }
-    merged.back().images[camera] = prefix + row.file;
+    images.stamps.push_back(row.stamp);
+    images.paths.push_back(prefix + row.file);
   }
-  merged.insert(merged.end(), frame, sequence.frames.end());
-  sequence.frames = std::move(merged);
-  return paired;
+  return images;
+}
+
+void LoadFrames(Sequence& sequence) {
+  CameraImages left = LoadCameraTable(sequence.folder / "cam0", sequence);
+  if (sequence.camera_count == 1) {
+    for (std::size_t i = 0; i < left.stamps.size(); ++i) {
+      sequence.frames.push_back({left.stamps[i], {std::move(left.paths[i]), ""}});
+    }
+    return;
+  }
+  CameraImages right = LoadCameraTable(sequence.folder / "cam1", sequence);
+  const std::string table = sequence.tables.back().string();
+  for (const auto& pair : PairStereoImages(left.stamps, right.stamps, table, sequence.notes)) {
+    sequence.frames.push_back({pair.stamp,
+                               {pair.left ? std::move(left.paths[*pair.left]) : "",
+                                pair.right ? std::move(right.paths[*pair.right]) : ""}});
+  }
+}
+
+// The T_BS in a sensor's sensor.yaml, if there is one. Only the evaluation needs it, and a broken
+// calibration can be replaced from the command line, so a fault here does not stop the run.
+std::optional<Eigen::Isometry3d> LoadBodyFromSensor(const fs::path& sensor, Sequence& sequence) {
+  const fs::path file = sensor / "sensor.yaml";
+  if (!Exists(file)) return std::nullopt;
+  try {
+    const YamlNode root = ReadYamlFile(file);
+    sequence.tables.push_back(file);
+    if (const YamlNode* pose = root.Find("T_BS")) return ReadTransform(*pose);
+  } catch (const InputError& error) {
+    sequence.notes.push_back(
+        fmt::format("{}; the ground truth is compared without this file's T_BS", error.what()));
+  }
+  return std::nullopt;
+}
+
+// The table holds the poses of its own sensor, such as a marker. Without a T_BS that is the IMU.
+void LoadTruth(const fs::path& sensor, Sequence& sequence) {
+  sequence.truth = LoadTable(sensor, ParseTruthTable, sequence);
+  const auto body_from_sensor = LoadBodyFromSensor(sensor, sequence);
+  if (!body_from_sensor) return;
+  const Eigen::Isometry3d sensor_from_imu =
+      body_from_sensor->inverse() * LoadBodyFromSensor(sequence.folder / "imu0", sequence)
+                                        .value_or(Eigen::Isometry3d::Identity());
+  const Eigen::Quaterniond turn(sensor_from_imu.linear());
+  for (NavState& state : sequence.truth) {
+    state.position += state.world_from_imu * sensor_from_imu.translation();
+    state.world_from_imu *= turn;
+  }
 }
 
 // The folder above mav0, if there is one of that name.
@@ -121,22 +160,14 @@ Sequence LoadSequence(const fs::path& sensor_folder, int camera_count) {
   sequence.folder = sensor_folder;
   sequence.camera_count = camera_count;
   sequence.imu = LoadTable(sensor_folder / "imu0", ParseImuTable, sequence);
-  AddCamera(0, sequence);
-  const int left_images = static_cast<int>(sequence.frames.size());
-  if (camera_count == 2) {
-    const int paired = AddCamera(1, sequence);
-    const int right_images = static_cast<int>(sequence.frames.size()) - left_images + paired;
-    if (2 * paired < std::min(left_images, right_images)) {
-      throw InputError(
-          "{}: only {} images of cam1 are within 1 ms of one of cam0, so the cameras are on "
-          "different clocks or units; synchronize them or give cameras=mono",
-          (sensor_folder / "cam1/data.csv").string(), paired);
-    }
-  }
+  LoadFrames(sequence);
   for (const char* sensor : {"state_groundtruth_estimate0", "mocap0"}) {
     if (sequence.truth.empty() && Exists(sensor_folder / sensor / "data.csv")) {
-      sequence.truth = LoadTable(sensor_folder / sensor, ParseTruthTable, sequence);
+      LoadTruth(sensor_folder / sensor, sequence);
     }
+  }
+  for (const std::string& place : sequence.repairs.cut_off) {
+    sequence.notes.push_back(place + ": the last row is cut off, and is left out");
   }
   return sequence;
 }

@@ -21,9 +21,10 @@ struct Sequence {
   int camera_count = 0;
   std::vector<ImuSample> imu;
   std::vector<FrameFiles> frames;
-  std::vector<NavState> truth;                // poses only; empty if there is none
+  std::vector<NavState> truth;                // the IMU's poses only; empty if there is none
   std::vector<std::filesystem::path> tables;  // the files that these came from
   RowRepairs repairs;
+  std::vector<std::string> notes;  // what the user should know about how the files were read
 };
 
 // The folder that holds cam0, given that folder or the one above its mav0. All functions here

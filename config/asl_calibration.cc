@@ -24,6 +24,7 @@ CalibrationParts ReadAslFiles(const std::vector<YamlNode>& files) {
   CalibrationParts parts;
   Eigen::Isometry3d imu_from_body = Eigen::Isometry3d::Identity();
   for (const YamlNode& file : files) {
+    parts.notes.insert(parts.notes.end(), file.notes.begin(), file.notes.end());
     if (file.Find("camera_model") != nullptr || file.Find("intrinsics") != nullptr) {
       if (parts.cameras.empty()) parts.camera_file = *file.file;
       parts.cameras.push_back(ReadLens(file, "distortion_coefficients"));
@@ -31,6 +32,7 @@ CalibrationParts ReadAslFiles(const std::vector<YamlNode>& files) {
     } else {
       if (parts.imu_noise) file.Fail("a second IMU; marvio uses one");
       parts.imu_noise = ReadNoiseDensities(file);
+      parts.imu_topic = ReadTopic(file, "rostopic");
       if (const YamlNode* pose = file.Find("T_BS")) imu_from_body = ReadTransform(*pose).inverse();
     }
   }

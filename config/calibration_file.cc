@@ -4,6 +4,7 @@
 
 #include "marvio/config/calibration_formats.h"
 #include "marvio/config/input_error.h"
+#include "marvio/config/mask_file.h"
 #include "marvio/estimator/options.h"
 
 namespace marvio {
@@ -33,10 +34,19 @@ void CalibrationParts::FillFrom(const CalibrationParts& other) {
   if (takes_noise) {
     imu_noise = other.imu_noise;
     noise_is_per_sample = other.noise_is_per_sample;
+    imu_topic = other.imu_topic;
   }
   if (takes_cameras || takes_noise) {
     notes.insert(notes.end(), other.notes.begin(), other.notes.end());
   }
+}
+
+void CalibrationParts::TakeValuesFrom(const Calibration& calibration) {
+  cameras.resize(calibration.cameras.size());
+  for (std::size_t i = 0; i < cameras.size(); ++i) cameras[i].camera = calibration.cameras[i];
+  time_offset = calibration.time_offset;
+  imu_noise = calibration.imu_noise;
+  noise_is_per_sample = false;
 }
 
 void CalibrationParts::ConvertNoiseToDensity(double imu_rate) {
@@ -45,17 +55,26 @@ void CalibrationParts::ConvertNoiseToDensity(double imu_rate) {
   // factors out gives the estimator, with those factors, the figures as they were tuned.
   const ImuNoise factors = ImuOptions().InMotion({1, 1, 1, 1});
   const double root_rate = std::sqrt(imu_rate);
-  imu_noise->gyro_density /= root_rate * factors.gyro_density;
-  imu_noise->accel_density /= root_rate * factors.accel_density;
+  // VINS averages the samples at the two ends of each step, and takes their noise for independent
+  // of the next step's. That halves the variance of the white noise, but not of the random walk.
+  const double root_twice_rate = std::sqrt(2 * imu_rate);
+  imu_noise->gyro_density /= root_twice_rate * factors.gyro_density;
+  imu_noise->accel_density /= root_twice_rate * factors.accel_density;
   imu_noise->gyro_random_walk /= root_rate * factors.gyro_random_walk;
   imu_noise->accel_random_walk /= root_rate * factors.accel_random_walk;
 }
 
-Calibration CalibrationParts::ToCalibration() const {
+Calibration CalibrationParts::ToCalibration(std::vector<std::string>* mask_notes) const {
   if (cameras.empty()) throw InputError("the calibration describes no camera");
   if (noise_is_per_sample) throw std::logic_error("call ConvertNoiseToDensity() first");
   Calibration calibration{{}, time_offset, imu_noise.value_or(ImuNoise())};
-  for (const CalibratedCamera& each : cameras) calibration.cameras.push_back(each.camera);
+  std::vector<std::string> unheard;
+  for (const CalibratedCamera& each : cameras) {
+    if (!each.fault.empty()) throw InputError("{}", each.fault);
+    RigCamera& camera = calibration.cameras.emplace_back(each.camera);
+    if (each.mask_file.empty()) continue;
+    camera.mask = LoadMask(each, mask_notes != nullptr ? *mask_notes : unheard);
+  }
   return calibration;
 }
 
@@ -76,6 +95,7 @@ CalibrationParts ReadCalibration(const std::vector<YamlNode>& files) {
     }
   }
   if (!asl_files.empty()) AddParts(ReadAslFiles(asl_files), asl_files.back(), parts);
+  for (const YamlNode& file : files) parts.FillFrom(ReadNoiseInCamchain(file));
   return parts;
 }
 

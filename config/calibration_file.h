@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -10,9 +11,14 @@
 
 namespace marvio {
 
+enum class MaskColor : std::uint8_t { kNotGiven, kBlack, kWhite };
+
 struct CalibratedCamera {
   RigCamera camera;
-  std::filesystem::path mask_file;  // not read here; empty for none
+  std::filesystem::path mask_file;  // read by ToCalibration(); empty for none
+  MaskColor mask_hides = MaskColor::kNotGiven;
+  std::string topic{};  // in ROS; empty if no file names it
+  std::string fault{};  // why ToCalibration() refuses this camera; a run may do without it
 };
 
 // As much of a Calibration as some files gave. Most tools spread it over several.
@@ -22,15 +28,22 @@ struct CalibrationParts {
   double time_offset = 0;             // comes with the cameras
   std::optional<ImuNoise> imu_noise;
   bool noise_is_per_sample = false;  // as VINS gives it, until ConvertNoiseToDensity()
+  std::string imu_topic;             // comes with the noise; may be empty
   std::vector<std::string> notes;    // what the user should know about how the files were read
 
   // Takes the cameras and the noise from `other` where these parts have none.
   void FillFrom(const CalibrationParts& other);
 
+  // Takes all that `calibration` holds, and keeps the names of the masks and topics.
+  void TakeValuesFrom(const Calibration& calibration);
+
+  // `imu_rate` is in Hz. Figures that are densities already stay as they are.
   void ConvertNoiseToDensity(double imu_rate);
 
-  // Without noise figures it has ImuNoise's defaults. Throws InputError if there is no camera.
-  [[nodiscard]] Calibration ToCalibration() const;
+  // Reads the masks, and adds to `mask_notes` what the user should know about them. Without noise
+  // figures the result has ImuNoise's defaults. Throws InputError if there is no camera, if one has
+  // a fault, or if its mask cannot be read.
+  [[nodiscard]] Calibration ToCalibration(std::vector<std::string>* mask_notes = nullptr) const;
 };
 
 // Reads any mix of ASL (EuRoC's sensor.yaml, in the cameras' order), Kalibr, OpenVINS, VINS-Mono
@@ -38,9 +51,15 @@ struct CalibrationParts {
 CalibrationParts LoadCalibration(const std::vector<std::filesystem::path>& files);
 CalibrationParts ReadCalibration(const std::vector<YamlNode>& files);
 
-// A Kalibr camchain with the noise under imu0, which LoadCalibration() reads back to the same bits.
+// LoadCalibration() reads each of the following back to the same bits.
+
+// Kalibr's keys for the cameras, and for the noise under imu0, as in a config's `calibration:`.
 std::string FormatKalibr(const CalibrationParts& parts);
-// The same of a whole calibration. `mask_files` has one entry for each camera, or none.
+// The two files that Kalibr itself reads. The camchain holds the noise too, where Kalibr does not
+// look, so that it is a whole calibration for marvio. `rate` is in Hz.
+std::string FormatCamchain(const CalibrationParts& parts);
+std::string FormatKalibrImu(const CalibrationParts& parts, double rate);
+// The camchain of a whole calibration. `mask_files` has one entry for each camera, or none.
 std::string FormatCalibration(const Calibration& calibration,
                               const std::vector<std::filesystem::path>& mask_files = {});
 

@@ -16,6 +16,8 @@ CalibrationParts ReadAslFiles(const std::vector<YamlNode>& files);
 
 bool IsKalibrFile(const YamlNode& root);
 CalibrationParts ReadKalibrFile(const YamlNode& root);
+// The noise that FormatCamchain() puts under cam0, if there is any. An IMU's own file overrules it.
+CalibrationParts ReadNoiseInCamchain(const YamlNode& root);
 
 bool IsVinsFile(const YamlNode& root);
 CalibrationParts ReadVinsFile(const YamlNode& root);
@@ -31,7 +33,12 @@ Eigen::Vector3d ReadTranslation(const YamlNode& node);
 double ReadTimeOffset(const YamlNode& node);
 double ReadNoiseFigure(const YamlNode& node);
 
-// ASL and Kalibr share their keys for the noise, the lens and the mask.
+// Takes `mask` and `mask_hides` from a camera's description, in any format.
+void ReadMaskKeys(const YamlNode& description, CalibratedCamera& camera);
+// Empty if `map` names no topic under that key.
+std::string ReadTopic(const YamlNode& map, std::string_view key);
+
+// ASL and Kalibr share their keys for the noise and the lens.
 ImuNoise ReadNoiseDensities(const YamlNode& imu);
 CalibratedCamera ReadLens(const YamlNode& camera, const char* distortion_key);
 

@@ -134,6 +134,23 @@ double ReadNoiseFigure(const YamlNode& node) {
   return node.Number();
 }
 
+void ReadMaskKeys(const YamlNode& description, CalibratedCamera& camera) {
+  if (const YamlNode* mask = description.Find("mask")) camera.mask_file = mask->Path();
+  const YamlNode* hides = description.Find("mask_hides");
+  if (hides == nullptr) return;
+  const std::string color = Lowercase(hides->Text());
+  if (color != "black" && color != "white") hides->Fail("must be black or white");
+  camera.mask_hides = color == "black" ? MaskColor::kBlack : MaskColor::kWhite;
+}
+
+// A topic is only passed on, so unlike Find() this refuses nothing.
+std::string ReadTopic(const YamlNode& map, std::string_view key) {
+  for (const YamlNode& child : map.children) {
+    if (child.key == key) return child.scalar;
+  }
+  return "";
+}
+
 ImuNoise ReadNoiseDensities(const YamlNode& imu) {
   return {ReadNoiseFigure(imu.At("gyroscope_noise_density")),
           ReadNoiseFigure(imu.At("accelerometer_noise_density")),
@@ -151,7 +168,8 @@ CalibratedCamera ReadLens(const YamlNode& camera, const char* distortion_key) {
   ReadProjection(camera, lens);
   ReadDistortion(camera.At("distortion_model"), camera.At(distortion_key), lens);
   CheckIntrinsics(lens, camera);
-  if (const YamlNode* mask = camera.Find("mask")) result.mask_file = mask->Path();
+  ReadMaskKeys(camera, result);
+  result.topic = ReadTopic(camera, "rostopic");
   return result;
 }
 

@@ -14,6 +14,7 @@ Config ReadConfig(const YamlNode& root) {
     root.Fail("this is a calibration file; give it with --calibration");
   }
   Config config;
+  config.notes = root.notes;
   YamlNode options = root;
   if (const YamlNode* section = root.Find("calibration")) {
     config.calibration = ReadCalibration({*section});

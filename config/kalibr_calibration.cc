@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "marvio/config/calibration_formats.h"
 
@@ -21,9 +22,34 @@ std::optional<Eigen::Isometry3d> ReadImuFromCamera(const YamlNode& camera) {
   if (forward == nullptr) return ReadTransform(*backward).inverse();
   if (backward != nullptr &&
       !AreClose(ReadTransform(*forward), ReadTransform(*backward).inverse())) {
-    backward->Fail("not the inverse of T_imu_cam; remove the wrong one");
+    backward->Fail(
+        "not the inverse of T_imu_cam; remove the wrong one (Kalibr updates only T_cam_imu)");
   }
   return ReadTransform(*forward);
+}
+
+// A second camera may be placed twice: on the IMU, and on the first camera. Kalibr makes the two
+// agree, but after an edit either may be the stale one, and other programs differ on which counts.
+void CompareWithChain(const YamlNode& chained, CalibratedCamera& second, CalibrationParts& parts) {
+  const Eigen::Isometry3d given = ReadTransform(chained);
+  const Eigen::Isometry3d implied =
+      second.camera.imu_from_camera.inverse() * parts.cameras.back().camera.imu_from_camera;
+  if (AreClose(given, implied)) return;
+  const double degrees = Eigen::AngleAxisd(given.linear().transpose() * implied.linear()).angle() *
+                         180 / std::numbers::pi;
+  const double distance = (given.translation() - implied.translation()).norm();
+  parts.notes.push_back(chained.Message(
+      fmt::format("differs by {:.2f} degrees and {:.1f} mm from the two cameras' poses on the IMU",
+                  degrees, 1e3 * distance)));
+  // Stereo matching bears this much, which rounded figures can cause.
+  constexpr double kMaxDegrees = 0.3;
+  constexpr double kMaxShareOfBaseline = 0.02;
+  if (degrees <= kMaxDegrees && distance <= kMaxShareOfBaseline * given.translation().norm()) {
+    parts.notes.back() += ", which are used";
+  } else {
+    second.fault = parts.notes.back() +=
+        "; for stereo, remove whichever is wrong: this, or cam1's T_cam_imu or T_imu_cam";
+  }
 }
 
 void ReadChainCamera(const YamlNode& node, CalibrationParts& parts) {
@@ -31,6 +57,7 @@ void ReadChainCamera(const YamlNode& node, CalibrationParts& parts) {
   const YamlNode* chained = parts.cameras.empty() ? nullptr : node.Find("T_cn_cnm1");
   if (const auto imu_from_camera = ReadImuFromCamera(node)) {
     next.camera.imu_from_camera = *imu_from_camera;
+    if (chained != nullptr) CompareWithChain(*chained, next, parts);
   } else if (chained != nullptr) {
     next.camera.imu_from_camera =
         parts.cameras.back().camera.imu_from_camera * ReadTransform(*chained).inverse();
@@ -66,15 +93,20 @@ void NoteImuIntrinsics(const YamlNode& imu, CalibrationParts& parts) {
 
 void ReadKalibrImu(const YamlNode& imu, CalibrationParts& parts) {
   parts.imu_noise = ReadNoiseDensities(imu);
-  // Kalibr relates the cameras to its first IMU, and each further IMU to that one by these two.
-  constexpr const char* kNotTheReference =
-      "this is not the IMU that the cameras were calibrated against; marvio supports no other";
+  parts.imu_topic = ReadTopic(imu, "rostopic");
+  // Kalibr's results relate the cameras to the first IMU, and each further IMU to that one by these
+  // two keys. Neither Kalibr nor OpenVINS reads them, so an offset alone is someone's edit.
   const YamlNode* pose = imu.Find("T_i_b");
   if (pose != nullptr && !AreClose(ReadTransform(*pose), Eigen::Isometry3d::Identity())) {
-    pose->Fail(kNotTheReference);
+    pose->Fail(
+        "not the identity, which in Kalibr's results marks a second IMU; give the first one, or "
+        "remove this key if the cameras' poses refer to this IMU, as OpenVINS assumes");
   }
-  const YamlNode* offset = imu.Find("time_offset");
-  if (offset != nullptr && offset->Number() != 0) offset->Fail(kNotTheReference);
+  if (const YamlNode* offset = imu.Find("time_offset");
+      offset != nullptr && offset->Number() != 0) {
+    parts.notes.push_back(offset->Message(
+        "has no effect, as in OpenVINS; the clocks' offset is cam0's timeshift_cam_imu"));
+  }
   NoteImuIntrinsics(imu, parts);
 }
 
@@ -84,6 +116,35 @@ std::string FormatTransform(const char* key, const Eigen::Isometry3d& transform)
     yaml += fmt::format("  - {}\n", FormatList({row[0], row[1], row[2], row[3]}));
   }
   return yaml;
+}
+
+std::string FormatTopic(const char* indent, const std::string& topic) {
+  return topic.empty() ? "" : fmt::format("{}rostopic: {}\n", indent, YamlString(topic));
+}
+
+std::string FormatChainCamera(const CalibrationParts& parts, std::size_t index) {
+  const CalibratedCamera& each = parts.cameras[index];
+  std::string yaml = fmt::format("cam{}:\n{}", index,
+                                 FormatLens(each.camera.intrinsics, "  ", "distortion_coeffs"));
+  // Kalibr reads the first. The second reads back without an inversion's rounding.
+  yaml += FormatTransform("T_cam_imu", each.camera.imu_from_camera.inverse());
+  yaml += FormatTransform("T_imu_cam", each.camera.imu_from_camera);
+  yaml += fmt::format("  timeshift_cam_imu: {}\n", FormatReal(parts.time_offset));
+  if (!each.mask_file.empty()) {
+    yaml += fmt::format("  mask: {}\n", YamlString(each.mask_file.string()));
+  }
+  if (each.mask_hides != MaskColor::kNotGiven) {
+    yaml +=
+        fmt::format("  mask_hides: {}\n", each.mask_hides == MaskColor::kBlack ? "black" : "white");
+  }
+  return yaml + FormatTopic("  ", each.topic);
+}
+
+std::string FormatChainImu(const CalibrationParts& parts, const std::string& indent) {
+  if (!parts.imu_noise) return "";
+  const std::string inner = indent + "  ";
+  return fmt::format("{}imu0:\n{}{}", indent, FormatNoiseDensities(*parts.imu_noise, inner.c_str()),
+                     FormatTopic(inner.c_str(), parts.imu_topic));
 }
 
 }  // namespace
@@ -96,6 +157,7 @@ bool IsKalibrFile(const YamlNode& root) {
 CalibrationParts ReadKalibrFile(const YamlNode& root) {
   CalibrationParts parts;
   parts.camera_file = *root.file;
+  parts.notes = root.notes;
   for (int i = 0; const YamlNode* camera = root.Find(fmt::format("cam{}", i)); ++i) {
     if (i == kMaxCameras) {
       parts.notes.push_back(camera->Message("not used; marvio takes the first two cameras"));
@@ -111,30 +173,50 @@ CalibrationParts ReadKalibrFile(const YamlNode& root) {
   return parts;
 }
 
+CalibrationParts ReadNoiseInCamchain(const YamlNode& root) {
+  CalibrationParts parts;
+  const YamlNode* camera = root.Find("cam0");
+  const YamlNode* imu = camera != nullptr ? camera->Find("imu0") : nullptr;
+  if (imu != nullptr) ReadKalibrImu(*imu, parts);
+  return parts;
+}
+
 std::string FormatKalibr(const CalibrationParts& parts) {
   std::string yaml;
-  for (int index = 0; const auto& [camera, mask_file] : parts.cameras) {
-    yaml += fmt::format("cam{}:\n{}", index++,
-                        FormatLens(camera.intrinsics, "  ", "distortion_coeffs"));
-    // Kalibr reads the first. The second reads back without an inversion's rounding.
-    yaml += FormatTransform("T_cam_imu", camera.imu_from_camera.inverse());
-    yaml += FormatTransform("T_imu_cam", camera.imu_from_camera);
-    yaml += fmt::format("  timeshift_cam_imu: {}\n", FormatReal(parts.time_offset));
-    if (!mask_file.empty()) yaml += fmt::format("  mask: {}\n", YamlString(mask_file.string()));
+  for (std::size_t i = 0; i < parts.cameras.size(); ++i) yaml += FormatChainCamera(parts, i);
+  return yaml + FormatChainImu(parts, "");
+}
+
+// Kalibr takes every key at the top for a camera. It needs topics; where no file gave one, these
+// are the names that its kalibr_bagcreater uses.
+std::string FormatCamchain(const CalibrationParts& parts) {
+  const std::vector<CalibratedCamera>& cameras = parts.cameras;
+  std::string yaml;
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    yaml += FormatChainCamera(parts, i);
+    if (cameras[i].topic.empty()) yaml += FormatTopic("  ", fmt::format("/cam{}/image_raw", i));
+    yaml += fmt::format("  cam_overlaps: [{}]\n", cameras.size() == 2 ? std::to_string(1 - i) : "");
+    yaml += i == 0 ? FormatChainImu(parts, "  ")
+                   : FormatTransform("T_cn_cnm1", cameras[i].camera.imu_from_camera.inverse() *
+                                                      cameras[i - 1].camera.imu_from_camera);
   }
-  if (parts.imu_noise) yaml += "imu0:\n" + FormatNoiseDensities(*parts.imu_noise, "  ");
   return yaml;
+}
+
+std::string FormatKalibrImu(const CalibrationParts& parts, double rate) {
+  return fmt::format("{}{}update_rate: {:.1f}\n",
+                     FormatNoiseDensities(parts.imu_noise.value_or(ImuNoise()), ""),
+                     FormatTopic("", parts.imu_topic.empty() ? "/imu0" : parts.imu_topic), rate);
 }
 
 std::string FormatCalibration(const Calibration& calibration,
                               const std::vector<std::filesystem::path>& mask_files) {
   CalibrationParts parts;
-  for (std::size_t i = 0; i < calibration.cameras.size(); ++i) {
-    parts.cameras.push_back({calibration.cameras[i], i < mask_files.size() ? mask_files[i] : ""});
+  parts.TakeValuesFrom(calibration);
+  for (std::size_t i = 0; i < std::min(parts.cameras.size(), mask_files.size()); ++i) {
+    parts.cameras[i].mask_file = mask_files[i];
   }
-  parts.time_offset = calibration.time_offset;
-  parts.imu_noise = calibration.imu_noise;
-  return FormatKalibr(parts);
+  return FormatCamchain(parts);
 }
 
 }  // namespace marvio

@@ -49,11 +49,12 @@ CalibratedCamera ReadVinsCamera(const YamlNode& camera) {
     model.Fail(Quoted(model.scalar) + " is not supported; use PINHOLE, MEI or KANNALA_BRANDT");
   }
   CheckIntrinsics(lens, model);
-  if (const YamlNode* mask = camera.Find("mask")) result.mask_file = mask->Path();
+  ReadMaskKeys(camera, result);
   return result;
 }
 
-std::vector<CalibratedCamera> ReadVinsFusionCameras(const YamlNode& root) {
+std::vector<CalibratedCamera> ReadVinsFusionCameras(const YamlNode& root,
+                                                    std::vector<std::string>& notes) {
   const YamlNode& count = root.At("num_of_cam");
   if (count.Integer() < 1 || count.Integer() > kMaxCameras) count.Fail("must be 1 or 2");
   std::vector<CalibratedCamera> cameras;
@@ -62,7 +63,12 @@ std::vector<CalibratedCamera> ReadVinsFusionCameras(const YamlNode& root) {
     if (std::error_code error; !std::filesystem::is_regular_file(file.Path(), error)) {
       file.Fail(Quoted(file.scalar) + " is not a file in this config's folder");
     }
-    cameras.push_back(ReadVinsCamera(ReadYamlFile(file.Path())));
+    const YamlNode camera = ReadYamlFile(file.Path());
+    notes.insert(notes.end(), camera.notes.begin(), camera.notes.end());
+    cameras.push_back(ReadVinsCamera(camera));
+    cameras.back().topic = ReadTopic(root, fmt::format("image{}_topic", i));
+    // A mask in the config itself is for the cameras whose own files name none.
+    if (cameras.back().mask_file.empty()) ReadMaskKeys(root, cameras.back());
     cameras.back().camera.imu_from_camera = ReadTransform(root.At(fmt::format("body_T_cam{}", i)));
   }
   return cameras;
@@ -70,6 +76,7 @@ std::vector<CalibratedCamera> ReadVinsFusionCameras(const YamlNode& root) {
 
 CalibratedCamera ReadVinsMonoCamera(const YamlNode& root) {
   CalibratedCamera result = ReadVinsCamera(root);
+  result.topic = ReadTopic(root, "image_topic");
   result.camera.imu_from_camera.linear() = ReadRotation(root.At("extrinsicRotation"));
   result.camera.imu_from_camera.translation() = ReadTranslation(root.At("extrinsicTranslation"));
   return result;
@@ -103,11 +110,14 @@ CalibrationParts ReadVinsFile(const YamlNode& root) {
   RefuseUnsupportedRig(root);
   CalibrationParts parts;
   parts.camera_file = *root.file;
-  parts.cameras = is_fusion ? ReadVinsFusionCameras(root) : std::vector{ReadVinsMonoCamera(root)};
+  parts.notes = root.notes;
+  parts.cameras =
+      is_fusion ? ReadVinsFusionCameras(root, parts.notes) : std::vector{ReadVinsMonoCamera(root)};
   if (const YamlNode* td = root.Find("td")) parts.time_offset = ReadTimeOffset(*td);
   parts.imu_noise = {ReadNoiseFigure(root.At("gyr_n")), ReadNoiseFigure(root.At("acc_n")),
                      ReadNoiseFigure(root.At("gyr_w")), ReadNoiseFigure(root.At("acc_w"))};
   parts.noise_is_per_sample = true;
+  parts.imu_topic = ReadTopic(root, "imu_topic");
   const YamlNode* fisheye = root.Find("fisheye");
   if (fisheye != nullptr && fisheye->Integer() != 0 && parts.cameras[0].mask_file.empty()) {
     parts.notes.push_back(fisheye->Message("VINS's own mask is not applied; add 'mask: FILE'"));

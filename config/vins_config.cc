@@ -49,6 +49,7 @@ constexpr auto kVinsCalibrationKeys = std::to_array<std::string_view>({
     "rolling_shutter",
     "fisheye",
     "mask",
+    "mask_hides",
 });
 
 // VINS measures parallax in the pixels of an imagined camera with this focal length.

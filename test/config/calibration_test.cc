@@ -1,3 +1,4 @@
+#include <opencv2/core.hpp>
 #include <random>
 
 #include "marvio/config/config.h"
@@ -174,7 +175,97 @@ TEST(Calibration, AVinsConfigMapsItsOptionsAndListsTheRest) {
   EXPECT_THAT(config.notes, ElementsAre("vins.yaml: these keys have no effect: imu_topic, freq"));
   config.calibration.ConvertNoiseToDensity(400);
   EXPECT_THAT(NumbersOf(options.imu.InMotion(*config.calibration.imu_noise)),
-              IsNear({1e-3, 1e-2, 2e-5, 2e-4}));
+              IsNear({1e-3 / std::sqrt(2), 1e-2 / std::sqrt(2), 2e-5, 2e-4}));
+}
+
+TEST(Calibration, VinsNoiseGivesTheVarianceThatVinsAssumes) {
+  for (const int rate : {100, 200, 1000}) {
+    // Over one second, VINS adds half of each step's two end samples, and one step of the bias.
+    const double dt = 1.0 / rate;
+    const auto white = [&](double sigma) {
+      return std::sqrt(rate * 2 * std::pow(sigma * dt / 2, 2));
+    };
+    const auto walk = [&](double sigma) { return std::sqrt(rate * std::pow(sigma * dt, 2)); };
+    CalibrationParts parts = ParseCalibration({kVinsMono});
+    parts.ConvertNoiseToDensity(rate);
+    EXPECT_THAT(NumbersOf(ImuOptions().InMotion(parts.ToCalibration().imu_noise)),
+                IsNear({white(0.02), white(0.2), walk(0.0004), walk(0.004)}));
+  }
+}
+
+TEST(Calibration, OfARepeatedVinsKeyTheFirstCounts) {
+  const CalibrationParts parts = ParseCalibration({kVinsMono + std::string("td:0.5")});
+  EXPECT_EQ(parts.time_offset, -0.004);
+  EXPECT_THAT(parts.notes, ElementsAre(HasSubstr("rig.yaml:30: td: given twice")));
+}
+
+// cam1 sits 0.5 m along cam0's x axis. `first_rows` are the first two of its T_cn_cnm1.
+CalibrationParts PlacedTwice(const std::string& first_rows) {
+  const std::string second = Replaced(Replaced(kKalibrCamera, "cam0", "cam1"), "-0.2]", "-0.7]");
+  return ParseCalibration(
+      {fmt::format("{}{}  T_cn_cnm1: [{}, 0,0,1,0, 0,0,0,1]", kKalibrCamera, second, first_rows)});
+}
+
+TEST(Calibration, TwoPosesOfTheSecondCameraMustAgree) {
+  EXPECT_THAT(PlacedTwice("1,0,0,-0.5, 0,1,0,0").notes, ElementsAre());
+  const CalibrationParts rounded = PlacedTwice("1,0.002,0,-0.502, -0.002,1,0,0");
+  EXPECT_THAT(rounded.notes, ElementsAre(HasSubstr("0.11 degrees and 2.0 mm")));
+  EXPECT_NEAR(rounded.ToCalibration().cameras[1].imu_from_camera.translation().y(), 0.7, 1e-12);
+  for (const char* rows :
+       {"1,0,0,-0.53, 0,1,0,0", "1,0,0,0.5, 0,1,0,0", "1,0.01,0,-0.5, -0.01,1,0,0"}) {
+    CalibrationParts parts = PlacedTwice(rows);
+    EXPECT_THAT(Refusal([&] { return parts.ToCalibration(); }),
+                AllOf(HasSubstr("rig.yaml:17: T_cn_cnm1: differs"), HasSubstr("remove whichever")));
+    parts.cameras.pop_back();
+    EXPECT_EQ(parts.ToCalibration().cameras.size(), 1);
+  }
+}
+
+TEST(Calibration, AnImuFilesTimeOffsetHasNoEffect) {
+  const std::string imu = "%YAML:1.0\nimu0:\n" + std::string(kKalibrNoise);
+  const CalibrationParts parts = ParseCalibration({kKalibrCamera, imu + "  time_offset: 0.02"});
+  EXPECT_EQ(parts.time_offset, -0.004);
+  EXPECT_THAT(parts.notes, ElementsAre(HasSubstr("time_offset: has no effect")));
+  const std::string moved = imu + "  T_i_b: [1,0,0,0.1, 0,1,0,0, 0,0,1,0, 0,0,0,1]";
+  EXPECT_THAT(Refusal([&] { ParseCalibration({moved}); }), HasSubstr("remove this key if"));
+}
+
+std::vector<std::string> KeysOf(const YamlNode& map) {
+  std::vector<std::string> keys;
+  keys.reserve(map.children.size());
+  for (const YamlNode& child : map.children) keys.push_back(child.key);
+  return keys;
+}
+
+// The keys are those that kalibr_common/ConfigReader.py asks for.
+TEST(Calibration, WritesTheFilesThatKalibrReads) {
+  CalibrationParts rig = PlacedTwice("1,0,0,-0.5, 0,1,0,0");
+  rig.FillFrom(ParseCalibration({kKalibrNoise + std::string("  rostopic: /my/imu")}));
+  rig.cameras[1].topic = "/my/right";
+  const std::string chain = FormatCamchain(rig);
+  const YamlNode root = ParseYaml(chain, "camchain.yaml");
+  ASSERT_THAT(KeysOf(root), ElementsAre("cam0", "cam1"));
+  for (const YamlNode& camera : root.children) {
+    EXPECT_THAT(KeysOf(camera),
+                testing::IsSupersetOf({"camera_model", "intrinsics", "distortion_model",
+                                       "distortion_coeffs", "resolution", "rostopic", "T_cam_imu",
+                                       "timeshift_cam_imu", "cam_overlaps"}));
+  }
+  EXPECT_THAT(chain, HasSubstr("[230.0, 231.0, 320.0, 240.0]"));  // it refuses integers
+  EXPECT_EQ(root.At("cam0").At("rostopic").Text(), "/cam0/image_raw");
+  EXPECT_EQ(root.At("cam1").At("rostopic").Text(), "/my/right");
+  EXPECT_THAT(root.At("cam1").At("T_cn_cnm1").children[0].Numbers(), IsNear({1, 0, 0, -0.5}));
+  const std::string imu = FormatKalibrImu(rig, 200);
+  EXPECT_EQ(ParseYaml(imu, "imu.yaml").At("update_rate").Number(), 200);
+  EXPECT_EQ(ParseYaml(imu, "imu.yaml").At("rostopic").Text(), "/my/imu");
+
+  for (const auto& files : {std::vector{chain}, {chain, imu}, {FormatKalibr(rig)}}) {
+    const CalibrationParts read = ParseCalibration(files);
+    EXPECT_EQ(NumbersOf(read), NumbersOf(rig));
+    EXPECT_EQ(NumbersOf(read.ToCalibration().imu_noise), NumbersOf(*rig.imu_noise));
+    EXPECT_THAT(read.notes, ElementsAre());
+  }
+  EXPECT_EQ(ParseCalibration({chain, Replaced(imu, "0.002", "0.5")}).imu_noise->accel_density, 0.5);
 }
 
 TEST(Calibration, NamesWhatItDoesNotApply) {
@@ -221,6 +312,7 @@ TEST(Calibration, AnyRigReadsBackToTheSameBits) {
     CalibrationParts& rig = config.calibration = ParseCalibration({kKalibrCamera, kKalibrNoise});
     rig.time_offset = 1e-5 * draw();
     rig.cameras[0].mask_file = "/it's a: \"mask\" #1.png";
+    rig.cameras[0].mask_hides = static_cast<MaskColor>(trial % 3);
     RigCamera& camera = rig.cameras[0].camera;
     camera.imu_from_camera = Eigen::Translation3d(draw(), draw(), draw()) *
                              Eigen::Quaterniond(draw(), -draw(), draw(), draw()).normalized();
@@ -235,6 +327,7 @@ TEST(Calibration, AnyRigReadsBackToTheSameBits) {
     const Config read = ReadConfig(ParseYaml(FormatConfig(config, false), "config.yaml"));
     ASSERT_EQ(NumbersOf(read.calibration), NumbersOf(rig));
     ASSERT_EQ(read.calibration.cameras[0].mask_file, rig.cameras[0].mask_file);
+    ASSERT_EQ(read.calibration.cameras[0].mask_hides, rig.cameras[0].mask_hides);
     ASSERT_EQ(FormatKalibr(read.calibration), FormatKalibr(rig));
   }
 }
@@ -253,7 +346,6 @@ class PublishedCalibrations : public testing::Test {
     return LoadCalibration(files);
   }
 
- private:
   std::filesystem::path shared_ = MARVIO_SOURCE_DIR "/../shared";
 };
 
@@ -269,6 +361,19 @@ TEST_F(PublishedCalibrations, EurocIsTheSameInEachFormat) {
   }
 }
 
+TEST_F(PublishedCalibrations, AStoredRunsCalibrationOpensWhole) {
+  const Calibration stored = Load("released/format-1", {"calibration"}).ToCalibration();
+  EXPECT_EQ(stored.cameras.at(0).imu_from_camera.translation().x(), -0.024017413777099934);
+  EXPECT_EQ(stored.time_offset, -0.0001233399705230279);
+  EXPECT_TRUE(Load("released/format-1", {"calibration"}).imu_noise.has_value());
+}
+
+TEST_F(PublishedCalibrations, OpenVinsMaskLeavesAllButTheRim) {
+  CalibrationParts parts = Load("calibrations/openvins_tumvi", {"kalibr_imucam_chain"});
+  parts.cameras[0].mask_file = shared_ / "calibrations/openvins_tumvi/mask_tumvi0.png";
+  EXPECT_NEAR(cv::mean(parts.ToCalibration().cameras[0].mask)[0] / 255, 0.95, 0.01);
+}
+
 TEST_F(PublishedCalibrations, EachLoadsOrHasItsFaultNamed) {
   using enum CameraModel;
   using Names = std::vector<std::string>;
@@ -280,6 +385,7 @@ TEST_F(PublishedCalibrations, EachLoadsOrHasItsFaultNamed) {
            {"vins_fusion_d435i", {"realsense_stereo_imu_config"}, 2, kPinhole},
            {"vins_fusion_euroc", {"euroc_mono_imu_config"}, 1, kUnified},
            {"vins_fusion_euroc", {"euroc_stereo_imu_config"}, 2, kUnified},
+           {"vins_no_space", {"calibration_mono"}, 1, kPinhole},
            {"vins_mono", {"euroc_config"}, 1, kPinhole},
            {"vins_mono", {"tum_config"}, 1, kEquidistant},
        }) {
@@ -289,6 +395,9 @@ TEST_F(PublishedCalibrations, EachLoadsOrHasItsFaultNamed) {
   }
   EXPECT_THAT(Refusal([&] { return Load("calibrations/vins_mono", {"realsense_color_config"}); }),
               HasSubstr("rolling shutter"));
+  const auto two_poses =
+      Load("calibrations/kalibr_two_poses", {"camchain-imucam-euroc-noextrinsics"});
+  EXPECT_THAT(Refusal([&] { return two_poses.ToCalibration(); }), HasSubstr("1.72 degrees"));
   for (const std::string name : {"cam0", "imu0"}) {
     EXPECT_THAT(Refusal([&] { return Load("calibrations/malformed_asl", {name}); }),
                 AllOf(HasSubstr(name + ".yaml:3: not valid YAML"), HasSubstr("rows: 4 cols: 4")));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "marvio/config/text.h"
 #include "marvio/tools/process/parallel.h"
 
 namespace marvio {
@@ -12,7 +13,8 @@ constexpr int kReadAheadBytes = 12 << 20;
 // An uncompressed image is best read just before its use, so that it is still in the cache.
 int ChooseThreads(std::span<const FrameFiles> frames) {
   const auto& images = frames.front().images;
-  if (!IsCompressedImage(images[0].empty() ? images[1] : images[0])) return 1;
+  const std::string file = Lowercase(images[0].empty() ? images[1] : images[0]);
+  if (file.ends_with(".pgm") || file.ends_with(".ppm") || file.ends_with(".pnm")) return 1;
   return std::min(CoreCount(), 4);
 }
 
@@ -23,6 +25,7 @@ ImageLoader::ImageLoader(std::span<const FrameFiles> frames, const Calibration& 
     : frames_(frames) {
   for (const RigCamera& camera : calibration.cameras) {
     sizes_.emplace_back(camera.intrinsics.width, camera.intrinsics.height);
+    tone_mappers_.emplace_back(camera.mask);
   }
   if (threads == 0) threads = frames.empty() ? 1 : ChooseThreads(frames);
   const int frame_bytes = sizes_.front().area() * static_cast<int>(sizes_.size());
@@ -37,6 +40,17 @@ ImageLoader::~ImageLoader() {
 }
 
 std::vector<GrayImage> ImageLoader::Next() {
+  Slot slot = TakeSlot();
+  if (slot.error) std::rethrow_exception(slot.error);
+  for (std::size_t camera = 0; camera < slot.images.size(); ++camera) {
+    GrayImage& image = slot.images[camera];
+    if (image.pixels.depth() != CV_16U) continue;
+    image = {nullptr, tone_mappers_[camera].Map(image.pixels), ""};
+  }
+  return std::move(slot.images);
+}
+
+ImageLoader::Slot ImageLoader::TakeSlot() {
   std::unique_lock lock(mutex_);
   Slot& next = ring_[taken_ % ring_.size()];
   while (!next.ready) {
@@ -50,8 +64,7 @@ std::vector<GrayImage> ImageLoader::Next() {
   ++taken_;
   // Waking the helpers for a batch of frames costs less than waking them for each.
   if (claimed_ - taken_ <= ring_.size() * 3 / 4) has_room_.notify_all();
-  if (slot.error) std::rethrow_exception(slot.error);
-  return std::move(slot.images);
+  return slot;
 }
 
 bool ImageLoader::CanClaim() const {

@@ -7,8 +7,9 @@
 #include <thread>
 #include <vector>
 
-#include "marvio/tools/datasets/image_file.h"
+#include "marvio/config/gray_image.h"
 #include "marvio/tools/datasets/sequence.h"
+#include "marvio/tools/datasets/tone_mapper.h"
 
 namespace marvio {
 
@@ -20,7 +21,7 @@ class ImageLoader {
   ImageLoader(std::span<const FrameFiles> frames, const Calibration& calibration, int threads);
   ~ImageLoader();
 
-  // One image for each camera. Throws what reading them threw.
+  // One image for each camera, of 8 bits whatever its file has. Throws what reading them threw.
   std::vector<GrayImage> Next();
 
  private:
@@ -30,12 +31,14 @@ class ImageLoader {
     bool ready = false;
   };
 
+  Slot TakeSlot();
   [[nodiscard]] bool CanClaim() const;
   void ClaimAndLoad(std::unique_lock<std::mutex>& lock);
   void Help();
 
   std::span<const FrameFiles> frames_;
   std::vector<cv::Size> sizes_;
+  std::vector<ToneMapper> tone_mappers_;  // used only by the caller, so in the frames' order
 
   std::mutex mutex_;
   std::condition_variable has_room_;

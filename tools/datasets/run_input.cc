@@ -5,7 +5,6 @@
 #include "marvio/config/input_error.h"
 #include "marvio/config/option_table.h"
 #include "marvio/tools/checks/sequence_checks.h"
-#include "marvio/tools/datasets/image_file.h"
 
 namespace marvio {
 namespace {
@@ -65,17 +64,6 @@ void CutToSpan(RunInput& input) {
   }
 }
 
-void LoadMasks(const CalibrationParts& parts, RunInput& input) {
-  for (std::size_t i = 0; i < parts.cameras.size(); ++i) {
-    const std::filesystem::path& file = input.mask_files.emplace_back(parts.cameras[i].mask_file);
-    if (file.empty()) continue;
-    RigCamera& camera = input.calibration.cameras[i];
-    const GrayImage mask = ReadGrayImage(file, {camera.intrinsics.width, camera.intrinsics.height});
-    if (mask.pixels.empty()) throw InputError("cannot read the mask {}", mask.fault);
-    camera.mask = mask.pixels > 127;  // a JPEG's black is not quite zero
-  }
-}
-
 }  // namespace
 
 std::string DescribeInput(const RunInput& input) {
@@ -109,12 +97,13 @@ RunInput LoadRunInput(const RunRequest& request) {
 
   input.sequence = LoadSequence(folder, camera_count);
   CheckStamps(input.sequence);
-  const double imu_rate = MeasureStream(input.sequence.imu).rate;
-  parts.ConvertNoiseToDensity(imu_rate);
-  config.calibration.ConvertNoiseToDensity(imu_rate);
-  input.calibration = parts.ToCalibration();
+  input.notes.insert(input.notes.end(), input.sequence.notes.begin(), input.sequence.notes.end());
+  input.imu_rate = MeasureStream(input.sequence.imu).rate;
+  parts.ConvertNoiseToDensity(input.imu_rate);
+  config.calibration.ConvertNoiseToDensity(input.imu_rate);
+  input.calibration = parts.ToCalibration(&input.notes);
   input.camera_file = parts.camera_file;
-  LoadMasks(parts, input);
+  input.calibration_parts = std::move(parts);
   if (config.sequence.check) CheckImuUnits(input.sequence, config.odometry.imu.gravity);
   CutToSpan(input);
   return input;

@@ -22,12 +22,13 @@ struct RunInput {
   // Its `calibration` is the part that did not come from beside the data, so the config and the
   // sequence together reproduce the run.
   Config config;
-  Sequence sequence;                  // cut to the configured span and to the IMU's
-  int frames_without_imu = 0;         // in the configured span, and cut
-  Calibration calibration;            // of the cameras in use, with their masks
-  std::filesystem::path camera_file;  // that calibrates cam0
-  std::vector<std::filesystem::path> mask_files;
-  std::vector<std::string> notes;  // to show once
+  Sequence sequence;                   // cut to the configured span and to the IMU's
+  int frames_without_imu = 0;          // in the configured span, and cut
+  Calibration calibration;             // of the cameras in use, with their masks
+  std::filesystem::path camera_file;   // that calibrates cam0
+  CalibrationParts calibration_parts;  // that `calibration` was made from
+  double imu_rate = 0;                 // Hz, over the whole sequence
+  std::vector<std::string> notes;      // to show once
 };
 
 // Names the sequence and its calibration, for a fault that may lie in either.

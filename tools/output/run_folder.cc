@@ -16,7 +16,8 @@ constexpr std::array kRunFiles = {
     run_file::kConfig,  run_file::kCalibration, run_file::kTrajectory, run_file::kSmoothed,
     run_file::kTruth,   run_file::kImuRate,     run_file::kStates,     run_file::kFrames,
     run_file::kPriors,  run_file::kCovariance,  run_file::kLandmarks,  run_file::kTracks,
-    run_file::kSystems, run_file::kPoseGraph,   run_file::kReport,     run_file::kSummary};
+    run_file::kSystems, run_file::kPoseGraph,   run_file::kReport,     run_file::kImuCalibration,
+    run_file::kSummary};
 
 // Users give these names to their own inputs too.
 void RefuseUsersFiles(const std::filesystem::path& folder) {

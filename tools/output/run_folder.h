@@ -11,6 +11,7 @@ namespace run_file {
 inline constexpr const char* kSummary = "summary.json";
 inline constexpr const char* kConfig = "config.yaml";
 inline constexpr const char* kCalibration = "calibration.yaml";
+inline constexpr const char* kImuCalibration = "calibration_imu.yaml";
 inline constexpr const char* kTrajectory = "trajectory.tum";
 inline constexpr const char* kSmoothed = "smoothed.tum";
 inline constexpr const char* kTruth = "groundtruth.tum";

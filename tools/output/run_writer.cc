@@ -62,8 +62,10 @@ void RunWriter::Finish(const Odometry& odometry, std::span<const StatePair> comp
   if (covariance_) covariance_->Flush();
   if (imu_rate_) imu_rate_->Flush();
   if (pose_graph_) pose_graph_->Flush();
-  WriteWholeFile(folder_ / run_file::kCalibration,
-                 FormatCalibration(odometry.CurrentCalibration(), input_.mask_files));
+  CalibrationParts refined = input_.calibration_parts;
+  refined.TakeValuesFrom(odometry.CurrentCalibration());
+  WriteWholeFile(folder_ / run_file::kCalibration, FormatCamchain(refined));
+  WriteWholeFile(folder_ / run_file::kImuCalibration, FormatKalibrImu(refined, input_.imu_rate));
   if (input_.config.output.landmarks) {
     for (const MapPoint& point : odometry.PendingPoints()) points_.push_back(point);
     WritePly(points_, folder_ / run_file::kLandmarks);

@@ -28,10 +28,10 @@ std::string DigestOfFile(const std::filesystem::path& file) {
 
 // What a run's result depends on, beside its config, the program and the images' pixels.
 std::string DescribeData(const RunInput& input) {
-  std::string text = FormatCalibration(input.calibration);
+  std::string text = FormatKalibr(input.calibration_parts);
   for (const std::filesystem::path& table : input.sequence.tables) text += DigestOfFile(table);
-  for (const std::filesystem::path& mask : input.mask_files) {
-    if (!mask.empty()) text += DigestOfFile(mask);
+  for (const CalibratedCamera& camera : input.calibration_parts.cameras) {
+    if (!camera.mask_file.empty()) text += DigestOfFile(camera.mask_file);
   }
   return text;
 }

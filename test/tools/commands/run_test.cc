@@ -140,6 +140,8 @@ TEST_F(CommandLine, RunWritesAFolderThatStandsAloneAndReproduces) {
   const Calibration refined = LoadCalibration({folder_ / "a/calibration.yaml"}).ToCalibration();
   EXPECT_TRUE(
       refined.cameras[1].imu_from_camera.isApprox(calibration_.cameras[1].imu_from_camera, 0.02));
+  EXPECT_THAT(Text("a/calibration.yaml"), AllOf(HasSubstr("T_cn_cnm1"), HasSubstr("rostopic")));
+  EXPECT_THAT(Text("a/calibration_imu.yaml"), HasSubstr("update_rate: 200.0"));
 
   std::filesystem::remove(folder_ / "rig.yaml");
   ASSERT_EQ(RunInto("b", {"--config", folder_ / "a/config.yaml", "--threads", "3"}), 0);

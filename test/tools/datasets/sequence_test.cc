@@ -4,6 +4,7 @@
 #include <opencv2/core.hpp>
 
 #include "marvio/config/text.h"
+#include "marvio/tools/datasets/image_file.h"
 #include "marvio/tools/datasets/image_loader.h"
 #include "marvio/tools/datasets/run_input.h"
 #include "test/scratch_folder.h"
@@ -11,6 +12,7 @@
 namespace marvio {
 namespace {
 
+using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -78,7 +80,13 @@ TEST_F(TinySequence, PairsImagesByStampAndReadsNoCam1InMono) {
   EXPECT_THAT(frames[2].images, ElementsAre(HasSubstr("cam0/data/2."), HasSubstr("cam1/data/2.")));
   EXPECT_EQ(frames[2].stamp, Stamp(100));
 
-  folder_.Write("room/mav0/cam1/data.csv", Replaced(images, "0000000,", "5000000,"));
+  folder_.Write("room/mav0/cam1/data.csv", Replaced(images, "0000000,", "3000000,"));
+  const RunInput late = Load();
+  ASSERT_EQ(late.sequence.frames.size(), 21);
+  EXPECT_THAT(late.sequence.frames[2].images, ElementsAre(HasSubstr("/2."), HasSubstr("/2.")));
+  EXPECT_THAT(late.notes, Contains(HasSubstr("20 images are stamped 1 to 3.0 ms apart")));
+
+  folder_.Write("room/mav0/cam1/data.csv", Replaced(images, "1520", "1521"));
   EXPECT_THAT(Refusal([&] { return Load(); }), HasSubstr("different clocks"));
   EXPECT_EQ(Load({"cameras=mono"}).calibration.cameras.size(), 1);
 }
@@ -95,9 +103,40 @@ TEST_F(TinySequence, ReadsAMaskBesideItsCalibration) {
   folder_.Write("room/dso/camchain.yaml", Replaced(chain, "cam1: {", "cam1: {mask: m.pgm, "));
   EXPECT_THAT(Refusal([&] { return Load(); }), HasSubstr("cannot read the mask"));
   folder_.Write("room/dso/m.pgm", Pgm(3).replace(12, 5, 5, '\xFF'));
-  const Calibration calibration = Load().calibration;
-  EXPECT_TRUE(calibration.cameras[0].mask.empty());
-  EXPECT_EQ(cv::countNonZero(calibration.cameras[1].mask), 5);
+  const RunInput input = Load();
+  EXPECT_TRUE(input.calibration.cameras[0].mask.empty());
+  EXPECT_EQ(cv::countNonZero(input.calibration.cameras[1].mask), 123);
+  EXPECT_THAT(input.notes, Contains(HasSubstr("m.pgm: this mask is taken to hide its white 4%")));
+}
+
+TEST_F(TinySequence, GroundTruthIsMovedFromItsSensorToTheImu) {
+  // The marker is turned a quarter about the world's z, and a further quarter from the body.
+  const double half = std::sqrt(0.5);
+  folder_.Write("room/mav0/mocap0/data.csv",
+                fmt::format("{0},1,2,3,{1},0,0,{1}\n", Stamp(0), half));
+  folder_.Write("room/mav0/mocap0/sensor.yaml", "T_BS: [0,-1,0,0.5, 1,0,0,0, 0,0,1,0, 0,0,0,1]");
+  const NavState body = Load().sequence.truth.at(0);
+  EXPECT_TRUE(body.position.isApprox(Eigen::Vector3d(0.5, 2, 3)));
+  EXPECT_TRUE(body.world_from_imu.matrix().isIdentity());
+
+  folder_.Write("room/mav0/imu0/sensor.yaml",
+                "{gyroscope_noise_density: 1, accelerometer_noise_density: 2,"
+                " gyroscope_random_walk: 3, accelerometer_random_walk: 4,"
+                " T_BS: [1,0,0,0, 0,-1,0,0.25, 0,0,-1,0, 0,0,0,1]}");
+  const NavState imu = Load().sequence.truth.at(0);
+  EXPECT_TRUE(imu.position.isApprox(Eigen::Vector3d(0.5, 2.25, 3)));
+  EXPECT_TRUE(imu.world_from_imu.matrix().diagonal().isApprox(Eigen::Vector3d(1, -1, -1)));
+
+  folder_.Write("room/mav0/mocap0/sensor.yaml", "T_BS: [1, 2");
+  EXPECT_THAT(Load().notes, Contains(HasSubstr("compared without this file's T_BS")));
+}
+
+TEST_F(TinySequence, SaysThatARowWasCutOff) {
+  const std::string imu = Text("room/mav0/imu0/data.csv");
+  folder_.Write("room/mav0/imu0/data.csv", imu.substr(0, imu.size() - 9));
+  const RunInput input = Load();
+  EXPECT_EQ(input.sequence.imu.size(), 200);
+  EXPECT_THAT(input.notes, Contains(HasSubstr("imu0/data.csv:201: the last row is cut off")));
 }
 
 TEST_F(TinySequence, SaysWhatIsNotASequence) {
@@ -107,25 +146,44 @@ TEST_F(TinySequence, SaysWhatIsNotASequence) {
   EXPECT_THAT(Refusal([&] { FindSensorFolder(folder_ / "hall"); }), HasSubstr("no such folder"));
 }
 
-TEST_F(TinySequence, EveryImageTypeGivesTheSameGrey) {
+// Writes 16x8 pixels, all of whose samples are `value`, with a gAMA chunk that calls them linear.
+void WriteLinearPng(const std::string& file, int bits, int color_type, int value) {
+  std::FILE* stream = std::fopen(file.c_str(), "wb");
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  png_init_io(png, stream);
+  png_set_IHDR(png, info, 16, 8, bits, color_type, PNG_INTERLACE_ADAM7, 0, 0);
+  png_set_gAMA(png, info, 1.0);
+  std::vector<png_byte> row(png_get_rowbytes(png, info), value & 255);
+  for (std::size_t i = 0; bits == 16 && i < row.size(); i += 2) row[i] = value >> 8;
+  std::vector<png_bytep> rows(8, row.data());
+  png_set_rows(png, info, rows.data());
+  png_write_png(png, info, PNG_TRANSFORM_IDENTITY, nullptr);
+  png_destroy_write_struct(&png, &info);
+  std::fclose(stream);
+}
+
+TEST_F(TinySequence, EveryImageTypeGivesTheStoredGrey) {
   const cv::Mat colour(8, 16, CV_8UC3, cv::Scalar::all(100));
   folder_.Write("grey.pgm", Pgm(100));
   WritePng(folder_ / "grey.PNG", cv::Mat(8, 16, CV_8UC1, 100));
   WritePng(folder_ / "colour.png", colour);
   stbi_write_jpg((folder_ / "colour.jpg").c_str(), 16, 8, 3, colour.data, 100);
-  // This one says that it is linear, which must not change its values.
-  png_image deep{};
-  deep.version = PNG_IMAGE_VERSION;
-  deep.width = 16;
-  deep.height = 8;
-  deep.format = PNG_FORMAT_LINEAR_Y;
-  const std::vector<std::uint16_t> samples(128, 100 * 256 + 200);
-  png_image_write_to_file(&deep, (folder_ / "deep.png").c_str(), 0, samples.data(), 0, nullptr);
+  WriteLinearPng(folder_ / "linear.png", 8, PNG_COLOR_TYPE_GRAY, 100);
+  WriteLinearPng(folder_ / "deep.png", 16, PNG_COLOR_TYPE_GRAY, 1000);
+  WriteLinearPng(folder_ / "deep_colour.png", 16, PNG_COLOR_TYPE_RGB, 1000);
+  const auto thousands = [](int count) {
+    return Replaced(std::string(count, 'x'), "x", "\x03\xE8");
+  };
+  folder_.Write("deep.pgm", "P5\n# 10 bits\n16 8 #\n1023\n" + thousands(128) + "\n");
+  folder_.Write("deep.ppm", "P6 16 8 65535 " + thousands(3 * 128));
 
-  for (const std::string name : {"grey.pgm", "grey.PNG", "colour.png", "colour.jpg", "deep.png"}) {
+  for (const std::string name : {"grey.pgm", "grey.PNG", "colour.png", "colour.jpg", "linear.png",
+                                 "deep.png", "deep_colour.png", "deep.pgm", "deep.ppm"}) {
     const GrayImage image = Image(name);
     ASSERT_EQ(image.fault, "");
-    EXPECT_EQ(cv::countNonZero(image.pixels == 100), 128) << name;
+    EXPECT_EQ(cv::countNonZero(image.pixels == (name.starts_with("deep") ? 1000 : 100)), 128)
+        << name;
     EXPECT_THAT(Refusal([&] {
                   ReadGrayImage(folder_ / name, {16, 9});
                 }),
@@ -136,6 +194,27 @@ TEST_F(TinySequence, EveryImageTypeGivesTheSameGrey) {
     }
   }
   EXPECT_THAT(Image("absent.png").fault, HasSubstr("No such file"));
+}
+
+TEST_F(TinySequence, TheLoaderMapsDeepImagesAlikeWithAnyThreads) {
+  for (int i = 0; i <= 20; ++i) {
+    std::string pgm = "P5 16 8 16383 ";
+    for (int pixel = 0; pixel < 128; ++pixel) {
+      const int value = 7000 + 20 * i + 5 * pixel;
+      pgm += {static_cast<char>(value >> 8), static_cast<char>(value)};
+    }
+    folder_.Write(fmt::format("room/mav0/cam0/data/{}.pgm", i), pgm);
+  }
+  const RunInput input = Load();
+  ImageLoader alone(input.sequence.frames, input.calibration, 1);
+  ImageLoader helped(input.sequence.frames, input.calibration, 4);
+  for (int i = 0; i <= 20; ++i) {
+    const std::vector<GrayImage> images = alone.Next();
+    const cv::Mat& image = images[0].pixels;
+    ASSERT_EQ(image.type(), CV_8UC1);
+    EXPECT_GT(image.at<std::uint8_t>(7, 15) - image.at<std::uint8_t>(0, 0), 150);
+    EXPECT_EQ(cv::norm(image, helped.Next()[0].pixels), 0);
+  }
 }
 
 TEST_F(TinySequence, TheLoaderKeepsTheOrderOfImagesAndErrors) {

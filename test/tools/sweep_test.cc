@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "marvio/tools/sweep/ranking.h"
 #include "test/tools/user_shell.h"
 
@@ -19,6 +21,58 @@ TEST(SweepGrid, CrossesTheKeysThatHaveSeveralValues) {
 
 TEST(SweepCsv, KeepsTextAsText) {
   EXPECT_EQ(FormatCsv({{"a,\"b\"", "=SUM(A1)", "-1.5", ""}}), "\"a,\"\"b\"\"\",'=SUM(A1),-1.5,\n");
+}
+
+// Ranks the configs "a", "b", ... by their ATE on the sequences "s0", "s1", ... A run with an ATE
+// of zero has failed.
+SweepResults RankByAte(const std::vector<std::vector<double>>& ates) {
+  const ScratchFolder folder;
+  Grid grid;
+  grid.keys = {"config"};
+  std::vector<SweepJob> jobs;
+  for (std::size_t point = 0; point < ates.size(); ++point) {
+    grid.points.push_back({std::string(1, static_cast<char>('a' + point))});
+    for (std::size_t i = 0; i < ates[point].size(); ++i) {
+      const double ate = ates[point][i];
+      const nlohmann::json summary = {{"status", ate > 0 ? "complete" : "diverged"},
+                                      {"partial", false},
+                                      {"message", "diverged"},
+                                      {"counts", {{"frames", 1000}}},
+                                      {"timings", {{"cpu_s", ate}}},
+                                      {"error", {{"ate_m", ate}, {"rpe_m", ate}}}};
+      SweepJob& job = jobs.emplace_back();
+      job.point = point;
+      job.sequence = folder.Write(fmt::format("s{}/data", i), "").parent_path();
+      job.folder =
+          folder.Write(fmt::format("{}-{}/summary.json", point, i), summary.dump()).parent_path();
+    }
+  }
+  return CollectResults(grid, jobs);
+}
+
+TEST(SweepRanking, ComparesConfigsOnTheSameSequences) {
+  // Over its own successes "a" would win, because the sequence that it fails is the hard one.
+  const SweepResults results = RankByAte({{2, 1, 0}, {1, 0, 9}});
+  EXPECT_EQ(FormatCsv(results.ranking),
+            "config,ate_m,rpe_m,cpu_ms,failures\n"
+            "b,1.0000,1.0000,1.00,1\n"
+            "a,2.0000,2.0000,2.00,1\n");
+  EXPECT_THAT(results.left_out, ElementsAre("s1", "s2"));
+}
+
+TEST(SweepRanking, AConfigThatFailsMoreDoesNotNarrowTheComparison) {
+  const SweepResults results = RankByAte({{0.5, 0, 0}, {1, 9, 0}, {2, 4, 0}});
+  EXPECT_EQ(FormatCsv(results.ranking),
+            "config,ate_m,rpe_m,cpu_ms,failures\n"
+            "c,3.0000,3.0000,3.00,1\n"
+            "b,5.0000,5.0000,5.00,1\n"
+            "a,,,,2\n");
+  EXPECT_THAT(results.left_out, testing::IsEmpty());
+}
+
+TEST(SweepRanking, GivesNoMeansWhereConfigsShareNoSequence) {
+  EXPECT_THAT(FormatCsv(RankByAte({{2, 0}, {0, 1}}).ranking),
+              testing::EndsWith("a,,,,1\nb,,,,1\n"));
 }
 
 TEST_F(SweepCommandTest, RefusesMistakesBeforeItRunsAnything) {

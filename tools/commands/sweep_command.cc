@@ -63,9 +63,13 @@ int ReportSweep(const Grid& grid, const std::vector<SweepJob>& jobs,
   }
   WriteWholeFile(output / "ranking.csv", FormatCsv(results.ranking));
   WriteWholeFile(output / "runs.csv", FormatCsv(results.runs));
-  fmt::print("{}\n{} of {} runs failed. This table is {}; runs.csv beside it lists each run.\n",
-             FormatAligned(results.ranking), results.failures.size(), jobs.size(),
-             (output / "ranking.csv").string());
+  fmt::print("{}\n", FormatAligned(results.ranking));
+  if (!results.left_out.empty()) {
+    fmt::print("The means leave out {}, where one of the leading configs has no result.\n",
+               Join(results.left_out, ", "));
+  }
+  fmt::print("{} of {} runs failed. This table is {}; runs.csv beside it lists each run.\n",
+             results.failures.size(), jobs.size(), (output / "ranking.csv").string());
   return results.failures.size() < jobs.size() ? kExitDone : kExitFailure;
 }
 

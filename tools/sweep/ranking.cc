@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <iomanip>
 #include <limits>
+#include <map>
+#include <set>
 #include <sstream>
 
 #include "marvio/config/text.h"
@@ -12,26 +14,53 @@
 namespace marvio {
 namespace {
 
-class OptionalMean {
- public:
-  void Add(std::optional<double> value) {
-    sum_ += value.value_or(0);
-    count_ += value ? 1 : 0;
-  }
-  [[nodiscard]] std::optional<double> Get() const {
-    return count_ > 0 ? std::optional(sum_ / count_) : std::nullopt;
-  }
-
- private:
-  double sum_ = 0;
-  int count_ = 0;
-};
+using SweepFigure = std::optional<double> JobOutcome::*;
+using SequenceSet = std::set<std::filesystem::path>;
 
 struct ConfigScore {
   std::size_t point = 0;
   int failures = 0;
-  OptionalMean ate, rpe, cpu_ms;
+  std::map<std::filesystem::path, JobOutcome> outcomes;  // by sequence
 };
+
+SequenceSet SequencesWith(SweepFigure figure, const ConfigScore& score) {
+  SequenceSet sequences;
+  for (const auto& [sequence, outcome] : score.outcomes) {
+    if (outcome.*figure) sequences.insert(sequence);
+  }
+  return sequences;
+}
+
+// Only the configs that can win decide. If all did, one that fails nearly everywhere would leave
+// the others to be ranked on a single sequence.
+SequenceSet ComparedSequences(SweepFigure figure, const std::vector<ConfigScore>& scores) {
+  const ConfigScore& leader = *std::ranges::min_element(scores, {}, &ConfigScore::failures);
+  SequenceSet compared = SequencesWith(figure, leader);
+  for (const ConfigScore& score : scores) {
+    if (score.failures > leader.failures) continue;
+    std::erase_if(compared,
+                  [&](const auto& sequence) { return !(score.outcomes.at(sequence).*figure); });
+  }
+  return compared;
+}
+
+// The mean of one figure for each config. It adds the sequences that it passes over to `left_out`.
+std::vector<std::optional<double>> ComparableMeans(SweepFigure figure,
+                                                   const std::vector<ConfigScore>& scores,
+                                                   SequenceSet& left_out) {
+  const SequenceSet compared = ComparedSequences(figure, scores);
+  std::vector<std::optional<double>> means;
+  for (const ConfigScore& score : scores) {
+    const SequenceSet present = SequencesWith(figure, score);
+    std::ranges::set_difference(present, compared, std::inserter(left_out, left_out.end()));
+    std::optional<double>& mean = means.emplace_back();
+    if (compared.empty() || !std::ranges::includes(present, compared)) continue;
+    double sum = 0;
+    for (const auto& sequence : compared) sum += *(score.outcomes.at(sequence).*figure);
+    mean = sum / static_cast<double>(compared.size());
+  }
+  return means;
+}
 
 std::string FigureCell(std::optional<double> number, int decimals) {
   return number ? fmt::format("{:.{}f}", *number, decimals) : "";
@@ -43,19 +72,23 @@ void AddRow(std::vector<std::string> options, const std::vector<std::string>& fi
   table.push_back(std::move(options));
 }
 
-TextTable RankConfigs(const Grid& grid, std::vector<ConfigScore> scores) {
-  std::ranges::stable_sort(scores, {}, [](const ConfigScore& score) {
-    return std::pair(score.failures, score.ate.Get().value_or(std::numeric_limits<double>::max()));
+void RankConfigs(const Grid& grid, std::vector<ConfigScore> scores, SweepResults& results) {
+  SequenceSet left_out;
+  const auto ate = ComparableMeans(&JobOutcome::ate, scores, left_out);
+  const auto rpe = ComparableMeans(&JobOutcome::rpe, scores, left_out);
+  const auto cpu_ms = ComparableMeans(&JobOutcome::cpu_ms, scores, left_out);
+  std::ranges::transform(left_out, std::back_inserter(results.left_out), SequenceName);
+
+  std::ranges::stable_sort(scores, {}, [&](const ConfigScore& score) {
+    return std::pair(score.failures, ate[score.point].value_or(std::numeric_limits<double>::max()));
   });
-  TextTable table;
-  AddRow(grid.keys, {"ate_m", "rpe_m", "cpu_ms", "failures"}, table);
+  AddRow(grid.keys, {"ate_m", "rpe_m", "cpu_ms", "failures"}, results.ranking);
   for (const ConfigScore& score : scores) {
     AddRow(grid.points[score.point],
-           {FigureCell(score.ate.Get(), 4), FigureCell(score.rpe.Get(), 4),
-            FigureCell(score.cpu_ms.Get(), 2), std::to_string(score.failures)},
-           table);
+           {FigureCell(ate[score.point], 4), FigureCell(rpe[score.point], 4),
+            FigureCell(cpu_ms[score.point], 2), std::to_string(score.failures)},
+           results.ranking);
   }
-  return table;
 }
 
 // A spreadsheet takes text that begins like a formula for one, unless an apostrophe comes first.
@@ -75,9 +108,7 @@ SweepResults CollectResults(const Grid& grid, std::span<const SweepJob> jobs) {
     const JobOutcome outcome = ReadOutcome(job);
     ConfigScore& score = scores[job.point];
     score.point = job.point;
-    score.ate.Add(outcome.ate);
-    score.rpe.Add(outcome.rpe);
-    score.cpu_ms.Add(outcome.cpu_ms);
+    score.outcomes[job.sequence] = outcome;
     if (!outcome.failure.empty()) {
       ++score.failures;
       results.failures.push_back(job.folder.string() + ": " + outcome.failure);
@@ -87,7 +118,7 @@ SweepResults CollectResults(const Grid& grid, std::span<const SweepJob> jobs) {
             FigureCell(outcome.cpu_ms, 3), outcome.failure, job.folder},
            results.runs);
   }
-  results.ranking = RankConfigs(grid, std::move(scores));
+  RankConfigs(grid, std::move(scores), results);
   return results;
 }
 

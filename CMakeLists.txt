@@ -37,7 +37,7 @@ function(marvio_compile_options target)
       -Wno-array-bounds)
   endif()
   # And this one inside std::string's operator+.
-  if(MARVIO_WERROR AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     target_compile_options(${target} PRIVATE -Wno-restrict)
   endif()
 endfunction()

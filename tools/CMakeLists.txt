@@ -6,6 +6,8 @@ find_library(STB_LIBRARY stb REQUIRED)
 marvio_folder(tools)
 include(report/embed.cmake)
 marvio_embed_report(marvio_tools)
+include(packaging/embed_presets.cmake)
+marvio_embed_presets(marvio_tools)
 target_compile_definitions(marvio_tools PRIVATE MARVIO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(marvio_tools
   PUBLIC marvio_config opencv::imgproc fmt::fmt gflags glog::glog nlohmann_json::nlohmann_json
@@ -15,5 +17,7 @@ add_executable(marvio main.cc)
 marvio_compile_options(marvio)
 target_link_libraries(marvio PRIVATE marvio_tools)
 set_target_properties(marvio PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# The library costs only one more link, and with it whoever has built the command can install.
+add_dependencies(marvio marvio_library)
 
 add_subdirectory(benchmarks)

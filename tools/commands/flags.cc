@@ -2,6 +2,7 @@
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
+#include "marvio/tools/datasets/presets.h"
 
 DEFINE_string(config, "", "");
 DEFINE_string(calibration, "", "");
@@ -16,8 +17,10 @@ DEFINE_bool(overwrite, false, "");
 namespace marvio {
 
 std::vector<Command::Flag> SequenceFlags(const std::vector<Command::Flag>& more) {
+  static const std::string kConfigHelp = fmt::format(
+      "Options: a YAML file, a VINS config or a preset ({}).", Join(PresetNames(), ", "));
   std::vector<Command::Flag> flags = {
-      {"config", "FILE", "Options: a YAML file, a VINS config, euroc_mono or euroc_stereo."},
+      {"config", "FILE", kConfigHelp.c_str()},
       {"calibration", "FILE[,FILE]", "EuRoC, Kalibr, OpenVINS or VINS; default: beside the data."},
       {"start", "S", "Seconds to skip after the first image."},
       {"duration", "S", "Seconds to process; default: all."}};

@@ -6,25 +6,10 @@
 #include "marvio/config/option_table.h"
 #include "marvio/tools/checks/sequence_checks.h"
 #include "marvio/tools/datasets/image_file.h"
+#include "marvio/tools/datasets/presets.h"
 
 namespace marvio {
 namespace {
-
-std::filesystem::path FindConfig(const std::filesystem::path& name) {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  if (fs::exists(name, error)) return name;
-  // "config/euroc_mono.yaml", as the manual has it, names a preset from any folder.
-  if (!name.has_parent_path() || name.parent_path() == "config") {
-    const fs::path prefix = fs::read_symlink("/proc/self/exe", error).parent_path().parent_path();
-    for (const char* presets : {"share/marvio", "config"}) {
-      fs::path file = prefix / presets / name.filename();
-      if (!file.has_extension()) file += ".yaml";
-      if (fs::exists(file, error)) return file;
-    }
-  }
-  throw InputError("{}: no such config file or preset (euroc_mono, euroc_stereo)", name.string());
-}
 
 int ChooseCameraCount(CameraUse use, const std::filesystem::path& folder, CalibrationParts& parts,
                       std::vector<std::string>& notes) {
@@ -84,7 +69,7 @@ std::string DescribeInput(const RunInput& input) {
 
 Config LoadConfigWithOverrides(const std::string& file_or_preset,
                                const std::vector<std::string>& overrides) {
-  Config config = file_or_preset.empty() ? Config() : LoadConfig(FindConfig(file_or_preset));
+  Config config = file_or_preset.empty() ? Config() : LoadConfigOrPreset(file_or_preset);
   const OptionTable table(config);
   for (const std::string& assignment : overrides) table.Assign(assignment);
   CheckOptions(config.odometry);

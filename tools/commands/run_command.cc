@@ -125,6 +125,7 @@ int RunSequence(const Arguments& arguments) {
   }
   // If the process is killed or the disk fills up, this first summary stays and says "partial".
   RunSummary summary;
+  summary.gaps = FindGaps(input);
   WriteWholeFile(folder / run_file::kSummary, FormatSummaryJson(summary, input));
 
   std::tie(summary.status, summary.message) = PlayAndJudge(input, folder, summary);

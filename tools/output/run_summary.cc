@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <utility>
 
 #include "marvio/frontend/quantile.h"
 #include "marvio/tools/output/run_folder.h"
@@ -44,9 +45,11 @@ nlohmann::ordered_json TimingsJson(const RunSummary& summary) {
 nlohmann::ordered_json CountsJson(const RunSummary& summary, const RunInput& input) {
   return {{"frames", summary.frames},
           {"poses", summary.trajectory.size()},
+          {"provisional_poses", summary.provisional_poses},
           {"keyframes", summary.keyframes},
           {"marginalizations", summary.marginalizations},
           {"restarts", summary.restarts},
+          {"scale_losses", summary.scale_losses},
           {"warnings", summary.warnings},
           {"skipped_images", summary.skipped_images},
           {"frames_without_imu", input.frames_without_imu},
@@ -54,8 +57,35 @@ nlohmann::ordered_json CountsJson(const RunSummary& summary, const RunInput& inp
           {"swapped_rows", input.sequence.repairs.swapped}};
 }
 
-std::string FormatMishaps(const RunSummary& summary, const RunInput& input) {
-  std::string text;
+nlohmann::ordered_json GapsJson(const std::vector<StreamGaps>& streams) {
+  nlohmann::ordered_json json = nlohmann::ordered_json::object();
+  for (const StreamGaps& gaps : streams) {
+    json[gaps.sensor] = {{"count", gaps.count}, {"longest_s", gaps.longest}};
+  }
+  return json;
+}
+
+std::optional<std::string> ScaleNote(const RunSummary& summary) {
+  if (summary.provisional_poses == 0) return std::nullopt;
+  if (summary.frames_by_health[static_cast<int>(Health::kTracking)] == 0) {
+    return "the scale never settled, so every pose is provisional and distances may be far off; "
+           "one camera needs changes of velocity to see the scale";
+  }
+  // A few provisional poses at the start are usual.
+  if (summary.scale_losses == 0) return std::nullopt;
+  return fmt::format("times the scale became uncertain again: {}; {} of {} poses are provisional",
+                     summary.scale_losses, summary.provisional_poses, summary.trajectory.size());
+}
+
+// What the user should know before trusting the trajectory.
+std::vector<std::string> RunNotes(const RunSummary& summary, const RunInput& input) {
+  std::vector<std::string> notes;
+  if (const auto note = ScaleNote(summary)) notes.push_back(*note);
+  for (const StreamGaps& gaps : summary.gaps) {
+    if (gaps.count == 0) continue;
+    notes.push_back(
+        fmt::format("gaps in {}: {}, the longest {:.3f} s", gaps.sensor, gaps.count, gaps.longest));
+  }
   for (const auto& [count, what] :
        {std::pair(summary.restarts, "restarts after divergence"),
         {summary.frames_by_health[static_cast<int>(Health::kImuOnly)], "frames on the IMU alone"},
@@ -63,9 +93,9 @@ std::string FormatMishaps(const RunSummary& summary, const RunInput& input) {
         {input.frames_without_imu, "frames outside the IMU's time skipped"},
         {input.sequence.repairs.duplicates, "duplicate rows dropped"},
         {input.sequence.repairs.swapped, "swapped rows sorted"}}) {
-    if (count > 0) text += fmt::format("Note     {}: {}\n", what, count);
+    if (count > 0) notes.push_back(fmt::format("{}: {}", what, count));
   }
-  return text;
+  return notes;
 }
 
 std::string PathForShell(const std::filesystem::path& path) {
@@ -84,11 +114,22 @@ void RunSummary::Add(const ReplayedFrame& frame, const RunInput& input) {
   ++frames_by_health[static_cast<int>(result.health)];
   last_health = result.health;
   estimator_time += frame.seconds;
-  if (!result.estimate) return;
-  if (!first_pose) first_pose = ToSeconds(result.image_stamp - input.sequence.frames.front().stamp);
-  trajectory.push_back(result.estimate->state);
-  // The frame that gives the first pose is the one that initialized.
-  if (result.health == Health::kInitializing || trajectory.size() == 1) return;
+  if (result.health == Health::kTracking) scale_is_settled = true;
+  if (result.health == Health::kInitializing) {
+    scale_losses += std::exchange(scale_is_settled, false);
+    provisional_poses += result.estimate.has_value();
+  }
+  if (result.estimate) {
+    if (!first_pose) {
+      first_pose = ToSeconds(result.image_stamp - input.sequence.frames.front().stamp);
+    }
+    trajectory.push_back(result.estimate->state);
+    // The start's work is done once, and would distort the figures for a frame.
+    if (trajectory.size() == 2) {
+      frame_times.clear();
+      stage_times.clear();
+    }
+  }
   frame_times.push_back(frame.seconds);
   stage_times.push_back(result.times);
 }
@@ -108,9 +149,11 @@ std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input) 
       {"first_pose_s", nullptr},
       {"counts", CountsJson(summary, input)},
       {"health", {}},
+      {"gaps", GapsJson(summary.gaps)},
       {"timings", TimingsJson(summary)},
       {"error", nullptr},
       {"notes", input.notes}};
+  for (const std::string& note : RunNotes(summary, input)) json["notes"].push_back(note);
   if (summary.first_pose) json["first_pose_s"] = *summary.first_pose;
   for (std::size_t i = 0; i < kHealthNames.size(); ++i) {
     json["health"][kHealthNames[i]] = summary.frames_by_health[i];
@@ -130,7 +173,7 @@ std::string FormatSummaryText(const RunSummary& summary, const RunInput& input,
                                  input.sequence.camera_count == 1 ? "mono" : "stereo",
                                  summary.keyframes, summary.trajectory.size());
   text += summary.first_pose ? fmt::format(" from {:.2f} s on\n", *summary.first_pose) : "\n";
-  text += FormatMishaps(summary, input);
+  for (const std::string& note : RunNotes(summary, input)) text += "Note     " + note + "\n";
   text += fmt::format(
       "Time     {:.2f} ms a frame (99%: {:.2f} ms), {:.2f} s of CPU, {:.2f} s in all, {:.0f} MB\n",
       MeanMilliseconds(summary.frame_times), 1e3 * Quantile(summary.frame_times, 0.99),

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "marvio/tools/checks/stream_gaps.h"
 #include "marvio/tools/datasets/replay.h"
 #include "marvio/tools/evaluation/trajectory_error.h"
 
@@ -33,13 +34,18 @@ struct RunSummary {
   int restarts = 0;
   int warnings = 0;
   int skipped_images = 0;
+  int provisional_poses = 0;  // given while the health was `initializing`
+  int scale_losses = 0;       // returns to `initializing` after `tracking`
+  bool scale_is_settled = false;
+  std::vector<StreamGaps> gaps;
   std::array<int, kHealthNames.size()> frames_by_health{};
   Health last_health = Health::kInitializing;
   std::optional<double> first_pose;  // seconds after the first image
   std::vector<NavState> trajectory;
   std::optional<TrajectoryError> error;
 
-  // Seconds for each frame after initialization.
+  // Seconds for each frame after the one that gave the first pose. Until there is such a frame,
+  // for each frame so far.
   std::vector<double> frame_times;
   std::vector<StageTimes> stage_times;
   double estimator_time = 0;  // seconds in Odometry, initialization included

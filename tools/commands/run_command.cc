@@ -118,11 +118,8 @@ int RunSequence(const Arguments& arguments) {
 
   const Interruption interruption;
   std::filesystem::path folder = FLAGS_output;
-  if (folder.empty()) {
-    folder = ClaimNewRunFolder("output/" + SequenceName(input.sequence.folder));
-  } else {
-    ClaimRunFolder(folder, FLAGS_overwrite);
-  }
+  if (folder.empty()) folder = CreateNewFolder("output/" + SequenceName(input.sequence.folder));
+  const FolderLock lock = ClaimRunFolder(folder, FLAGS_overwrite);
   // If the process is killed or the disk fills up, this first summary stays and says "partial".
   RunSummary summary;
   summary.gaps = FindGaps(input);

@@ -3,7 +3,6 @@
 #include <array>
 #include <cctype>
 #include <cerrno>
-#include <cstdio>
 #include <fstream>
 
 #include "marvio/config/input_error.h"
@@ -52,31 +51,26 @@ bool CreateFolder(const std::filesystem::path& folder) {
   return created;
 }
 
-void ClaimRunFolder(const std::filesystem::path& folder, bool overwrite) {
+FolderLock ClaimRunFolder(const std::filesystem::path& folder, bool overwrite) {
   CreateFolder(folder);
+  FolderLock lock(folder);
   RefuseUsersFiles(folder);
-  const auto refusal = [&](const char* name) {
-    return InputError("{}: already holds {}; choose another --output or give --overwrite",
-                      folder.string(), name);
-  };
   for (const char* name : kRunFiles) {
     if (!std::filesystem::exists(folder / name)) continue;
-    if (!overwrite) throw refusal(name);
+    if (!overwrite) {
+      throw InputError("{}: already holds {}; choose another --output or give --overwrite",
+                       folder.string(), name);
+    }
     RemoveResult(folder / name);
   }
-  // Of two runs that start together, only one can create it.
-  std::FILE* summary = std::fopen((folder / run_file::kSummary).c_str(), "wx");
-  if (summary == nullptr && errno == EEXIST) throw refusal(run_file::kSummary);
-  if (summary == nullptr) throw std::system_error(errno, std::generic_category(), folder.string());
-  std::fclose(summary);
+  return lock;
 }
 
-std::filesystem::path ClaimNewRunFolder(const std::filesystem::path& stem) {
+std::filesystem::path CreateNewFolder(const std::filesystem::path& stem) {
   std::filesystem::path folder = stem;
   for (int number = 2; !CreateFolder(folder); ++number) {
     folder = fmt::format("{}-{}", stem.string(), number);
   }
-  ClaimRunFolder(folder, false);
   return folder;
 }
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "marvio/tools/output/folder_lock.h"
+
 namespace marvio {
 
 // The files of a run, which docs/formats.md describes.
@@ -31,11 +33,12 @@ bool CreateFolder(const std::filesystem::path& folder);
 
 // Makes `folder` ready for one run. If it holds any of the files above, `overwrite` removes those
 // and nothing else; without it this throws InputError. So it does for a config, calibration or
-// ground truth with no summary beside it, which is the user's own.
-void ClaimRunFolder(const std::filesystem::path& folder, bool overwrite);
+// ground truth with no summary beside it, which is the user's own, and for a folder that
+// another run is writing. Keep the lock until the run's last file is written.
+FolderLock ClaimRunFolder(const std::filesystem::path& folder, bool overwrite);
 
-// Creates and claims `stem`, or the first of `stem`-2, `stem`-3, ... that does not exist.
-std::filesystem::path ClaimNewRunFolder(const std::filesystem::path& stem);
+// Creates `stem`, or the first of `stem`-2, `stem`-3, ... that does not exist.
+std::filesystem::path CreateNewFolder(const std::filesystem::path& stem);
 
 // Leaves the old content or the new, never a part. Throws std::system_error.
 void WriteWholeFile(const std::filesystem::path& file, std::string_view text);

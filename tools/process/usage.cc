@@ -1,8 +1,8 @@
 #include "marvio/tools/process/usage.h"
 
-#include <sys/resource.h>
-
 #include <ctime>
+#include <fstream>
+#include <string>
 
 namespace marvio {
 namespace {
@@ -19,10 +19,14 @@ double ProcessCpuSeconds() { return SecondsOn(CLOCK_PROCESS_CPUTIME_ID); }
 
 double ThreadCpuSeconds() { return SecondsOn(CLOCK_THREAD_CPUTIME_ID); }
 
+// Not getrusage(), whose peak survives exec() and so may be that of whatever launched the program.
 double PeakMemoryMegabytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) / 1024;
+  const std::string key = "VmHWM:";  // in KiB
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(key)) return std::stod(line.substr(key.size())) / 1024;
+  }
+  return 0;
 }
 
 }  // namespace marvio

@@ -5,7 +5,7 @@
 namespace marvio {
 
 double ProcessCpuSeconds();
-double ThreadCpuSeconds();  // of the caller
-double PeakMemoryMegabytes();
+double ThreadCpuSeconds();     // of the caller
+double PeakMemoryMegabytes();  // resident, since this program began
 
 }  // namespace marvio

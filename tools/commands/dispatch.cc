@@ -1,13 +1,14 @@
 #include <gflags/gflags.h>
+#include <glog/logging.h>
 
 #include <algorithm>
-#include <cctype>
-#include <filesystem>
 #include <span>
+#include <system_error>
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
 #include "marvio/tools/commands/command.h"
+#include "marvio/tools/commands/command_line.h"
 
 namespace marvio {
 
@@ -37,62 +38,27 @@ std::string Overview() {
 std::string Help(const Command& command) {
   std::string text =
       fmt::format("{}\n\nUsage: marvio {} {}\n\n", command.summary, command.name, command.usage);
-  for (const Command::Flag& flag : command.flags) {
+  for (const Command::Flag& flag : AcceptedFlags(command)) {
     text += fmt::format("  {:<27}{}\n", fmt::format("--{} {}", flag.name, flag.value), flag.help);
   }
   return text + fmt::format("\nExample:\n  {}\n", command.example);
 }
 
-template <class Entry>
-const Entry& FindByName(const std::vector<Entry>& entries, const std::string& name,
-                        const char* kind, const char* prefix) {
+Command FindCommand(const std::string& name) {
   std::vector<std::string> names;
-  for (const Entry& entry : entries) {
-    if (name == entry.name) return entry;
-    names.emplace_back(entry.name);
+  for (const Command& command : AllCommands()) {
+    if (name == command.name) return command;
+    names.emplace_back(command.name);
   }
-  throw InputError("unknown {} {}; the nearest is '{}{}'", kind, Quoted(prefix + name), prefix,
-                   names.empty() ? "help" : Nearest(name, names));
+  throw InputError("unknown command {}; the nearest is '{}'", Quoted(name), Nearest(name, names));
 }
 
-bool IsAssignment(const std::string& word) {
-  const auto stop = std::find_if(word.begin(), word.end(), [](unsigned char c) {
-    return std::isalnum(c) == 0 && c != '_' && c != '.';
-  });
-  std::error_code error;
-  return stop != word.end() && *stop == '=' && !std::filesystem::exists(word, error);
-}
-
-// gflags holds and converts the values. Its own parser would take every command's flags, and exit
-// with the wrong status on a mistake.
-Arguments ParseArguments(const Command& command, std::span<const std::string> words) {
-  Arguments arguments;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (*word == "--") {
-      arguments.operands.insert(arguments.operands.end(), word + 1, words.end());
-      break;
-    }
-    if (!word->starts_with('-')) {
-      (IsAssignment(*word) ? arguments.assignments : arguments.operands).push_back(*word);
-      continue;
-    }
-    const std::size_t begin = word->starts_with("--") ? 2 : 1;
-    const std::size_t equals = word->find('=');
-    const auto& flag = FindByName(command.flags, word->substr(begin, equals - begin), "flag", "--");
-    std::string value = "true";
-    if (equals != std::string::npos) {
-      value = word->substr(equals + 1);
-    } else if (*flag.value != '\0') {
-      if (++word == words.end() || word->starts_with("--")) {
-        throw InputError("--{} needs a value: {}", flag.name, flag.value);
-      }
-      value = *word;
-    }
-    if (gflags::SetCommandLineOption(flag.name, value.c_str()).empty()) {
-      throw InputError("{} is not a valid value of --{}", Quoted(value), flag.name);
-    }
-  }
-  return arguments;
+// Ceres logs from these files at every solve, which would bury the stages. The first match in
+// --vmodule counts, so the user can still ask for them.
+void MuteSolverDetails() {
+  if (FLAGS_v <= 0) return;
+  if (!FLAGS_vmodule.empty()) FLAGS_vmodule += ',';
+  FLAGS_vmodule += "detect_structure=0,schur_eliminator=0";
 }
 
 int Execute(const std::vector<std::string>& words) {
@@ -109,13 +75,15 @@ int Execute(const std::vector<std::string>& words) {
     fmt::print("{}", Overview());
     return kExitDone;
   }
-  const Command command = FindByName(AllCommands(), words[0], "command", "");
+  const Command command = FindCommand(words[0]);
   if (std::any_of(words.begin(), words.end(), is_help)) {
     fmt::print("{}", Help(command));
     return kExitDone;
   }
   const gflags::FlagSaver restore_flags;
-  return command.run(ParseArguments(command, std::span(words).subspan(1)));
+  const Arguments arguments = ParseCommandLine(command, std::span(words).subspan(1));
+  MuteSolverDetails();
+  return command.run(arguments);
 }
 
 }  // namespace

@@ -37,7 +37,10 @@ class RecordedRun {
         if (const auto state = odometry_.Propagated()) writer_.AddImuRatePose(*state);
       };
     }
+    VLOG(1) << "Replaying " << input_.sequence.frames.size() << " frames";
     Replay(input_, odometry_, callbacks, FLAGS_threads);
+    VLOG(1) << fmt::format("Replayed {} frames, with {:.2f} s in the estimator", summary_.frames,
+                           summary_.estimator_time);
     if (summary_.frames == 0 && !first_fault_.empty()) {
       throw InputError("no image could be read; the first: {}", first_fault_);
     }
@@ -47,6 +50,7 @@ class RecordedRun {
     }
     const std::vector<StatePair> compared = PairByTime(summary_.trajectory, input_.sequence.truth);
     summary_.error = EvaluateTrajectory(compared);
+    VLOG(1) << "Writing the last states and the calibration";
     writer_.Finish(odometry_, compared);
     const int wanted = input_.config.odometry.diagnostics.export_marginalization;
     if (wanted >= 0 && !writer_.has_exported_systems()) {
@@ -113,13 +117,19 @@ std::pair<RunStatus, std::string> PlayAndJudge(const RunInput& input,
 
 int RunSequence(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
-  const RunInput input = LoadRunInput(RequestFromFlags(arguments));
+  const RunRequest request = RequestFromFlags(arguments);
+  VLOG(1) << "Loading " << request.sequence.string();
+  const RunInput input = LoadRunInput(request);
+  VLOG(1) << fmt::format("Loaded {}: {} frames, {} IMU samples, {} poses of ground truth",
+                         DescribeInput(input), input.sequence.frames.size(),
+                         input.sequence.imu.size(), input.sequence.truth.size());
   for (const std::string& note : input.notes) fmt::print(stderr, "note: {}\n", note);
 
   const Interruption interruption;
   std::filesystem::path folder = FLAGS_output;
   if (folder.empty()) folder = CreateNewFolder("output/" + SequenceName(input.sequence.folder));
   const FolderLock lock = ClaimRunFolder(folder, FLAGS_overwrite);
+  VLOG(1) << "Writing to " << folder.string();
   // If the process is killed or the disk fills up, this first summary stays and says "partial".
   RunSummary summary;
   summary.gaps = FindGaps(input);

@@ -1,8 +1,11 @@
+#include <glog/logging.h>
+
 #include <algorithm>
 #include <set>
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
+#include "marvio/tools/commands/command_line.h"
 #include "marvio/tools/commands/flags.h"
 #include "marvio/tools/output/run_folder.h"
 #include "marvio/tools/output/shell_quote.h"
@@ -36,6 +39,9 @@ std::vector<SweepJob> PlanSweep(const std::vector<std::string>& sequences, const
   for (const RunRequest& request : requests) {
     std::ranges::move(PlanJobs(request, grid, output), std::back_inserter(jobs));
   }
+  const std::vector<std::string> logging = GivenLoggingFlags();
+  for (SweepJob& job : jobs) job.command.insert(job.command.end(), logging.begin(), logging.end());
+  VLOG(1) << "Planned " << jobs.size() << " runs of " << grid.points.size() << " configs";
   return jobs;
 }
 

@@ -1,6 +1,7 @@
 #include "marvio/tools/sweep/jobs.h"
 
 #include <fcntl.h>
+#include <glog/logging.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -51,6 +52,7 @@ std::string LastLogLine(const SweepJob& job) {
 }
 
 void SpawnJob(const SweepJob& job) {
+  VLOG(1) << "Starting " << job.folder.string();
   std::filesystem::create_directories(job.folder);
   std::vector<char*> argv;
   for (const std::string& word : job.command) argv.push_back(const_cast<char*>(word.c_str()));

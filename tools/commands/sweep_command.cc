@@ -1,8 +1,11 @@
+#include <glog/logging.h>
+
 #include <algorithm>
 #include <set>
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
+#include "marvio/tools/commands/command_line.h"
 #include "marvio/tools/commands/flags.h"
 #include "marvio/tools/output/run_folder.h"
 #include "marvio/tools/output/shell_quote.h"
@@ -36,6 +39,9 @@ std::vector<SweepJob> PlanSweep(const std::vector<std::string>& sequences, const
   for (const RunRequest& request : requests) {
     std::ranges::move(PlanJobs(request, grid, output), std::back_inserter(jobs));
   }
+  const std::vector<std::string> logging = GivenLoggingFlags();
+  for (SweepJob& job : jobs) job.command.insert(job.command.end(), logging.begin(), logging.end());
+  VLOG(1) << "Planned " << jobs.size() << " runs of " << grid.points.size() << " configs";
   return jobs;
 }
 
@@ -63,9 +69,13 @@ int ReportSweep(const Grid& grid, const std::vector<SweepJob>& jobs,
   }
   WriteWholeFile(output / "ranking.csv", FormatCsv(results.ranking));
   WriteWholeFile(output / "runs.csv", FormatCsv(results.runs));
-  fmt::print("{}\n{} of {} runs failed. This table is {}; runs.csv beside it lists each run.\n",
-             FormatAligned(results.ranking), results.failures.size(), jobs.size(),
-             (output / "ranking.csv").string());
+  fmt::print("{}\n", FormatAligned(results.ranking));
+  if (!results.left_out.empty()) {
+    fmt::print("The means leave out {}, where one of the leading configs has no result.\n",
+               Join(results.left_out, ", "));
+  }
+  fmt::print("{} of {} runs failed. This table is {}; runs.csv beside it lists each run.\n",
+             results.failures.size(), jobs.size(), (output / "ranking.csv").string());
   return results.failures.size() < jobs.size() ? kExitDone : kExitFailure;
 }
 

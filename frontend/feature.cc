@@ -1,5 +1,7 @@
 #include "marvio/frontend/feature.h"
 
+#include <algorithm>
+
 #include "marvio/frontend/sighting.h"
 
 namespace marvio {
@@ -33,6 +35,10 @@ void Feature::Confirm(const View& lead) {
 void Feature::ChangeLead() {
   axes *= stereo_shape.cast<double>();
   stereo_shape = stereo_shape.inverse().eval();
+}
+
+int CountVisible(std::span<const Feature> features) {
+  return static_cast<int>(std::ranges::count_if(features, &Feature::visible));
 }
 
 }  // namespace marvio

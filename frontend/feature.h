@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "marvio/frontend/anchor_patch.h"
 #include "marvio/frontend/feature_observation.h"
@@ -18,7 +19,7 @@ enum class FeatureStatus : std::uint8_t {
 };
 
 // What the tracker knows of one point of the scene. Pixels and bearings are those of the *lead*
-// camera: the first that has an image.
+// camera: the one in which features are detected and followed.
 struct Feature {
   TrackId id = 0;
   FeatureStatus status = FeatureStatus::kVisible;
@@ -50,5 +51,7 @@ struct Feature {
   // Restates the patch's shape for the other camera.
   void ChangeLead();
 };
+
+int CountVisible(std::span<const Feature> features);
 
 }  // namespace marvio

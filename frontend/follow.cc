@@ -102,4 +102,22 @@ void FollowFeatures(const Pyramid& previous, const View& view, const Vector3d& b
   }
 }
 
+void FollowCheckpoint::Save(std::span<const Feature> features) {
+  saved_.clear();
+  for (const Feature& feature : features) {
+    saved_.push_back({feature.status, feature.pixel, feature.bearing, feature.velocity,
+                      feature.inverse_distance});
+  }
+}
+
+void FollowCheckpoint::Restore(std::span<Feature> features) const {
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    features[i].status = saved_[i].status;
+    features[i].pixel = saved_[i].pixel;
+    features[i].bearing = saved_[i].bearing;
+    features[i].velocity = saved_[i].velocity;
+    features[i].inverse_distance = saved_[i].inverse_distance;
+  }
+}
+
 }  // namespace marvio

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "marvio/frontend/feature.h"
 #include "marvio/frontend/view.h"
@@ -12,5 +14,24 @@ namespace marvio {
 // found moves with its neighbours; one that leaves the view ends.
 void FollowFeatures(const Pyramid& previous, const View& view, const Eigen::Vector3d& baseline,
                     double seconds, std::span<Feature> features);
+
+// Undoes FollowFeatures(), so that it can be tried on another image. It holds only what that
+// changes, which is far less to copy than the features with their anchors.
+class FollowCheckpoint {
+ public:
+  void Save(std::span<const Feature> features);
+  void Restore(std::span<Feature> features) const;
+
+ private:
+  struct Saved {
+    FeatureStatus status;
+    Eigen::Vector2f pixel;
+    Eigen::Vector3d bearing;
+    std::optional<Eigen::Vector3d> velocity;
+    std::optional<double> inverse_distance;
+  };
+
+  std::vector<Saved> saved_;
+};
 
 }  // namespace marvio

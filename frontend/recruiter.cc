@@ -22,7 +22,7 @@ constexpr float kMinMissingShare = 0.05F;  // fewer are not worth a search
 void Recruiter::Replenish(const View& view, std::vector<Feature>& features) {
   const float pitch = std::sqrt(static_cast<float>(view.size().area()) / max_features_);
   EndCrowded(view, kCrowdedSpacing * pitch, features);
-  auto missing = max_features_ - std::ranges::count_if(features, &Feature::visible);
+  int missing = max_features_ - CountVisible(features);
   if (missing < kMinMissingShare * max_features_) return;
 
   MarkOccupied(view, kCloseSpacing * pitch, features);

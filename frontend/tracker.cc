@@ -1,6 +1,7 @@
 #include "marvio/frontend/tracker.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "marvio/frontend/epipolar.h"
 #include "marvio/frontend/follow.h"
 #include "marvio/frontend/recruiter.h"
+#include "marvio/frontend/scout.h"
 #include "marvio/frontend/sighting.h"
 #include "marvio/frontend/stereo.h"
 
@@ -16,13 +18,18 @@ namespace {
 
 constexpr float kStrayRate = 0.3F;  // the weight of the newest keyframe in Feature::stray
 constexpr double kRejectedSeconds = 1.0;
+constexpr int kEnoughFeatures = 20;  // a camera that keeps this many is not blind
+constexpr int kFarMore = 3;          // a ratio that two cameras on one scene do not reach by chance
 
 }  // namespace
 
 class Tracker::Impl {
  public:
   Impl(const std::vector<RigCamera>& cameras, const TrackerOptions& options)
-      : options_(options), recruiter_(options.max_features) {
+      : options_(options),
+        enough_(std::min(kEnoughFeatures, options.max_features / 2)),
+        confirmed_(enough_),
+        recruiter_(options.max_features) {
     if (cameras.empty() || cameras.size() > kMaxCameras) {
       throw std::invalid_argument("the tracker needs one or two cameras");
     }
@@ -42,14 +49,14 @@ class Tracker::Impl {
     seconds_since_image_ += seconds;
     for (View& view : views_) view.Show(images[view.index()], steady_from_imu_);
     observations_.clear();
-    const auto lead =
-        std::ranges::find_if(views_, [](const View& view) { return view.has_image(); });
-    keyframe_possible_ = lead != views_.end();
+    View& candidate =
+        views_[views_[preferred_].has_image() ? preferred_ : views_.size() - 1 - preferred_];
+    keyframe_possible_ = candidate.has_image();
     if (!keyframe_possible_) return observations_;
 
-    Advance(*lead);
+    Advance(candidate);
     for (const Feature& feature : features_) {
-      if (feature.visible()) Observe(feature, *lead, feature.pixel, feature.covariance);
+      if (feature.visible()) Observe(feature, views_[lead_], feature.pixel, feature.covariance);
     }
     return observations_;
   }
@@ -58,7 +65,9 @@ class Tracker::Impl {
     if (!std::exchange(keyframe_possible_, false)) return observations_;
     View& lead = views_[lead_];
     lead.Smooth();
+    const bool had_features = !features_.empty();
     ConfirmFeatures();
+    confirmed_ = had_features ? CountVisible(features_) : enough_;
     RejectEpipolarOutliers();
     recruiter_.Replenish(lead, features_);
     ObserveKeyframe();
@@ -82,16 +91,54 @@ class Tracker::Impl {
   }
 
  private:
+  // The camera that does not lead, if there is one and it has an image.
+  View* OtherView() {
+    View& other = views_[views_.size() - 1 - lead_];
+    return other.index() != lead_ && other.has_image() ? &other : nullptr;
+  }
+
   void Advance(View& lead) {
     View& previous_lead = views_[std::exchange(lead_, lead.index())];
     const double seconds = std::exchange(seconds_since_image_, 0);
     previous_lead.SwapPyramid(previous_pyramid_);
     lead.BuildPyramid();
+    View* other = OtherView();
+    const int visible_before = CountVisible(features_);
+    if (other != nullptr) checkpoint_.Save(features_);
     FollowFeatures(previous_pyramid_, lead, lead.BaselineFrom(previous_lead), seconds, features_);
+
+    const int visible = CountVisible(features_);
+    const bool scouting = other != nullptr && std::min(visible, confirmed_) < enough_;
+    if (!scouting) std::ranges::for_each(scouts_, &Scout::Forget);
+    if (scouting || (other != nullptr && IsFarMore(visible_before, visible))) {
+      ChallengeLead(*other, previous_lead, seconds, scouting);
+    }
     for (Feature& feature : features_) {
       feature.seconds_unconfirmed += seconds;
-      if (&lead != &previous_lead) feature.ChangeLead();
+      if (lead_ != previous_lead.index()) feature.ChangeLead();
     }
+  }
+
+  // The lead has just lost most of its features, or has few. The other camera takes over if far
+  // more of them can be followed into its image, or if its scout finds far more than the lead's.
+  // Blur or darkness that both cameras share thus changes nothing.
+  void ChallengeLead(View& other, const View& previous_lead, double seconds, bool scouting) {
+    other.BuildPyramid();
+    std::vector<Feature> crossed = features_;
+    checkpoint_.Restore(crossed);
+    FollowFeatures(previous_pyramid_, other, other.BaselineFrom(previous_lead), seconds, crossed);
+    const auto scout = [&](View& view) { return scouts_[view.index()].Look(view, seconds); };
+    if (IsFarMore(CountVisible(crossed), CountVisible(features_)) ||
+        (scouting && IsFarMore(scout(other), scout(views_[lead_])))) {
+      features_ = std::move(crossed);
+      lead_ = preferred_ = other.index();
+      confirmed_ = enough_;
+      std::ranges::for_each(scouts_, &Scout::Forget);
+    }
+  }
+
+  [[nodiscard]] bool IsFarMore(int features, int than) const {
+    return features >= enough_ && features >= kFarMore * than;
   }
 
   void ConfirmFeatures() {
@@ -129,21 +176,26 @@ class Tracker::Impl {
 
   void ObserveKeyframe() {
     const View& lead = views_[lead_];
-    View& other = views_.back();
+    View* other = OtherView();
     std::optional<StereoMatcher> matcher;
-    if (&other != &lead && other.has_image()) {
-      other.BuildPyramid();
-      other.Smooth();
-      matcher.emplace(lead, other, options_);
+    if (other != nullptr) {
+      other->BuildPyramid();
+      other->Smooth();
+      matcher.emplace(lead, *other, options_);
     }
+    int matches = 0;
     observations_.clear();
     for (Feature& feature : features_) {
       if (!feature.visible()) continue;
       Observe(feature, lead, feature.pixel, feature.covariance);
       if (const auto sighting = matcher ? matcher->Match(feature) : std::nullopt) {
-        Observe(feature, other, sighting->warp.centre, sighting->covariance);
+        Observe(feature, *other, sighting->warp.centre, sighting->covariance);
+        if (other->index() < lead_) std::swap(observations_.back(), observations_.end()[-2]);
+        ++matches;
       }
     }
+    // The first camera leads again once it sees most of what the second does.
+    if (matches >= enough_ && 2 * matches >= CountVisible(features_)) preferred_ = 0;
   }
 
   void Observe(const Feature& feature, const View& view, const Eigen::Vector2f& pixel,
@@ -155,6 +207,11 @@ class Tracker::Impl {
   TrackerOptions options_;
   std::vector<View> views_;
   int lead_ = 0;
+  int preferred_ = 0;  // leads whenever it has an image
+  int enough_;
+  int confirmed_;  // features that the last keyframe found again; `enough_` if it sought none
+  FollowCheckpoint checkpoint_;
+  std::array<Scout, kMaxCameras> scouts_;
   Pyramid previous_pyramid_;
   Eigen::Quaterniond steady_from_imu_ = Eigen::Quaterniond::Identity();
   double seconds_since_image_ = 0;

@@ -26,9 +26,10 @@ class Tracker {
   void Check(std::span<const cv::Mat> images) const;
 
   // Follows the features into the next frame, whose images pass Check(). `previous_from_current` is
-  // the IMU's rotation since the last frame, which was `seconds` ago. Reports only the first camera
-  // that has an image, to a few tenths of a pixel. The images must not change until
-  // CompleteKeyframe() has returned.
+  // the IMU's rotation since the last frame, which was `seconds` ago. Reports only the lead camera,
+  // to a few tenths of a pixel. That is the first, unless it lacks an image or is blind while the
+  // other sees. The images must not change until CompleteKeyframe() has returned, and are not read
+  // later.
   const std::vector<FeatureObservation>& Track(std::span<const cv::Mat> images,
                                                const Eigen::Quaterniond& previous_from_current,
                                                double seconds);

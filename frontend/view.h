@@ -26,7 +26,7 @@ class View {
 
   // Throws std::invalid_argument unless `image` is empty or fits the camera.
   void Check(const cv::Mat& image) const;
-  // Keeps a reference to `image`, which may be empty.
+  // Keeps a reference to `image`, which may be empty. Its pixels are read only within that frame.
   void Show(const cv::Mat& image, const Eigen::Quaterniond& steady_from_imu);
 
   // These prepare pyramid(), and smoothed() and noise(), which not every frame needs.
@@ -52,6 +52,7 @@ class View {
   [[nodiscard]] cv::Size size() const { return size_; }
   [[nodiscard]] double focal_length() const { return camera_->FocalLength(); }
   [[nodiscard]] bool has_image() const { return !image_.empty(); }
+  [[nodiscard]] const cv::Mat& image() const { return image_; }
   [[nodiscard]] const cv::Mat& smoothed() const { return smoothed_.pixels(); }
   [[nodiscard]] float noise() const { return smoothed_.noise(); }
   [[nodiscard]] const Pyramid& pyramid() const { return pyramid_; }

@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <stdexcept>
+#include <string>
 #include <tuple>
 
 #include "test/frontend/room.h"
@@ -32,6 +33,12 @@ std::vector<RigCamera> MakeRig(int cameras, const CameraIntrinsics& intrinsics =
                              Eigen::AngleAxisd(0.02 * i, Vector3d::UnitX());
   }
   return rig;
+}
+
+bool IsSortedByTrackThenCamera(const Observations& observations) {
+  return std::ranges::is_sorted(observations, {}, [](const FeatureObservation& seen) {
+    return std::tuple(seen.track, seen.camera);
+  });
 }
 
 // Flies a rig through the room, and holds each track to the point at which it began.
@@ -130,9 +137,7 @@ TEST(Tracker, MatchesStereoAndSortsByTrackThenCamera) {
   flight.ExpectTracks(1, 0, 68, 0.1);
   flight.Fly(9);
   flight.ExpectTracks(1, 9, 50, 0.12);
-  EXPECT_TRUE(std::ranges::is_sorted(flight.latest, {}, [](const FeatureObservation& seen) {
-    return std::tuple(seen.track, seen.camera);
-  }));
+  EXPECT_TRUE(IsSortedByTrackThenCamera(flight.latest));
 }
 
 TEST(Tracker, CarriesOnWithWhicheverCameraHasAnImage) {
@@ -146,6 +151,89 @@ TEST(Tracker, CarriesOnWithWhicheverCameraHasAnImage) {
   flight.ExpectTracks(1, 9, 45, 0.12);
   flight.Fly(3);
   flight.ExpectTracks(0, 12, 45, 0.12);
+}
+
+// The ways in which a camera goes blind. Each has a seed for its noise.
+using Blinding = std::function<cv::Mat(const cv::Mat&, int)>;
+std::map<std::string, Blinding> Blindings() {
+  const auto plain = [](const cv::Mat& like, int grey) {
+    return cv::Mat(like.size(), CV_8UC1, cv::Scalar(grey));
+  };
+  return {{"covered",
+           [=](const cv::Mat& image, int seed) { return WithNoise(plain(image, 8), 2, seed); }},
+          {"blown out", [=](const cv::Mat& image, int /*seed*/) { return plain(image, 255); }},
+          {"fogged",
+           [](const cv::Mat& image, int seed) {
+             cv::Mat fogged;
+             cv::blur(image, fogged, {101, 101});
+             return WithNoise(fogged, 1.5, seed);
+           }},
+          // As after a camera's own denoising at full gain: full of corners, none of which lasts.
+          {"blotchy", [=](const cv::Mat& image, int seed) {
+             cv::Mat blotchy;
+             cv::GaussianBlur(WithNoise(plain(image, 100), 40, seed), blotchy, {}, 2);
+             return blotchy;
+           }}};
+}
+
+TEST(Tracker, KeepsItsTracksWhileEitherCameraIsBlindAndReturnsToStereo) {
+  for (const auto& blinding : Blindings()) {
+    for (const int blind : {0, 1}) {
+      SCOPED_TRACE(blinding.first + " cam" + std::to_string(blind));
+      Flight flight(MakeRig(2));
+      flight.Fly(4);
+      flight.spoil = [&](auto& images) {
+        images[blind] = blinding.second(images[blind], flight.frame);
+      };
+      flight.Fly(6);
+      flight.ExpectTracks(1 - blind, 9, 45, 0.15);
+      EXPECT_TRUE(flight.Errors(blind, 0).empty());
+      flight.spoil = nullptr;
+      flight.Fly(3);
+      EXPECT_TRUE(IsSortedByTrackThenCamera(flight.latest));
+      flight.Fly(3);
+      for (const int camera : {0, 1}) flight.ExpectTracks(camera, 15, 35, 0.15);
+      flight.Fly(1);
+      EXPECT_EQ(flight.latest.at(0).camera, 0);
+    }
+  }
+}
+
+TEST(Tracker, StartsWithWhicheverCameraSeesAndFollowsTheSightToTheOther) {
+  for (const auto& blinding : Blindings()) {
+    SCOPED_TRACE(blinding.first);
+    Flight flight(MakeRig(2));
+    int blind = 0;
+    flight.spoil = [&](auto& images) {
+      images[blind] = blinding.second(images[blind], flight.frame);
+    };
+    flight.Fly(13);
+    flight.ExpectTracks(1, 3, 50, 0.12);
+    blind = 1;
+    flight.Fly(9);
+    flight.ExpectTracks(0, 3, 50, 0.15);
+  }
+}
+
+TEST(Tracker, LeavesACameraThatFadesSlowly) {
+  Flight flight(MakeRig(2));
+  flight.spoil = [&](auto& images) {
+    images[0] = WithNoise(images[0] * std::pow(0.75, flight.frame) + 8, 2, flight.frame);
+  };
+  flight.Fly(25);
+  flight.ExpectTracks(1, 3, 50, 0.3);
+}
+
+TEST(Tracker, KeepsItsLeadThroughDarknessThatBothCamerasShare) {
+  Flight flight(MakeRig(2));
+  flight.spoil = [&](auto& images) {
+    if (flight.frame > 3 && flight.frame < 8) images[0] = images[1] = 0;
+  };
+  for (int i = 0; i < 15; ++i) {
+    flight.Fly(1);
+    EXPECT_TRUE(flight.latest.empty() || flight.latest[0].camera == 0) << i;
+  }
+  flight.ExpectTracks(0, 0, 30, 0.5);
 }
 
 TEST(Tracker, FindsTracksAgainAfterABlinkAndStartsAnewAfterDarkness) {

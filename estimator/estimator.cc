@@ -1,13 +1,11 @@
 #include "marvio/estimator/estimator.h"
 
-#include <ceres/cost_function.h>
-
-#include <stdexcept>
 #include <utility>
 
 #include "marvio/estimator/gauge.h"
 #include "marvio/estimator/initializer.h"
 #include "marvio/estimator/stopwatch.h"
+#include "marvio/estimator/user_factor_checks.h"
 
 namespace marvio {
 namespace {
@@ -53,7 +51,7 @@ Estimator::Estimator(const Calibration& calibration, const OdometryOptions& opti
 Eigen::Quaterniond Estimator::Predict(const FrameInput& input, FrameResult& result) {
   const Stopwatch stopwatch(result.times.marginalizing);
   Window& window = sliding_.window();
-  if (input.steps.empty() && !window.frames.empty()) Restart(result);
+  if ((input.steps.empty() || input.clock_stepped) && !window.frames.empty()) Restart(result);
   NavState before;
   if (fallback_) before.gyro_bias = fallback_->state.gyro_bias;
   if (!window.frames.empty()) before = window.frames.back().State();
@@ -239,10 +237,7 @@ double Estimator::Span() const {
 }
 
 bool Estimator::AddFactor(const UserFactor& factor) {
-  if (!factor.cost || factor.states.empty() ||
-      factor.cost->parameter_block_sizes().size() != factor.states.size()) {
-    throw std::invalid_argument("a factor needs a cost function and one state for each block");
-  }
+  std::vector<Block> blocks;
   Measurement measurement{{next_user_factor_, 0, FactorKind::kUser},
                           {factor.cost, factor.loss, {}}};
   for (const StateRef& state : factor.states) {
@@ -251,16 +246,11 @@ bool Estimator::AddFactor(const UserFactor& factor) {
           return other.keyframe && other.image_stamp == state.image_stamp;
         });
     if (frame == window().frames.end()) return false;
-    const Block& block = state.part == StatePart::kPose ? frame->pose : frame->motion;
-    std::vector<BlockId>& blocks = measurement.factor.blocks;
-    if (block.size() != factor.cost->parameter_block_sizes()[blocks.size()] ||
-        measurement.factor.Touches(block.id())) {
-      throw std::invalid_argument(
-          "a factor's blocks must differ, and have 7 numbers for a pose and 9 for a motion");
-    }
-    blocks.push_back(block.id());
+    blocks.push_back(state.part == StatePart::kPose ? frame->pose : frame->motion);
+    measurement.factor.blocks.push_back(blocks.back().id());
     measurement.id.frame = std::max(measurement.id.frame, frame->id);
   }
+  CheckFactorGauge(factor, blocks);
   ++next_user_factor_;
   sliding_.window().constraints.push_back(std::move(measurement));
   return true;

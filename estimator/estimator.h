@@ -15,6 +15,7 @@ struct FrameInput {
   Nanoseconds stamp = 0;       // on the IMU's clock
   std::vector<ImuStep> steps;  // since the frame before
   Eigen::Vector3d gyro = Eigen::Vector3d::Zero();
+  bool clock_stepped = false;  // since the frame before, so the window cannot go on
 };
 
 // The back end: sightings and IMU steps in, an estimate and its health out. It gathers keyframes

@@ -58,6 +58,7 @@ struct FrameResult {
   std::vector<RecoveredFactors> recovered;
   std::vector<std::string> warnings;
   StageTimes times;
+  std::int64_t results_lost = 0;  // just before this one, because they were not taken in time
 };
 
 }  // namespace marvio

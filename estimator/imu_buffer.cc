@@ -20,6 +20,10 @@ void ImuBuffer::ForgetBefore(Nanoseconds stamp) {
   while (samples_.size() > 1 && samples_[1].stamp <= stamp) samples_.pop_front();
 }
 
+void ImuBuffer::ForgetFrom(Nanoseconds stamp) {
+  while (!samples_.empty() && samples_.back().stamp >= stamp) samples_.pop_back();
+}
+
 std::vector<ImuStep> ImuBuffer::Steps(Nanoseconds begin, Nanoseconds end) const {
   std::vector<ImuStep> steps;
   for (auto after = FirstFrom(begin + 1); begin < end; ++after) {

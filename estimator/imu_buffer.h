@@ -15,6 +15,8 @@ class ImuBuffer {
 
   // Forgets all that is not needed to read the signal from `stamp` on.
   void ForgetBefore(Nanoseconds stamp);
+  // Forgets the samples at and after `stamp`.
+  void ForgetFrom(Nanoseconds stamp);
 
   [[nodiscard]] bool empty() const { return samples_.empty(); }
   [[nodiscard]] Nanoseconds first_stamp() const { return samples_.front().stamp; }

@@ -1,26 +1,40 @@
 #include "marvio/estimator/odometry.h"
 
-#include <deque>
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <utility>
-#include <variant>
 
 #include "marvio/estimator/estimator.h"
-#include "marvio/estimator/imu_buffer.h"
 #include "marvio/estimator/input_checks.h"
+#include "marvio/estimator/input_queue.h"
+#include "marvio/estimator/result_queue.h"
 #include "marvio/estimator/stopwatch.h"
+#include "marvio/estimator/user_factor_checks.h"
 #include "marvio/frontend/tracker.h"
 
 namespace marvio {
 namespace {
 
-// How far one stream may run ahead of the other.
-constexpr Nanoseconds kLongestImuLead = ToNanoseconds(600);
-constexpr std::size_t kMostWaitingFrames = 1000;
 // Keeps frames apart on the IMU's clock when the time offset's estimate falls.
 constexpr Nanoseconds kShortestFrameGap = 1000;
+// About 60 MB and 140 MB more, with the default options.
+constexpr std::size_t kWholeResults = 5000;
+constexpr std::size_t kMostResults = 50000;
 
-using Images = std::vector<cv::Mat>;
-using Observations = std::vector<FeatureObservation>;
+using Images = QueuedFrame::Images;
+using Observations = QueuedFrame::Observations;
+
+// A copy of a cv::Mat shares its pixels.
+Calibration WithOwnMasks(Calibration calibration) {
+  for (RigCamera& camera : calibration.cameras) camera.mask = camera.mask.clone();
+  return calibration;
+}
+
+bool HasGap(std::span<const ImuStep> steps, double seconds) {
+  return std::ranges::any_of(
+      steps, [&](const ImuStep& step) { return ToSeconds(step.duration) > seconds; });
+}
 
 std::vector<std::unique_ptr<Camera>> MakeCameras(const Calibration& calibration) {
   std::vector<std::unique_ptr<Camera>> cameras;
@@ -32,76 +46,92 @@ std::vector<std::unique_ptr<Camera>> MakeCameras(const Calibration& calibration)
 
 }  // namespace
 
+// The estimator knows only times on the Timeline. They turn back into stamps on their way out.
 class Odometry::Impl {
  public:
   Impl(const Calibration& calibration, const OdometryOptions& options)
-      : calibration_(calibration),
+      : calibration_(WithOwnMasks(calibration)),
         options_(options),
         cameras_(MakeCameras(calibration)),
-        estimator_(calibration, options, cameras_[0]->FocalLength()) {}
+        estimator_(calibration_, options, cameras_[0]->FocalLength()),
+        input_(calibration.time_offset) {}
 
   InputStatus AddImu(const ImuSample& sample) {
     CheckImuSample(sample);
-    if (!imu_.empty() && sample.stamp <= imu_.last_stamp()) return InputStatus::kOutOfOrder;
-    imu_.Add(sample);
+    const InputStatus status = input_.AddImu(sample);
     ProcessWaitingFrames();
-    imu_.ForgetBefore(sample.stamp - kLongestImuLead);
-    return InputStatus::kAccepted;
+    ImuBuffer& imu = input_.imu();
+    if (!imu.empty()) imu.ForgetBefore(imu.last_stamp() - ToNanoseconds(kLongestLead));
+    return status;
   }
 
   InputStatus AddImages(Nanoseconds stamp, Images images) {
     // Made here, since an application with its own front end needs none.
     if (!tracker_) tracker_.emplace(calibration_.cameras, options_.tracker);
     tracker_->Check(images);
-    return AddFrame(stamp, std::move(images));
+    return AddFrame({stamp, std::move(images)});
   }
 
-  InputStatus AddFrame(Nanoseconds stamp, std::variant<Images, Observations> content) {
-    if (last_image_stamp_ && stamp <= *last_image_stamp_) return InputStatus::kOutOfOrder;
-    if (waiting_.size() >= kMostWaitingFrames) return InputStatus::kImuStalled;
-    if (!imu_.empty() && OnImuClock(stamp) < imu_.last_stamp() - kLongestImuLead) {
-      return InputStatus::kTooLate;
-    }
-    last_image_stamp_ = stamp;
-    waiting_.push_back({stamp, std::move(content)});
+  InputStatus AddFrame(QueuedFrame frame) {
+    const InputStatus status = input_.AddFrame(std::move(frame));
     ProcessWaitingFrames();
-    return InputStatus::kAccepted;
+    input_.OwnPixels();
+    return status;
+  }
+
+  InputStatus AddFactor(const UserFactor& factor) {
+    CheckFactorShape(factor);
+    UserFactor guarded = Guarded(factor, warnings_);
+    for (StateRef& state : guarded.states) state.image_stamp += camera_setting_.shift;
+    return estimator_.AddFactor(guarded) ? InputStatus::kAccepted : InputStatus::kTooLate;
   }
 
   std::optional<NavState> Propagated() {
     if (!propagated_) return std::nullopt;
-    if (recovering_ ||
-        imu_.last_stamp() - *last_stamp_ > ToNanoseconds(options_.imu.max_dead_reckoning)) {
-      propagated_->stamp = imu_.last_stamp();
+    const ImuBuffer& imu = input_.imu();
+    if (ToSeconds(imu.last_stamp() - last_seen_) > options_.imu.max_dead_reckoning ||
+        input_.timeline().ImuSettingAt(imu.last_stamp()).number != imu_setting_.number) {
+      return std::nullopt;
     }
-    for (const ImuStep& step : imu_.Steps(propagated_->stamp, imu_.last_stamp())) {
-      Propagate(step, options_.imu.gravity, *propagated_);
-    }
-    return propagated_;
+    const std::vector<ImuStep> steps = imu.Steps(propagated_->stamp, imu.last_stamp());
+    if (HasGap(steps, kSmallestJump)) return std::nullopt;
+    for (const ImuStep& step : steps) Propagate(step, options_.imu.gravity, *propagated_);
+    NavState state = *propagated_;
+    Restamp(state.stamp);
+    return state;
+  }
+
+  [[nodiscard]] std::vector<NavState> PendingStates() const {
+    std::vector<NavState> states = estimator_.PendingStates();
+    for (NavState& state : states) Restamp(state.stamp);
+    return states;
   }
 
   [[nodiscard]] Calibration CurrentCalibration() const {
-    Calibration calibration = calibration_;
-    calibration.time_offset = *estimator_.window().time_offset.data();
+    Calibration calibration = WithOwnMasks(calibration_);
+    calibration.time_offset = TimeOffset();
     for (std::size_t i = 0; i < cameras_.size(); ++i) {
       calibration.cameras[i].imu_from_camera = ImuFromCamera(i);
     }
     return calibration;
   }
 
-  std::vector<FrameResult> TakeResults() { return std::exchange(results_, {}); }
+  std::vector<FrameResult> TakeResults() { return results_.Take(); }
   [[nodiscard]] const Calibration& calibration() const { return calibration_; }
-  Estimator& estimator() { return estimator_; }
+  [[nodiscard]] const OdometryOptions& options() const { return options_; }
+  [[nodiscard]] const Estimator& estimator() const { return estimator_; }
 
  private:
-  struct WaitingFrame {
-    Nanoseconds stamp;
-    std::variant<Images, Observations> content;
-  };
+  [[nodiscard]] Nanoseconds ExposureTime(const QueuedFrame& frame) const {
+    const Nanoseconds time =
+        frame.placed.time + ToNanoseconds(*estimator_.window().time_offset.data());
+    return last_time_ ? std::max(time, *last_time_ + kShortestFrameGap) : time;
+  }
 
-  [[nodiscard]] Nanoseconds OnImuClock(Nanoseconds image_stamp) const {
-    const Nanoseconds stamp = image_stamp + ToNanoseconds(*estimator_.window().time_offset.data());
-    return last_stamp_ ? std::max(stamp, *last_stamp_ + kShortestFrameGap) : stamp;
+  // Between the stamps themselves, so it includes the steps that only one clock has taken.
+  [[nodiscard]] double TimeOffset() const {
+    return *estimator_.window().time_offset.data() +
+           ToSeconds(camera_setting_.shift - imu_setting_.shift);
   }
 
   [[nodiscard]] Eigen::Isometry3d ImuFromCamera(std::size_t camera) const {
@@ -109,39 +139,88 @@ class Odometry::Impl {
     return Eigen::Translation3d(PositionOf(pose)) * Eigen::Quaterniond(RotationOf(pose));
   }
 
+  // All frames of the window are under one setting, since a step empties it.
+  void Restamp(Nanoseconds& time) const { time -= imu_setting_.shift; }
+
   void ProcessWaitingFrames() {
-    while (!waiting_.empty() && !imu_.empty()) {
-      const Nanoseconds stamp = OnImuClock(waiting_.front().stamp);
-      if (stamp > imu_.last_stamp()) return;
-      WaitingFrame frame = std::move(waiting_.front());
-      waiting_.pop_front();
-      FrameResult& result = results_.emplace_back();
+    const ImuBuffer& imu = input_.imu();
+    while (input_.NextFrame() != nullptr && !imu.empty()) {
+      const Nanoseconds time = ExposureTime(*input_.NextFrame());
+      if (time > imu.last_stamp()) return;
+      QueuedFrame frame = input_.TakeFrame();
+      FrameResult result;
       result.image_stamp = frame.stamp;
-      if (stamp >= imu_.first_stamp()) Process(frame, stamp, result);
-      result.time_offset = *estimator_.window().time_offset.data();
-      for (std::size_t i = 0; i < cameras_.size(); ++i) {
-        result.imu_from_camera.push_back(ImuFromCamera(i));
+      const Nanoseconds earlier_shift = imu_setting_.shift;
+      if (time >= imu.first_stamp()) Process(frame, time, result);
+      for (NavState& state : result.smoothed) {
+        state.stamp -= state.stamp < time ? earlier_shift : imu_setting_.shift;
       }
+      Complete(result);
+      results_.Add(std::move(result));
     }
   }
 
-  void Process(WaitingFrame& frame, Nanoseconds stamp, FrameResult& result) {
-    FrameInput input{frame.stamp, stamp, {}, imu_.GyroAt(stamp)};
-    const Nanoseconds before = last_stamp_.value_or(stamp);
-    if (before >= imu_.first_stamp()) input.steps = imu_.Steps(before, stamp);
-    last_stamp_ = stamp;
-    imu_.ForgetBefore(stamp);
-
+  void Process(QueuedFrame& frame, Nanoseconds time, FrameResult& result) {
+    const Nanoseconds before = last_time_.value_or(time);
+    const FrameInput input = TakeImu(frame, before, time);
+    last_time_ = time;
     const Eigen::Quaterniond turn = estimator_.Predict(input, result);
-    Observe(frame, turn, ToSeconds(stamp - before), result);
+    Observe(frame, turn, ToSeconds(time - before), result);
     const std::vector<TrackId> bad_tracks = estimator_.Update(sightings_, result);
     if (tracker_) tracker_->Drop(bad_tracks);
-    if (result.estimate) propagated_ = result.estimate->state;
-    recovering_ = result.health == Health::kRecovering;
+
+    propagated_.reset();
+    if (!result.estimate || result.health == Health::kRecovering) return;
+    propagated_ = result.estimate->state;
+    if (result.health != Health::kImuOnly) last_seen_ = time;
+  }
+
+  // What the IMU says of the time from the frame before to this one.
+  FrameInput TakeImu(const QueuedFrame& frame, Nanoseconds before, Nanoseconds time) {
+    ImuBuffer& imu = input_.imu();
+    FrameInput input{frame.placed.time, time, {}, imu.GyroAt(time)};
+    if (before >= imu.first_stamp()) input.steps = imu.Steps(before, time);
+    // No straight line bridges so long a silence of both sensors.
+    if (HasGap(input.steps, options_.imu.max_dead_reckoning)) input.steps.clear();
+    imu.ForgetBefore(time);
+    input.clock_stepped = Adopt(frame.placed.setting, camera_setting_, "camera");
+    input.clock_stepped |= Adopt(input_.timeline().ImuSettingAt(time), imu_setting_, "IMU");
+    return input;
+  }
+
+  // Returns whether the clock has stepped.
+  bool Adopt(const ClockSetting& setting, ClockSetting& current, const char* sensor) {
+    const ClockSetting before = std::exchange(current, setting);
+    if (setting.number == before.number) return false;
+    warnings_->push_back(
+        fmt::format("the {}'s clock has stepped; its stamps are now taken to be {:.3f} s ahead",
+                    sensor, -ToSeconds(setting.shift)));
+    return true;
+  }
+
+  // Adds what does not come from the estimator, and puts the other stamps on the IMU's own clock.
+  void Complete(FrameResult& result) {
+    result.time_offset = TimeOffset();
+    for (std::size_t i = 0; i < cameras_.size(); ++i) {
+      result.imu_from_camera.push_back(ImuFromCamera(i));
+    }
+    if (const std::size_t strays = input_.TakeStrayCount(); strays > 0) {
+      warnings_->push_back(
+          fmt::format("IMU samples or frames dropped for a stray stamp: {}", strays));
+    }
+    result.warnings.insert(result.warnings.end(), warnings_->begin(), warnings_->end());
+    warnings_->clear();
+
+    if (result.estimate) Restamp(result.estimate->state.stamp);
+    for (PriorRecord& record : result.priors) Restamp(record.stamp);
+    for (RecoveredFactors& factors : result.recovered) {
+      Restamp(factors.from.stamp);
+      Restamp(factors.to.stamp);
+    }
   }
 
   // Fills in the frame's observations and sightings, and whether it is a keyframe.
-  void Observe(WaitingFrame& frame, const Eigen::Quaterniond& turn, double seconds,
+  void Observe(QueuedFrame& frame, const Eigen::Quaterniond& turn, double seconds,
                FrameResult& result) {
     const Stopwatch stopwatch(result.times.tracking);
     const Images* images = std::get_if<Images>(&frame.content);
@@ -177,14 +256,20 @@ class Odometry::Impl {
   std::vector<std::unique_ptr<Camera>> cameras_;
   Estimator estimator_;
   std::optional<Tracker> tracker_;
-  ImuBuffer imu_;
-  std::deque<WaitingFrame> waiting_;
-  std::optional<Nanoseconds> last_image_stamp_;  // of the last frame accepted
-  std::optional<Nanoseconds> last_stamp_;        // of the last frame processed, on the IMU's clock
+  InputQueue input_;
+  ResultQueue results_{kWholeResults, kMostResults};
+  // For the next result. The application's factors add to them too.
+  std::shared_ptr<std::vector<std::string>> warnings_ =
+      std::make_shared<std::vector<std::string>>();
+
+  // Of the last frame processed.
+  std::optional<Nanoseconds> last_time_;
+  ClockSetting camera_setting_;
+  ClockSetting imu_setting_;
   std::vector<SightLine> sightings_;
-  std::vector<FrameResult> results_;
+
   std::optional<NavState> propagated_;
-  bool recovering_ = false;
+  Nanoseconds last_seen_ = 0;  // the last frame whose estimate rested on features
 };
 
 Odometry::Odometry(const Calibration& calibration, const OdometryOptions& options) {
@@ -194,6 +279,10 @@ Odometry::Odometry(const Calibration& calibration, const OdometryOptions& option
 }
 
 Odometry::~Odometry() = default;
+Odometry::Odometry(Odometry&& other) noexcept = default;
+Odometry& Odometry::operator=(Odometry&& other) noexcept = default;
+
+void Odometry::Reset() { impl_ = std::make_unique<Impl>(impl_->calibration(), impl_->options()); }
 
 InputStatus Odometry::AddImu(const ImuSample& sample) { return impl_->AddImu(sample); }
 
@@ -203,18 +292,16 @@ InputStatus Odometry::AddImages(Nanoseconds stamp, std::vector<cv::Mat> images) 
 
 InputStatus Odometry::AddFeatures(Nanoseconds stamp, std::vector<FeatureObservation> observations) {
   CheckObservations(observations, impl_->calibration());
-  return impl_->AddFrame(stamp, std::move(observations));
+  return impl_->AddFrame({stamp, std::move(observations)});
 }
 
-InputStatus Odometry::AddFactor(const UserFactor& factor) {
-  return impl_->estimator().AddFactor(factor) ? InputStatus::kAccepted : InputStatus::kTooLate;
-}
+InputStatus Odometry::AddFactor(const UserFactor& factor) { return impl_->AddFactor(factor); }
 
 std::vector<FrameResult> Odometry::TakeResults() { return impl_->TakeResults(); }
 
 std::optional<NavState> Odometry::Propagated() const { return impl_->Propagated(); }
 
-std::vector<NavState> Odometry::PendingStates() const { return impl_->estimator().PendingStates(); }
+std::vector<NavState> Odometry::PendingStates() const { return impl_->PendingStates(); }
 
 std::vector<MapPoint> Odometry::PendingPoints() const {
   // Until it gives poses, the window has a world of its own.

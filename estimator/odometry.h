@@ -28,28 +28,43 @@ enum class InputStatus : std::uint8_t {
 //
 // Input that no sensor gives (NaN, an image of another size or type) throws
 // std::invalid_argument and changes nothing.
+//
+// A stamp that jumps by more than 0.2 s may be held until later input explains it. A stray is then
+// dropped, with a warning in the next result. After a step of either clock the estimator starts
+// over from its last pose. States are always stamped on the IMU's clock as it was at their time.
 class Odometry {
  public:
   // Stereo if the calibration has two cameras.
   Odometry(const Calibration& calibration, const OdometryOptions& options);
   ~Odometry();
 
+  // An instance that was moved from can only be assigned to or destroyed.
+  Odometry(Odometry&& other) noexcept;
+  Odometry& operator=(Odometry&& other) noexcept;
+
+  // Makes this instance as it was when constructed: a new world frame, any stamps, and no results.
+  void Reset();
+
   InputStatus AddImu(const ImuSample& sample);
 
-  // One CV_8UC1 image for each camera, empty where the frame lacks it. The pixels are not copied:
-  // leave them unchanged until the frame's result has come.
+  // One CV_8UC1 image for each camera, empty where the frame lacks it. The caller may reuse the
+  // pixels when the call returns: they are copied if, and only if, the frame has to wait.
   InputStatus AddImages(Nanoseconds stamp, std::vector<cv::Mat> images);
 
   // A frame from the application's own front end, in place of AddImages().
   InputStatus AddFeatures(Nanoseconds stamp, std::vector<FeatureObservation> observations);
 
-  // Adds the application's own measurement, which counts from the next keyframe on.
+  // Adds the application's own measurement, which counts from the next keyframe on. Throws
+  // std::invalid_argument if its blocks do not fit, or if it observes global position or yaw.
   InputStatus AddFactor(const UserFactor& factor);
 
-  // The results not yet taken, oldest first.
+  // The results not yet taken, oldest first. Only the newest 5,000 keep their observations, and
+  // only the newest 50,000 are kept at all; the first result then tells of the loss.
   std::vector<FrameResult> TakeResults();
 
-  // The last estimate, carried forward to the newest IMU sample.
+  // The last estimate, carried forward to the newest IMU sample. Empty where that would be a guess:
+  // before the first pose, while recovering, across a jump in the IMU's stamps, and once no
+  // features have been seen for imu.max_dead_reckoning.
   [[nodiscard]] std::optional<NavState> Propagated() const;
 
   // The frames and landmarks that no FrameResult has given as final yet, as estimated now.

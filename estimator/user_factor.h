@@ -20,10 +20,13 @@ enum class StatePart : std::uint8_t {
 struct StateRef {
   Nanoseconds image_stamp = 0;  // of a keyframe
   StatePart part = StatePart::kPose;
+
+  bool operator==(const StateRef&) const = default;
 };
 
 // An application's own measurement on keyframes. It is solved and marginalized like the others.
-// Its residual must be whitened, and must not depend on global position or yaw.
+// Its residual must be whitened. One that depends on global position or yaw is refused. If its cost
+// function or loss throws, it is left out from then on, and a result carries a warning.
 struct UserFactor {
   std::shared_ptr<const ceres::CostFunction> cost;
   std::shared_ptr<const ceres::LossFunction> loss;  // null for plain least squares

@@ -5,6 +5,7 @@
 #include <opencv2/core.hpp>
 #include <random>
 
+#include "marvio/estimator/input_queue.h"
 #include "test/estimator/trial.h"
 
 namespace marvio {
@@ -95,6 +96,42 @@ TEST_F(OdometryInput, OutOfOrderInputIsIgnored) {
   ExpectTheUsualResults();
 }
 
+TEST_F(OdometryInput, StrayStampsChangeNoResult) {
+  double seconds = 0;
+  for (const double error : {3600.0, -3600.0, 1.0, -1.0, 1e9}) {
+    AddUntil(seconds += 0.7);
+    odometry_.AddImu({imu_[next_imu_].stamp + ToNanoseconds(error), {1, 1, 1}, {9, 9, 9}});
+    AddUntil(seconds + 0.2);
+    const SimulatedFrame& frame = frames_[next_frame_];
+    odometry_.AddFeatures(frame.image_stamp + ToNanoseconds(error), frame.observations);
+  }
+  ExpectTheUsualResults();
+}
+
+TEST_F(OdometryInput, AStrayThatWasAcceptedIsReported) {
+  AddUntil(1.02);
+  odometry_.TakeResults();
+  EXPECT_EQ(odometry_.AddImu({kSimulationStart + ToNanoseconds(3600)}), InputStatus::kAccepted);
+  AddUntil(1.2);
+  EXPECT_NE(odometry_.TakeResults().at(0).warnings.at(0).find("stray"), std::string::npos);
+}
+
+TEST_F(OdometryInput, ResetMakesItAsNew) {
+  AddUntil(4);
+  odometry_.Reset();
+  EXPECT_FALSE(odometry_.Propagated());
+  next_imu_ = next_frame_ = 0;
+  ExpectTheUsualResults();
+}
+
+TEST_F(OdometryInput, GoesOnAfterAMove) {
+  static_assert(std::is_nothrow_move_constructible_v<Odometry>);
+  AddUntil(3.5);
+  Odometry moved(std::move(odometry_));
+  odometry_ = std::move(moved);
+  ExpectTheUsualResults();
+}
+
 TEST_F(OdometryInput, AFrameFarBehindTheImuIsTooLate) {
   AddNextImu();
   EXPECT_EQ(odometry_.AddFeatures(kSimulationStart - ToNanoseconds(3600), {}),
@@ -115,6 +152,21 @@ TEST_F(OdometryInput, FramesDoNotPileUpBehindAStalledImu) {
   Nanoseconds stamp = 0;
   while (stamp < 10000 && odometry_.AddFeatures(stamp, {}) == InputStatus::kAccepted) ++stamp;
   EXPECT_EQ(odometry_.AddFeatures(stamp, {}), InputStatus::kImuStalled);
+}
+
+TEST(OdometryStall, FramesThatWereRefusedMayBeOfferedAgain) {
+  Odometry odometry(SimulatedCalibration(), {});
+  const auto stamp = [](int frame) { return frame * ToNanoseconds(0.05); };
+  for (int i = 0; i < 1003; ++i) {
+    ASSERT_EQ(odometry.AddFeatures(stamp(i), {}),
+              i < 1000 ? InputStatus::kAccepted : InputStatus::kImuStalled);
+  }
+  for (int i = 0; i < 1010; ++i) odometry.AddImu({stamp(i), {0, 0, 0}, {0, 0, 9.81}});
+  for (int i = 1000; i < 1005; ++i)
+    EXPECT_EQ(odometry.AddFeatures(stamp(i), {}), InputStatus::kAccepted);
+  const std::vector<FrameResult> results = odometry.TakeResults();
+  ASSERT_EQ(results.size(), 1005);
+  for (int i = 0; i < 1005; ++i) ASSERT_EQ(results[i].image_stamp, stamp(i));
 }
 
 TEST_F(OdometryInput, InvalidInputThrowsAndChangesNothing) {
@@ -160,6 +212,89 @@ TEST_F(OdometryInput, PropagatesToTheNewestImuSample) {
     EXPECT_LT((state.position - start.position - moved).norm(), 0.1 * moved.norm());
     EXPECT_LT(state.world_from_imu.angularDistance(turn * truth.world_from_imu), 1e-3);
   }
+}
+
+TEST_F(OdometryInput, DoesNotPropagateAcrossAGapInTheImu) {
+  AddUntil(4);
+  ASSERT_TRUE(odometry_.Propagated());
+  next_imu_ += 100;
+  while (next_imu_ < imu_.size()) AddNextImu();
+  for (int i = 1; i < 500; ++i) odometry_.AddImu({imu_.back().stamp + i * ToNanoseconds(0.005)});
+  EXPECT_FALSE(odometry_.Propagated());
+}
+
+TEST(Propagated, IsEmptyFromTheEndOfDeadReckoningUntilFeaturesAreBack) {
+  for (const bool frames_come : {false, true}) {
+    TrialSetup setup(2, 14);
+    setup.options.imu.max_dead_reckoning = 2;
+    setup.simulation.shortages = {{{4, 10}, 0}};
+    Simulation simulation(setup.simulation);
+    Odometry odometry(setup.simulation.calibration, setup.options);
+    while (const std::optional<SimulatedFrame> frame = simulation.NextFrame()) {
+      for (const ImuSample& sample : frame->imu) odometry.AddImu(sample);
+      if (frames_come || !frame->observations.empty()) {
+        odometry.AddFeatures(frame->image_stamp, frame->observations);
+      }
+      const double seconds = SecondsOf(frame->image_stamp);
+      if (TimeSpan{3, 5.7}.Contains(seconds) || seconds > 12) {
+        ASSERT_TRUE(odometry.Propagated()) << seconds;
+      } else if (TimeSpan{6.2, 10}.Contains(seconds)) {
+        ASSERT_FALSE(odometry.Propagated()) << seconds;
+      }
+    }
+  }
+}
+
+TEST(OdometryResults, AreBoundedIfNeverTaken) {
+  Odometry odometry(SimulatedCalibration(), {});
+  odometry.AddImu({.stamp = ToNanoseconds(60)});
+  odometry.AddImu({.stamp = ToNanoseconds(60.1)});
+  odometry.AddImu({.stamp = ToNanoseconds(60.2)});
+  // Frames from before the first sample cost nothing.
+  for (int i = 0; i < 50007; ++i) odometry.AddFeatures(ToNanoseconds(0.001 * i), {});
+  const std::vector<FrameResult> results = odometry.TakeResults();
+  ASSERT_EQ(results.size(), 50000);
+  EXPECT_EQ(results[0].results_lost, 7);
+}
+
+TEST(OdometryImages, MayBeOverwrittenAsSoonAsTheCallReturns) {
+  TrialSetup setup(2, 2);
+  setup.simulation.render = true;
+  for (RigCamera& camera : setup.simulation.calibration.cameras) {
+    camera.mask = cv::Mat(camera.intrinsics.height, camera.intrinsics.width, CV_8UC1, 255);
+  }
+  const Trial usual(setup);
+  Simulation simulation(setup.simulation);
+  Odometry odometry(setup.simulation.calibration, setup.options);
+  for (RigCamera& camera : setup.simulation.calibration.cameras) camera.mask = 0;
+
+  std::vector<cv::Mat> buffers(2);
+  std::deque<ImuSample> late;
+  for (int i = 0; const std::optional<SimulatedFrame> frame = simulation.NextFrame(); ++i) {
+    // The IMU is on time for some frames, and up to 150 ms late for others.
+    late.insert(late.end(), frame->imu.begin(), frame->imu.end());
+    for (; i % 4 == 3 && !late.empty(); late.pop_front()) odometry.AddImu(late.front());
+    for (const int camera : {0, 1}) frame->images[camera].copyTo(buffers[camera]);
+    odometry.AddImages(frame->image_stamp, buffers);
+    for (cv::Mat& buffer : buffers) buffer = 0;
+  }
+  const std::vector<FrameResult> results = odometry.TakeResults();
+  ASSERT_EQ(results.size(), usual.frames.size());
+  EXPECT_TRUE(Identical(results.back().estimate.value().state, usual.frames.back().state()));
+}
+
+TEST(OdometryImages, AreCopiedOnlyIfTheyWait) {
+  const cv::Mat image(48, 64, CV_8UC1, 7);
+  const auto pixels = [](const QueuedFrame& frame) {
+    return std::get<QueuedFrame::Images>(frame.content)[0].data;
+  };
+  InputQueue queue(0);
+  queue.AddImu({.stamp = 0});
+  queue.AddFrame({0, QueuedFrame::Images{image}});
+  EXPECT_EQ(pixels(queue.TakeFrame()), image.data);
+  queue.AddFrame({1, QueuedFrame::Images{image}});
+  queue.OwnPixels();
+  EXPECT_NE(pixels(*queue.NextFrame()), image.data);
 }
 
 TEST(OdometryInstances, RefuseAnImpossibleRigOrOptions) {

@@ -1,5 +1,10 @@
+#include <ceres/numeric_diff_cost_function.h>
+#include <gmock/gmock.h>
+
 #include "marvio/estimator/observability.h"
 #include "marvio/estimator/sliding_window.h"
+#include "marvio/estimator/user_factor_checks.h"
+#include "marvio/factors/state_blocks.h"
 #include "marvio/marginalization/spectrum.h"
 #include "marvio/tools/verify/simulated_leg.h"
 #include "test/estimator/trial.h"
@@ -96,6 +101,156 @@ TEST(UserFactor, MustFitKeyframesOfTheWindow) {
   EXPECT_TRUE(window.constraints.empty());
   EXPECT_EQ(odometry.AddFactor({cost, nullptr, {pose, {keyframe}}}), InputStatus::kAccepted);
   EXPECT_EQ(window.constraints.size(), 1);
+}
+
+// Three residuals on two poses and a motion, to be differentiated numerically.
+struct Measured {
+  using Function = std::function<Eigen::Vector3d(const NavState& a, const NavState& b)>;
+
+  bool operator()(const double* a, const double* b, const double* motion, double* residuals) const {
+    Eigen::Map<Eigen::Vector3d>{residuals} =
+        100 * function(UnpackState(a, motion), UnpackState(b, motion));
+    return true;
+  }
+
+  Function function;
+};
+
+template <ceres::NumericDiffMethodType Method = ceres::CENTRAL>
+UserFactor Measuring(Measured::Function function, Nanoseconds a = 0, Nanoseconds b = 1) {
+  return {std::make_shared<ceres::NumericDiffCostFunction<Measured, Method, 3, 7, 7, 9>>(
+              new Measured{std::move(function)}),
+          nullptr,
+          {{a}, {b}, {b, StatePart::kMotion}}};
+}
+
+using Vector = Eigen::Vector3d;
+
+const std::map<std::string, Measured::Function> kRelative = {
+    {"translation", [](auto& a, auto& b) -> Vector { return RelativePose(a, b).translation(); }},
+    {"rotation",
+     [](auto& a, auto& b) -> Vector {
+       return (a.world_from_imu.conjugate() * b.world_from_imu).vec();
+     }},
+    {"body velocity",
+     [](auto&, auto& b) -> Vector { return b.world_from_imu.conjugate() * b.velocity; }},
+    {"roll and pitch",
+     [](auto& a, auto&) -> Vector { return a.world_from_imu.conjugate() * Vector::UnitZ(); }},
+    {"climb",
+     [](auto& a, auto& b) { return Vector(b.position.z() - a.position.z(), b.velocity.z(), 0); }},
+    {"bias", [](auto&, auto& b) { return b.gyro_bias; }}};
+
+const std::map<std::string, Measured::Function> kAbsolute = {
+    {"position", [](auto& a, auto&) { return a.position; }},
+    {"height", [](auto& a, auto&) { return Vector(0, 0, a.position.z()); }},
+    {"heading", [](auto& a, auto&) -> Vector { return a.world_from_imu * Vector(1, 0.5, 0.2); }},
+    {"world velocity", [](auto&, auto& b) { return b.velocity; }},
+    {"world displacement", [](auto& a, auto& b) -> Vector { return b.position - a.position; }},
+    {"faint position", [](auto& a, auto& b) {
+       return Vector(RelativePose(a, b).translation().x(), 1e-4 * a.position.x(), 0);
+     }}};
+
+// At rest in the origin, and then anywhere within kilometres at up to a car's speed.
+std::vector<Block> BlocksOfDraw(std::uint64_t draw) {
+  Random random(draw, RandomStream::kFootSlip);
+  std::array<NavState, 2> states;
+  if (draw > 0) {
+    const double size = std::pow(10, static_cast<int>(draw % 4) - 2);
+    const Vector place = 200 * size * random.Normal<3>();
+    for (NavState& state : states) {
+      state.position = place + size * random.Normal<3>();
+      state.world_from_imu = Eigen::Quaterniond(random.Normal<4>().normalized());
+      state.velocity = 2 * size * random.Normal<3>();
+    }
+  }
+  return {Frame(0, states[0]).pose, Frame(1, states[1]).pose, Frame(1, states[1]).motion};
+}
+
+TEST(FactorGauge, TellsRelativeMeasurementsFromAbsoluteOnesInAnyState) {
+  for (std::uint64_t draw = 0; draw < 200; ++draw) {
+    const std::vector<Block> blocks = BlocksOfDraw(draw);
+    for (const auto& [name, function] : kRelative) {
+      EXPECT_NO_THROW(CheckFactorGauge(Measuring(function), blocks)) << name << draw;
+      EXPECT_NO_THROW(CheckFactorGauge(Measuring<ceres::FORWARD>(function), blocks))
+          << name << draw;
+    }
+    for (const auto& [name, function] : kAbsolute) {
+      EXPECT_THROW(CheckFactorGauge(Measuring(function), blocks), std::invalid_argument)
+          << name << draw;
+    }
+  }
+}
+
+TEST(UserFactor, IsRefusedIfItObservesTheGauge) {
+  const Trial trial(TrialSetup(2, 4));
+  const Window& window = trial.odometry->sliding_window().window();
+  const auto add = [&](const Measured::Function& function) {
+    return trial.odometry->AddFactor(
+        Measuring(function, window.frames[0].image_stamp, window.frames[1].image_stamp));
+  };
+  using testing::HasSubstr;
+  using testing::ThrowsMessage;
+  EXPECT_THAT([&] { add(kAbsolute.at("position")); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("global position")));
+  EXPECT_THAT([&] { add(kAbsolute.at("heading")); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("global yaw")));
+  EXPECT_TRUE(window.constraints.empty());
+  EXPECT_EQ(add(kRelative.at("body velocity")), InputStatus::kAccepted);
+}
+
+struct CallingLoss final : ceres::LossFunction {
+  explicit CallingLoss(std::function<void()> function) : call(std::move(function)) {}
+
+  void Evaluate(double squared_norm, double* rho) const override {
+    call();
+    ceres::TrivialLoss().Evaluate(squared_norm, rho);
+  }
+
+  std::function<void()> call;
+};
+
+// Returns how often the factor's cost function or loss was called; call number `fatal` throws.
+int RunWithThrowingFactor(bool in_loss, int fatal) {
+  int calls = 0;
+  const auto call = [&] {
+    if (++calls == fatal) throw std::runtime_error("no joint angles");
+  };
+  TrialSetup setup(2, 3);
+  setup.options.window.size = 4;
+  std::vector<Nanoseconds> keyframes;
+  setup.on_result = [&](Odometry& odometry, const FrameResult& result, const NavState& /*truth*/) {
+    if (!result.keyframe || !result.estimate) return;
+    keyframes.push_back(result.image_stamp);
+    if (keyframes.size() != 2) return;
+    const auto bias = [&](const NavState& /*a*/, const NavState& b) -> Vector {
+      if (!in_loss) call();
+      return 0.01 * b.gyro_bias;
+    };
+    UserFactor factor = Measuring(bias, keyframes[0], keyframes[1]);
+    if (in_loss) factor.loss = std::make_shared<CallingLoss>(call);
+    EXPECT_EQ(odometry.AddFactor(factor), InputStatus::kAccepted);
+  };
+  const Trial trial(setup);
+  EXPECT_EQ(trial.frames.size(), 60);
+  EXPECT_TRUE(trial.HasPoseForEveryFrame());
+  EXPECT_EQ(trial.Restarts(), 0);
+  EXPECT_LT(trial.Ate(), 0.02);
+  std::string warnings;
+  for (const TrialFrame& frame : trial.frames) {
+    for (const std::string& warning : frame.result.warnings) warnings += warning;
+  }
+  EXPECT_EQ(warnings.find("no joint angles") != std::string::npos, fatal > 0);
+  return calls;
+}
+
+TEST(UserFactor, ThatThrowsIsLeftOutWithAWarning) {
+  for (const bool in_loss : {false, true}) {
+    const int calls = RunWithThrowingFactor(in_loss, 0);
+    // From the first check, through the solves, to its marginalization.
+    for (const int fatal : {1, calls / 3, calls / 2, calls - 1, calls}) {
+      EXPECT_EQ(RunWithThrowingFactor(in_loss, fatal), fatal);
+    }
+  }
 }
 
 }  // namespace

@@ -3,6 +3,12 @@
 #include <Eigen/Geometry>
 #include <cstdint>
 
+// The structs below would not be laid out as in the library; see frontend/eigen_layout.h.
+#if EIGEN_MAX_STATIC_ALIGN_BYTES != 16 || defined(EIGEN_DEFAULT_TO_ROW_MAJOR)
+#error \
+    "marvio needs Eigen's types column-major and aligned to 16 bytes: link the CMake target marvio::marvio or compile with -DEIGEN_MAX_ALIGN_BYTES=16, and define no EIGEN_DONT_* macro"
+#endif
+
 namespace marvio {
 
 using Nanoseconds = std::int64_t;

@@ -6,6 +6,8 @@
 #include <memory>
 #include <optional>
 
+#include "marvio/frontend/eigen_layout.h"
+
 namespace marvio {
 
 enum class CameraModel : std::uint8_t {

@@ -3,6 +3,8 @@
 #include <Eigen/Core>
 #include <cstdint>
 
+#include "marvio/frontend/eigen_layout.h"
+
 namespace marvio {
 
 // Names one point of the scene, in every frame and camera that sees it. Never reused.

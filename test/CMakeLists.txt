@@ -24,6 +24,8 @@ marvio_test(tools marvio_tools)
 # Some tests use the command and the library as a user does.
 add_dependencies(tools_test marvio marvio_library)
 target_compile_definitions(tools_test PRIVATE MARVIO_COMMAND_DIR="$<TARGET_FILE_DIR:marvio>")
+set_property(SOURCE tools/shared_library_test.cc PROPERTY COMPILE_DEFINITIONS
+  MARVIO_COMPILER="${CMAKE_CXX_COMPILER} -I$<JOIN:$<TARGET_PROPERTY:marvio_config,INCLUDE_DIRECTORIES>, -I>")
 
 add_executable(marvio_example ${PROJECT_SOURCE_DIR}/tools/example/example.cc)
 target_link_libraries(marvio_example PRIVATE marvio::marvio)

@@ -124,30 +124,31 @@ UserFactor Measuring(Measured::Function function, Nanoseconds a = 0, Nanoseconds
           {{a}, {b}, {b, StatePart::kMotion}}};
 }
 
-using Vector = Eigen::Vector3d;
+using Eigen::Vector3d;
 
 const std::map<std::string, Measured::Function> kRelative = {
-    {"translation", [](auto& a, auto& b) -> Vector { return RelativePose(a, b).translation(); }},
+    {"translation", [](auto& a, auto& b) -> Vector3d { return RelativePose(a, b).translation(); }},
     {"rotation",
-     [](auto& a, auto& b) -> Vector {
+     [](auto& a, auto& b) -> Vector3d {
        return (a.world_from_imu.conjugate() * b.world_from_imu).vec();
      }},
     {"body velocity",
-     [](auto&, auto& b) -> Vector { return b.world_from_imu.conjugate() * b.velocity; }},
+     [](auto&, auto& b) -> Vector3d { return b.world_from_imu.conjugate() * b.velocity; }},
     {"roll and pitch",
-     [](auto& a, auto&) -> Vector { return a.world_from_imu.conjugate() * Vector::UnitZ(); }},
+     [](auto& a, auto&) -> Vector3d { return a.world_from_imu.conjugate() * Vector3d::UnitZ(); }},
     {"climb",
-     [](auto& a, auto& b) { return Vector(b.position.z() - a.position.z(), b.velocity.z(), 0); }},
+     [](auto& a, auto& b) { return Vector3d(b.position.z() - a.position.z(), b.velocity.z(), 0); }},
     {"bias", [](auto&, auto& b) { return b.gyro_bias; }}};
 
 const std::map<std::string, Measured::Function> kAbsolute = {
     {"position", [](auto& a, auto&) { return a.position; }},
-    {"height", [](auto& a, auto&) { return Vector(0, 0, a.position.z()); }},
-    {"heading", [](auto& a, auto&) -> Vector { return a.world_from_imu * Vector(1, 0.5, 0.2); }},
+    {"height", [](auto& a, auto&) { return Vector3d(0, 0, a.position.z()); }},
+    {"heading",
+     [](auto& a, auto&) -> Vector3d { return a.world_from_imu * Vector3d(1, 0.5, 0.2); }},
     {"world velocity", [](auto&, auto& b) { return b.velocity; }},
-    {"world displacement", [](auto& a, auto& b) -> Vector { return b.position - a.position; }},
+    {"world displacement", [](auto& a, auto& b) -> Vector3d { return b.position - a.position; }},
     {"faint position", [](auto& a, auto& b) {
-       return Vector(RelativePose(a, b).translation().x(), 1e-4 * a.position.x(), 0);
+       return Vector3d(RelativePose(a, b).translation().x(), 1e-4 * a.position.x(), 0);
      }}};
 
 // At rest in the origin, and then anywhere within kilometres at up to a car's speed.
@@ -156,7 +157,7 @@ std::vector<Block> BlocksOfDraw(std::uint64_t draw) {
   std::array<NavState, 2> states;
   if (draw > 0) {
     const double size = std::pow(10, static_cast<int>(draw % 4) - 2);
-    const Vector place = 200 * size * random.Normal<3>();
+    const Vector3d place = 200 * size * random.Normal<3>();
     for (NavState& state : states) {
       state.position = place + size * random.Normal<3>();
       state.world_from_imu = Eigen::Quaterniond(random.Normal<4>().normalized());
@@ -222,7 +223,7 @@ int RunWithThrowingFactor(bool in_loss, int fatal) {
     if (!result.keyframe || !result.estimate) return;
     keyframes.push_back(result.image_stamp);
     if (keyframes.size() != 2) return;
-    const auto bias = [&](const NavState& /*a*/, const NavState& b) -> Vector {
+    const auto bias = [&](const NavState& /*a*/, const NavState& b) -> Vector3d {
       if (!in_loss) call();
       return 0.01 * b.gyro_bias;
     };

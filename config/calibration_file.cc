@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "marvio/config/calibration_formats.h"
+#include "marvio/config/calibration/calibration_formats.h"
+#include "marvio/config/calibration/mask_file.h"
 #include "marvio/config/input_error.h"
-#include "marvio/config/mask_file.h"
 #include "marvio/estimator/options.h"
 
 namespace marvio {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "marvio/config/yaml_node.h"
+#include "marvio/config/yaml/yaml_node.h"
 #include "marvio/estimator/calibration.h"
 
 namespace marvio {

@@ -1,6 +1,6 @@
 #include "marvio/config/config.h"
 
-#include "marvio/config/calibration_formats.h"
+#include "marvio/config/calibration/calibration_formats.h"
 #include "marvio/config/input_error.h"
 #include "marvio/config/option_table.h"
 #include "marvio/config/text.h"

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "marvio/config/yaml_node.h"
+#include "marvio/config/yaml/yaml_node.h"
 
 namespace marvio {
 

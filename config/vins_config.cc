@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "marvio/config/calibration_formats.h"
+#include "marvio/config/calibration/calibration_formats.h"
 #include "marvio/config/input_error.h"
 #include "marvio/config/option_table.h"
 #include "marvio/config/text.h"

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "marvio/estimator/estimator.h"
-#include "marvio/estimator/input_checks.h"
-#include "marvio/estimator/input_queue.h"
-#include "marvio/estimator/result_queue.h"
-#include "marvio/estimator/stopwatch.h"
-#include "marvio/estimator/user_factor_checks.h"
+#include "marvio/estimator/input/input_checks.h"
+#include "marvio/estimator/input/input_queue.h"
+#include "marvio/estimator/input/user_factor_checks.h"
+#include "marvio/estimator/pipeline/estimator.h"
+#include "marvio/estimator/pipeline/result_queue.h"
+#include "marvio/estimator/pipeline/stopwatch.h"
 #include "marvio/frontend/tracker.h"
 
 namespace marvio {

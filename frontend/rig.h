@@ -3,7 +3,7 @@
 #include <Eigen/Geometry>
 #include <opencv2/core/mat.hpp>
 
-#include "marvio/frontend/camera.h"
+#include "marvio/frontend/camera/camera.h"
 
 namespace marvio {
 

@@ -6,12 +6,12 @@
 #include <stdexcept>
 #include <utility>
 
-#include "marvio/frontend/epipolar.h"
-#include "marvio/frontend/follow.h"
-#include "marvio/frontend/recruiter.h"
-#include "marvio/frontend/scout.h"
-#include "marvio/frontend/sighting.h"
-#include "marvio/frontend/stereo.h"
+#include "marvio/frontend/detection/feature_detector.h"
+#include "marvio/frontend/detection/lead_selector.h"
+#include "marvio/frontend/stereo/stereo_matcher.h"
+#include "marvio/frontend/tracking/epipolar.h"
+#include "marvio/frontend/tracking/follow.h"
+#include "marvio/frontend/tracking/patch_match.h"
 
 namespace marvio {
 namespace {
@@ -29,7 +29,7 @@ class Tracker::Impl {
       : options_(options),
         enough_(std::min(kEnoughFeatures, options.max_features / 2)),
         confirmed_(enough_),
-        recruiter_(options.max_features) {
+        detector_(options.max_features) {
     if (cameras.empty() || cameras.size() > kMaxCameras) {
       throw std::invalid_argument("the tracker needs one or two cameras");
     }
@@ -47,9 +47,9 @@ class Tracker::Impl {
     }
     steady_from_imu_ = (steady_from_imu_ * previous_from_current).normalized();
     seconds_since_image_ += seconds;
-    for (View& view : views_) view.Show(images[view.index()], steady_from_imu_);
+    for (CameraImage& view : views_) view.Show(images[view.index()], steady_from_imu_);
     observations_.clear();
-    View& candidate =
+    CameraImage& candidate =
         views_[views_[preferred_].has_image() ? preferred_ : views_.size() - 1 - preferred_];
     keyframe_possible_ = candidate.has_image();
     if (!keyframe_possible_) return observations_;
@@ -63,13 +63,13 @@ class Tracker::Impl {
 
   const std::vector<FeatureObservation>& CompleteKeyframe() {
     if (!std::exchange(keyframe_possible_, false)) return observations_;
-    View& lead = views_[lead_];
+    CameraImage& lead = views_[lead_];
     lead.Smooth();
     const bool had_features = !features_.empty();
     ConfirmFeatures();
     confirmed_ = had_features ? CountVisible(features_) : enough_;
     RejectEpipolarOutliers();
-    recruiter_.Replenish(lead, features_);
+    detector_.Replenish(lead, features_);
     ObserveKeyframe();
     return observations_;
   }
@@ -87,29 +87,29 @@ class Tracker::Impl {
     if (images.size() != views_.size()) {
       throw std::invalid_argument("a frame needs one image, possibly empty, for each camera");
     }
-    for (const View& view : views_) view.Check(images[view.index()]);
+    for (const CameraImage& view : views_) view.Check(images[view.index()]);
   }
 
  private:
   // The camera that does not lead, if there is one and it has an image.
-  View* OtherView() {
-    View& other = views_[views_.size() - 1 - lead_];
+  CameraImage* OtherView() {
+    CameraImage& other = views_[views_.size() - 1 - lead_];
     return other.index() != lead_ && other.has_image() ? &other : nullptr;
   }
 
-  void Advance(View& lead) {
-    View& previous_lead = views_[std::exchange(lead_, lead.index())];
+  void Advance(CameraImage& lead) {
+    CameraImage& previous_lead = views_[std::exchange(lead_, lead.index())];
     const double seconds = std::exchange(seconds_since_image_, 0);
     previous_lead.SwapPyramid(previous_pyramid_);
     lead.BuildPyramid();
-    View* other = OtherView();
+    CameraImage* other = OtherView();
     const int visible_before = CountVisible(features_);
     if (other != nullptr) checkpoint_.Save(features_);
     FollowFeatures(previous_pyramid_, lead, lead.BaselineFrom(previous_lead), seconds, features_);
 
     const int visible = CountVisible(features_);
     const bool scouting = other != nullptr && std::min(visible, confirmed_) < enough_;
-    if (!scouting) std::ranges::for_each(scouts_, &Scout::Forget);
+    if (!scouting) std::ranges::for_each(scouts_, &LeadSelector::Forget);
     if (scouting || (other != nullptr && IsFarMore(visible_before, visible))) {
       ChallengeLead(*other, previous_lead, seconds, scouting);
     }
@@ -122,18 +122,19 @@ class Tracker::Impl {
   // The lead has just lost most of its features, or has few. The other camera takes over if far
   // more of them can be followed into its image, or if its scout finds far more than the lead's.
   // Blur or darkness that both cameras share thus changes nothing.
-  void ChallengeLead(View& other, const View& previous_lead, double seconds, bool scouting) {
+  void ChallengeLead(CameraImage& other, const CameraImage& previous_lead, double seconds,
+                     bool scouting) {
     other.BuildPyramid();
     std::vector<Feature> crossed = features_;
     checkpoint_.Restore(crossed);
     FollowFeatures(previous_pyramid_, other, other.BaselineFrom(previous_lead), seconds, crossed);
-    const auto scout = [&](View& view) { return scouts_[view.index()].Look(view, seconds); };
+    const auto scout = [&](CameraImage& view) { return scouts_[view.index()].Look(view, seconds); };
     if (IsFarMore(CountVisible(crossed), CountVisible(features_)) ||
         (scouting && IsFarMore(scout(other), scout(views_[lead_])))) {
       features_ = std::move(crossed);
       lead_ = preferred_ = other.index();
       confirmed_ = enough_;
-      std::ranges::for_each(scouts_, &Scout::Forget);
+      std::ranges::for_each(scouts_, &LeadSelector::Forget);
     }
   }
 
@@ -175,8 +176,8 @@ class Tracker::Impl {
   }
 
   void ObserveKeyframe() {
-    const View& lead = views_[lead_];
-    View* other = OtherView();
+    const CameraImage& lead = views_[lead_];
+    CameraImage* other = OtherView();
     std::optional<StereoMatcher> matcher;
     if (other != nullptr) {
       other->BuildPyramid();
@@ -188,8 +189,8 @@ class Tracker::Impl {
     for (Feature& feature : features_) {
       if (!feature.visible()) continue;
       Observe(feature, lead, feature.pixel, feature.covariance);
-      if (const auto sighting = matcher ? matcher->Match(feature) : std::nullopt) {
-        Observe(feature, *other, sighting->warp.centre, sighting->covariance);
+      if (const auto match = matcher ? matcher->Match(feature) : std::nullopt) {
+        Observe(feature, *other, match->warp.centre, match->covariance);
         if (other->index() < lead_) std::swap(observations_.back(), observations_.end()[-2]);
         ++matches;
       }
@@ -198,27 +199,27 @@ class Tracker::Impl {
     if (matches >= enough_ && 2 * matches >= CountVisible(features_)) preferred_ = 0;
   }
 
-  void Observe(const Feature& feature, const View& view, const Eigen::Vector2f& pixel,
+  void Observe(const Feature& feature, const CameraImage& view, const Eigen::Vector2f& pixel,
                const Eigen::Matrix2f& covariance) {
     observations_.push_back({feature.id, view.index(), pixel.cast<double>(),
                              Weight(covariance, feature.stray).cast<double>()});
   }
 
   TrackerOptions options_;
-  std::vector<View> views_;
+  std::vector<CameraImage> views_;
   int lead_ = 0;
   int preferred_ = 0;  // leads whenever it has an image
   int enough_;
   int confirmed_;  // features that the last keyframe found again; `enough_` if it sought none
   FollowCheckpoint checkpoint_;
-  std::array<Scout, kMaxCameras> scouts_;
+  std::array<LeadSelector, kMaxCameras> scouts_;
   Pyramid previous_pyramid_;
   Eigen::Quaterniond steady_from_imu_ = Eigen::Quaterniond::Identity();
   double seconds_since_image_ = 0;
   bool keyframe_possible_ = false;
 
   std::vector<Feature> features_;  // by id, so the oldest first
-  Recruiter recruiter_;
+  FeatureDetector detector_;
   EpipolarCheck epipolar_;
   std::vector<BearingPair> pairs_;
   std::vector<FeatureObservation> observations_;

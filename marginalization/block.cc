@@ -6,14 +6,14 @@
 
 namespace marvio {
 
-Block::Block(BlockId id, std::span<const double> value, int pinnable,
+Block::Block(BlockId id, std::span<const double> value, int fixable,
              const ceres::Manifold* manifold)
     : id_(id),
       manifold_(manifold),
       size_(static_cast<int>(value.size())),
       tangent_size_(manifold != nullptr ? manifold->TangentSize() : size_),
-      pinnable_(pinnable) {
-  if (size_ > kMaxSize || pinnable > size_) throw std::invalid_argument("block is too large");
+      fixable_(fixable) {
+  if (size_ > kMaxSize || fixable > size_) throw std::invalid_argument("block is too large");
   std::copy(value.begin(), value.end(), value_.begin());
 }
 

@@ -33,8 +33,9 @@ class Block {
 
   Block() = default;
 
-  // Pin() fixes the leading `pinnable` numbers only. A null manifold is a vector space.
-  Block(BlockId id, std::span<const double> value, int pinnable,
+  // FixLinearizationPoint() fixes the leading `fixable` numbers only. A null manifold is a vector
+  // space.
+  Block(BlockId id, std::span<const double> value, int fixable,
         const ceres::Manifold* manifold = nullptr);
 
   [[nodiscard]] BlockId id() const { return id_; }
@@ -48,16 +49,16 @@ class Block {
   [[nodiscard]] bool constant() const { return constant_; }
   void set_constant(bool constant) { constant_ = constant; }
 
-  [[nodiscard]] bool pinned() const { return pinned_; }
-  void Unpin() { pinned_ = false; }
-  void Pin() {
+  [[nodiscard]] bool has_first_estimate() const { return has_first_estimate_; }
+  void FreeLinearizationPoint() { has_first_estimate_ = false; }
+  void FixLinearizationPoint() {
     first_ = LinearizationPoint();
-    pinned_ = pinnable_ > 0;
+    has_first_estimate_ = fixable_ > 0;
   }
 
   [[nodiscard]] Values LinearizationPoint() const {
     Values point = value_;
-    if (pinned_) std::copy_n(first_.begin(), pinnable_, point.begin());
+    if (has_first_estimate_) std::copy_n(first_.begin(), fixable_, point.begin());
     return point;
   }
 
@@ -81,8 +82,8 @@ class Block {
   const ceres::Manifold* manifold_ = nullptr;
   int size_ = 0;
   int tangent_size_ = 0;
-  int pinnable_ = 0;
-  bool pinned_ = false;
+  int fixable_ = 0;
+  bool has_first_estimate_ = false;
   bool constant_ = false;
 };
 

@@ -1,7 +1,7 @@
 #include <opencv2/core.hpp>
 #include <random>
 
-#include "marvio/config/yaml_node.h"
+#include "marvio/config/yaml/yaml_node.h"
 #include "test/scratch_folder.h"
 
 namespace marvio {

@@ -5,7 +5,7 @@
 #include <opencv2/core.hpp>
 #include <random>
 
-#include "marvio/estimator/input_queue.h"
+#include "marvio/estimator/input/input_queue.h"
 #include "test/estimator/trial.h"
 
 namespace marvio {

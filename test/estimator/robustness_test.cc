@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "marvio/factors/rotation.h"
+#include "marvio/factors/geometry/rotation.h"
 #include "test/estimator/trial.h"
 
 namespace marvio {

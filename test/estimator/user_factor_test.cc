@@ -1,10 +1,10 @@
 #include <ceres/numeric_diff_cost_function.h>
 #include <gmock/gmock.h>
 
-#include "marvio/estimator/observability.h"
-#include "marvio/estimator/sliding_window.h"
-#include "marvio/estimator/user_factor_checks.h"
-#include "marvio/factors/state_blocks.h"
+#include "marvio/estimator/diagnostics/observability.h"
+#include "marvio/estimator/input/user_factor_checks.h"
+#include "marvio/estimator/sliding/sliding_window.h"
+#include "marvio/factors/geometry/state_blocks.h"
 #include "marvio/marginalization/spectrum.h"
 #include "marvio/tools/verify/simulated_leg.h"
 #include "test/estimator/trial.h"
@@ -28,7 +28,7 @@ TrialSetup SteadyWalk(double duration) {
 // since the least bend left in the path would count as acceleration.
 int Nullity(const SlidingWindow& sliding) {
   Window window = sliding.window();
-  EXPECT_TRUE(Solve(window, {20, 0, Gauge::kAnchored, sliding.Pull(), true}).usable);
+  EXPECT_TRUE(Solve(window, {20, 0, Gauge::kAnchored, sliding.DepthPrior(), true}).usable);
   const Information information = WithoutAnchor(StateInformation(window, {}));
   return information.layout.dimension() - ScaledSpectrum(information.hessian).rank();
 }

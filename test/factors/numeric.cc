@@ -2,8 +2,8 @@
 
 #include <ceres/manifold.h>
 
-#include "marvio/factors/rotation.h"
-#include "marvio/factors/state_blocks.h"
+#include "marvio/factors/geometry/rotation.h"
+#include "marvio/factors/geometry/state_blocks.h"
 
 namespace marvio {
 namespace {

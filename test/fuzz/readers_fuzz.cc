@@ -7,7 +7,7 @@
 
 #include "marvio/config/config.h"
 #include "marvio/config/input_error.h"
-#include "marvio/tools/datasets/tables.h"
+#include "marvio/tools/recordings/tables.h"
 
 namespace marvio {
 namespace {

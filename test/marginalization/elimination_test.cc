@@ -168,7 +168,7 @@ TEST_P(Elimination, ASlidingWindowEqualsTheBatchSolution) {
 
     const auto leaves = [&](const Factor& factor) { return factor.Touches(window.front()); };
     prior = gather(leaves).Marginalize(std::array{window.front()});
-    for (const BlockId id : prior->layout().Ids()) graph[id].Pin();
+    for (const BlockId id : prior->layout().Ids()) graph[id].FixLinearizationPoint();
     std::erase_if(factors, leaves);
     window.pop_front();
   }

@@ -25,16 +25,16 @@ class ProductCost final : public ceres::SizedCostFunction<1, 2> {
 
 TEST(Linearizer, TakesResidualsAtValuesAndJacobiansAtFirstEstimates) {
   Block block({}, std::array{2.0, 3.0}, 1);
-  block.Pin();
+  block.FixLinearizationPoint();
   block.Move(std::array{3.0, 4.0}.data());
-  block.Pin();
+  block.FixLinearizationPoint();
   Linearizer linearizer;
   ASSERT_TRUE(linearizer.Evaluate(ProductCost(), {&block, 1}, true));
   EXPECT_EQ(linearizer.residual()[0], 5 * 7);
-  // Only x is pinnable, and pinning it again changed nothing.
+  // Only x is fixable, and pinning it again changed nothing.
   EXPECT_EQ(LargestDifference(linearizer.jacobian(), Eigen::RowVector2d(7, 2)), 0);
 
-  block.Unpin();
+  block.FreeLinearizationPoint();
   ASSERT_TRUE(linearizer.Evaluate(ProductCost(), {&block, 1}, true));
   EXPECT_EQ(LargestDifference(linearizer.jacobian(), Eigen::RowVector2d(7, 5)), 0);
 }
@@ -58,7 +58,7 @@ TEST_P(PriorPoint, StaysTheFirstEstimateThroughLaterMarginalizations) {
   graph.AddRandomFactor({kept}, 3);
   Prior prior = graph.Marginalize(GetParam(), {});
   const std::uint64_t digest = prior.Digest();
-  graph[kept].Pin();
+  graph[kept].FixLinearizationPoint();
   const auto move_and_marginalize = [&] {
     graph[kept].Move(graph.RandomMatrix(2, 1).data());
     const BlockId passing = graph.AddBlock(2);
@@ -72,7 +72,7 @@ TEST_P(PriorPoint, StaysTheFirstEstimateThroughLaterMarginalizations) {
   EXPECT_EQ(prior.linearization_point()[0].LinearizationPoint(), first.LinearizationPoint());
   EXPECT_EQ(prior.Digest(), digest);
 
-  graph[kept].Unpin();
+  graph[kept].FreeLinearizationPoint();
   move_and_marginalize();
   EXPECT_EQ(prior.Displacement(graph.Lookup()).norm(), 0);
   EXPECT_NE(prior.Digest(), digest);

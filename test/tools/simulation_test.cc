@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "marvio/factors/rotation.h"
+#include "marvio/factors/geometry/rotation.h"
 
 namespace marvio {
 namespace {

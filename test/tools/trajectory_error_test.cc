@@ -4,7 +4,7 @@
 
 #include <numbers>
 
-#include "marvio/factors/rotation.h"
+#include "marvio/factors/geometry/rotation.h"
 
 namespace marvio {
 namespace {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "marvio/factors/rotation.h"
+#include "marvio/factors/geometry/rotation.h"
 #include "marvio/frontend/quantile.h"
 
 namespace marvio {

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "marvio/factors/rotation.h"
-#include "marvio/frontend/epipolar.h"
+#include "marvio/factors/geometry/rotation.h"
+#include "marvio/frontend/tracking/epipolar.h"
 
 namespace marvio {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "marvio/factors/imu_types.h"
-#include "marvio/frontend/camera.h"
+#include "marvio/frontend/camera/camera.h"
 #include "marvio/frontend/feature_observation.h"
 
 namespace marvio {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "marvio/tools/checks/turn_log.h"
-#include "marvio/tools/datasets/replay.h"
+#include "marvio/tools/recordings/replay.h"
 
 namespace marvio {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "marvio/tools/datasets/sequence.h"
+#include "marvio/tools/recordings/sequence.h"
 
 // What a sequence's tables show before any image is read. The checks throw InputError with the
 // likely cause.

@@ -7,8 +7,8 @@
 #include "marvio/tools/checks/stereo_check.h"
 #include "marvio/tools/checks/turn_log.h"
 #include "marvio/tools/commands/flags.h"
-#include "marvio/tools/datasets/image_loader.h"
 #include "marvio/tools/output/progress_bar.h"
+#include "marvio/tools/recordings/image_loader.h"
 
 namespace marvio {
 namespace {

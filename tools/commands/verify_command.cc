@@ -1,7 +1,7 @@
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
 #include "marvio/tools/commands/flags.h"
-#include "marvio/tools/datasets/replay.h"
+#include "marvio/tools/recordings/replay.h"
 #include "marvio/tools/verify/batch.h"
 #include "marvio/tools/verify/nees.h"
 #include "marvio/tools/verify/relative_nees.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "marvio/factors/rotation.h"
+#include "marvio/factors/geometry/rotation.h"
 #include "marvio/frontend/quantile.h"
 
 namespace marvio {

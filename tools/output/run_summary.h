@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "marvio/tools/checks/stream_gaps.h"
-#include "marvio/tools/datasets/replay.h"
 #include "marvio/tools/evaluation/trajectory_error.h"
+#include "marvio/tools/recordings/replay.h"
 
 namespace marvio {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "marvio/tools/datasets/image_file.h"
 #include "marvio/tools/output/exports.h"
 #include "marvio/tools/output/rows.h"
 #include "marvio/tools/output/run_folder.h"
+#include "marvio/tools/recordings/image_file.h"
 
 namespace marvio {
 

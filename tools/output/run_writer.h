@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "marvio/tools/datasets/replay.h"
 #include "marvio/tools/evaluation/trajectory_error.h"
 #include "marvio/tools/output/line_file.h"
 #include "marvio/tools/output/pose_graph_file.h"
 #include "marvio/tools/output/track_painter.h"
+#include "marvio/tools/recordings/replay.h"
 
 namespace marvio {
 

@@ -5,9 +5,9 @@
 #include "marvio/config/config.h"
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
-#include "marvio/tools/datasets/tum_file.h"
 #include "marvio/tools/evaluation/trajectory_error.h"
 #include "marvio/tools/output/run_folder.h"
+#include "marvio/tools/recordings/tum_file.h"
 
 namespace marvio {
 namespace {

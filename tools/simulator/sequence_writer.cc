@@ -5,12 +5,12 @@
 
 #include "marvio/config/calibration_file.h"
 #include "marvio/config/input_error.h"
-#include "marvio/tools/datasets/image_file.h"
 #include "marvio/tools/output/line_file.h"
 #include "marvio/tools/output/progress_bar.h"
 #include "marvio/tools/output/rows.h"
 #include "marvio/tools/output/run_folder.h"
 #include "marvio/tools/process/interruption.h"
+#include "marvio/tools/recordings/image_file.h"
 #include "marvio/tools/simulator/simulation.h"
 
 namespace marvio {

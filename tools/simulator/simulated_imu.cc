@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "marvio/factors/rotation.h"
+#include "marvio/factors/geometry/rotation.h"
 #include "marvio/tools/simulator/random.h"
 
 namespace marvio {

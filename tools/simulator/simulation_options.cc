@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "marvio/factors/rotation.h"
+#include "marvio/factors/geometry/rotation.h"
 
 namespace marvio {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "marvio/tools/datasets/run_input.h"
+#include "marvio/tools/recordings/run_input.h"
 #include "marvio/tools/sweep/grid.h"
 
 namespace marvio {

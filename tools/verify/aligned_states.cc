@@ -1,6 +1,6 @@
 #include "marvio/tools/verify/aligned_states.h"
 
-#include "marvio/estimator/gauge.h"
+#include "marvio/estimator/window/gauge.h"
 
 namespace marvio {
 

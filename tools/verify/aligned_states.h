@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "marvio/estimator/gauge.h"
+#include "marvio/estimator/window/gauge.h"
 
 // Two estimates of the same frames may differ in global position and yaw, which nothing observes.
 // They are compared once those agree at the oldest frame. States stand one after the other, each

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "marvio/estimator/delayed_marginalization.h"
-#include "marvio/estimator/sliding_window.h"
+#include "marvio/estimator/sliding/delayed_marginalization.h"
+#include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/tools/verify/aligned_states.h"
 #include "marvio/tools/verify/full_problem.h"
 
@@ -38,8 +38,8 @@ std::optional<BatchDifference> CompareWithBatch(const SlidingWindow& sliding) {
   const std::vector<BlockId> blocks = FrameBlocks(window);
   Window batch = window;
   Reopen(batch, sliding.departures());
-  const auto of_batch = SolveInFull(batch, sliding.Pull(), blocks);
-  const auto of_window = AnchoredMarginals(StateInformation(window, sliding.Pull()));
+  const auto of_batch = SolveInFull(batch, sliding.DepthPrior(), blocks);
+  const auto of_window = AnchoredMarginals(StateInformation(window, sliding.DepthPrior()));
   if (!of_batch || !of_window) return std::nullopt;
 
   const Eigen::MatrixXd reference = AlignedCovariance(*of_batch, window, batch);

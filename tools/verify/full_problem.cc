@@ -15,10 +15,10 @@ constexpr int kIterationsInRound = 3;
 // A step of one sigma lowers the cost by 1/2, so this is a fifth of one.
 constexpr double kNegligibleGain = 0.02;
 
-// A DepthPull on one landmark, whose third number is its inverse depth.
-class PullCost final : public ceres::SizedCostFunction<1, kLandmarkSize> {
+// A InverseDepthPrior on one landmark, whose third number is its inverse depth.
+class InverseDepthCost final : public ceres::SizedCostFunction<1, kLandmarkSize> {
  public:
-  PullCost(double mean, double weight) : mean_(mean), weight_(weight) {}
+  InverseDepthCost(double mean, double weight) : mean_(mean), weight_(weight) {}
 
   bool Evaluate(const double* const* parameters, double* residuals,
                 double** jacobians) const override {
@@ -32,7 +32,7 @@ class PullCost final : public ceres::SizedCostFunction<1, kLandmarkSize> {
   double weight_;
 };
 
-std::vector<Factor> AllFactors(const Window& window, const DepthPull& pull) {
+std::vector<Factor> AllFactors(const Window& window, const InverseDepthPrior& pull) {
   std::vector<Factor> factors = window.MotionFactors();
   factors.push_back(AsFactor(*window.prior));
   for (const auto& [id, landmark] : window.landmarks) {
@@ -43,7 +43,7 @@ std::vector<Factor> AllFactors(const Window& window, const DepthPull& pull) {
     const double weight = pull.WeightOf(landmark);
     if (weight == 0) continue;
     factors.push_back(
-        {std::make_shared<PullCost>(pull.mean, weight), nullptr, {landmark.block.id()}});
+        {std::make_shared<InverseDepthCost>(pull.mean, weight), nullptr, {landmark.block.id()}});
   }
   return factors;
 }
@@ -99,10 +99,10 @@ std::optional<Eigen::MatrixXd> SparseCovariance(const Eigen::SparseMatrix<double
 
 }  // namespace
 
-std::optional<Eigen::MatrixXd> SolveInFull(Window& window, const DepthPull& pull,
+std::optional<Eigen::MatrixXd> SolveInFull(Window& window, const InverseDepthPrior& pull,
                                            std::span<const BlockId> wanted) {
   const Layout layout = AllVariables(window);
-  for (const BlockId id : layout.Ids()) window.BlockOf(id).Unpin();
+  for (const BlockId id : layout.Ids()) window.BlockOf(id).FreeLinearizationPoint();
   // Each round integrates the IMU again, where the last one has moved a bias.
   for (int round = 0; round < kFullSolveRounds; ++round) {
     window.Refresh();

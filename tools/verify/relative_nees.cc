@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "marvio/estimator/factor_recovery.h"
-#include "marvio/estimator/sliding_window.h"
+#include "marvio/estimator/sliding/factor_recovery.h"
+#include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/tools/verify/nees_tally.h"
 
 namespace marvio {
@@ -34,7 +34,7 @@ void TallyLastSecond(const SlidingWindow& sliding, std::span<const NavState> tru
   const std::optional<NavState> true_from = InterpolatedPose(truth, from.stamp);
   const std::optional<NavState> true_to = InterpolatedPose(truth, to.stamp);
   if (!true_from || !true_to) return;
-  const auto marginals = AnchoredMarginals(StateInformation(window, sliding.Pull()));
+  const auto marginals = AnchoredMarginals(StateInformation(window, sliding.DepthPrior()));
   if (!marginals) return;
   const Eigen::MatrixXd covariance =
       marginals->Covariance(std::array{from.pose.id(), to.pose.id()});

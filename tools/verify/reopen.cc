@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "marvio/estimator/delayed_marginalization.h"
-#include "marvio/estimator/sliding_window.h"
+#include "marvio/estimator/sliding/delayed_marginalization.h"
+#include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/tools/verify/aligned_states.h"
 #include "marvio/tools/verify/full_problem.h"
 
@@ -25,7 +25,7 @@ Window WithoutPrior(const SlidingWindow& sliding, const Calibration& calibration
   Reopen(raw, sliding.departures());
   std::erase_if(raw.landmarks, [](const auto& entry) { return entry.second.observations.empty(); });
   for (auto& [id, landmark] : raw.landmarks) landmark.in_prior = false;
-  for (const BlockId id : raw.StateIds()) raw.BlockOf(id).Unpin();
+  for (const BlockId id : raw.StateIds()) raw.BlockOf(id).FreeLinearizationPoint();
   SetStartPrior(raw, {raw.frames.front().id}, calibration, options);
   Triangulate(raw);
   return raw;
@@ -33,7 +33,7 @@ Window WithoutPrior(const SlidingWindow& sliding, const Calibration& calibration
 
 std::optional<Jumps> MeasureJumps(const SlidingWindow& sliding, Window raw) {
   const Window& window = sliding.window();
-  const auto anchored = SolveInFull(raw, sliding.Pull(), FrameBlocks(window));
+  const auto anchored = SolveInFull(raw, sliding.DepthPrior(), FrameBlocks(window));
   if (!anchored) return std::nullopt;
   const Eigen::VectorXd difference = AlignedDifference(window, raw);
   Eigen::VectorXd variance = AlignedCovariance(*anchored, window, raw).diagonal();

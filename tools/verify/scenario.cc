@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "marvio/estimator/sliding_window.h"
+#include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/tools/simulator/feed.h"
 
 namespace marvio {

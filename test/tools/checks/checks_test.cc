@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "marvio/factors/rotation.h"
+#include "marvio/factors/geometry/rotation.h"
 #include "marvio/tools/checks/sequence_checks.h"
 #include "marvio/tools/checks/turn_log.h"
 #include "marvio/tools/simulator/simulation.h"

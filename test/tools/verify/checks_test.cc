@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "marvio/estimator/gauge.h"
-#include "marvio/estimator/sliding_window.h"
+#include "marvio/estimator/sliding/sliding_window.h"
+#include "marvio/estimator/window/gauge.h"
 #include "marvio/tools/simulator/simulation.h"
 #include "marvio/tools/verify/aligned_states.h"
 #include "marvio/tools/verify/batch.h"

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <Eigen/Geometry>
+#include <vector>
+
+#include "marvio/config/calibration_file.h"
+#include "marvio/config/yaml/yaml_node.h"
+
+// The reader of each calibration format, and the values that the formats have in common.
+
+namespace marvio {
+
+bool IsAslFile(const YamlNode& root);
+// All of a rig's files at once, because the IMU's says where it sits in the cameras' body frame.
+CalibrationParts ReadAslFiles(const std::vector<YamlNode>& files);
+
+bool IsKalibrFile(const YamlNode& root);
+CalibrationParts ReadKalibrFile(const YamlNode& root);
+// The noise that FormatCamchain() puts under cam0, if there is any. An IMU's own file overrules it.
+CalibrationParts ReadNoiseInCamchain(const YamlNode& root);
+
+bool IsVinsFile(const YamlNode& root);
+CalibrationParts ReadVinsFile(const YamlNode& root);
+
+// From a list of rows, a flat list, or OpenCV's map of rows, cols and data.
+Eigen::MatrixXd ReadMatrix(const YamlNode& node, int rows, int cols);
+
+// These mend the rounding of a printed rotation and refuse anything further from one.
+Eigen::Matrix3d ReadRotation(const YamlNode& node);
+Eigen::Isometry3d ReadTransform(const YamlNode& node);
+Eigen::Vector3d ReadTranslation(const YamlNode& node);
+
+double ReadTimeOffset(const YamlNode& node);
+double ReadNoiseFigure(const YamlNode& node);
+
+// Takes `mask` and `mask_hides` from a camera's description, in any format.
+void ReadMaskKeys(const YamlNode& description, CalibratedCamera& camera);
+// Empty if `map` names no topic under that key.
+std::string ReadTopic(const YamlNode& map, std::string_view key);
+
+// ASL and Kalibr share their keys for the noise and the lens.
+ImuNoise ReadNoiseDensities(const YamlNode& imu);
+CalibratedCamera ReadLens(const YamlNode& camera, const char* distortion_key);
+
+// Refuses, in the name of `camera`, intrinsics that describe none.
+void CheckIntrinsics(const CameraIntrinsics& intrinsics, const YamlNode& camera);
+
+// YAML that reads back to the same bits.
+std::string FormatReal(double number);
+std::string FormatList(const std::vector<double>& numbers);
+std::string FormatLens(const CameraIntrinsics& lens, const char* indent,
+                       const char* distortion_key);
+std::string FormatNoiseDensities(const ImuNoise& noise, const char* indent);
+
+}  // namespace marvio

@@ -1,0 +1,55 @@
+// Writes the values that the calibration formats have in common.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "marvio/config/calibration/calibration_formats.h"
+
+namespace marvio {
+
+// Python's YAML reader, which Kalibr uses, takes 1e-05 for a string, and 1.0e-05 for a number.
+std::string FormatReal(double number) {
+  std::string text = fmt::format("{}", number);
+  if (text.find('.') == std::string::npos) text.insert(std::min(text.find('e'), text.size()), ".0");
+  return text;
+}
+
+std::string FormatList(const std::vector<double>& numbers) {
+  std::string list;
+  for (const double number : numbers) list += (list.empty() ? "" : ", ") + FormatReal(number);
+  return fmt::format("[{}]", list);
+}
+
+std::string FormatLens(const CameraIntrinsics& lens, const char* indent,
+                       const char* distortion_key) {
+  std::vector<double> intrinsics = {lens.fx, lens.fy, lens.cx, lens.cy};
+  std::vector<double> distortion(lens.distortion.begin(), lens.distortion.end());
+  if (distortion.back() == 0) distortion.pop_back();
+  const char* model = "pinhole";
+  const char* distortion_model = lens.model == CameraModel::kEquidistant ? "equidistant" : "radtan";
+  if (lens.model == CameraModel::kUnified) {
+    model = "omni";
+    intrinsics.insert(intrinsics.begin(), lens.xi);
+  } else if (lens.model == CameraModel::kDoubleSphere) {
+    model = "ds";
+    distortion_model = "none";
+    intrinsics.insert(intrinsics.begin(), {lens.xi, lens.alpha});
+    distortion.clear();
+  }
+  return fmt::format(
+      "{0}camera_model: {1}\n{0}intrinsics: {2}\n{0}distortion_model: {3}\n{0}{4}: {5}\n"
+      "{0}resolution: [{6}, {7}]\n",
+      indent, model, FormatList(intrinsics), distortion_model, distortion_key,
+      FormatList(distortion), lens.width, lens.height);
+}
+
+std::string FormatNoiseDensities(const ImuNoise& noise, const char* indent) {
+  return fmt::format(
+      "{0}gyroscope_noise_density: {1}\n{0}accelerometer_noise_density: {2}\n"
+      "{0}gyroscope_random_walk: {3}\n{0}accelerometer_random_walk: {4}\n",
+      indent, FormatReal(noise.gyro_density), FormatReal(noise.accel_density),
+      FormatReal(noise.gyro_random_walk), FormatReal(noise.accel_random_walk));
+}
+
+}  // namespace marvio

@@ -1,0 +1,194 @@
+// Reads the values that the calibration formats have in common.
+
+#include <algorithm>
+#include <cmath>
+
+#include "marvio/config/calibration/calibration_formats.h"
+#include "marvio/config/input_error.h"
+#include "marvio/config/text.h"
+
+namespace marvio {
+namespace {
+
+constexpr int kMaxImageSide = 8192;
+constexpr double kMaxLeverArm = 10;   // m
+constexpr double kMaxTimeOffset = 1;  // s
+
+Eigen::Matrix3d MendRotation(Eigen::Matrix3d matrix, const YamlNode& node) {
+  const auto defect = [&] {
+    return (matrix.transpose() * matrix - Eigen::Matrix3d::Identity()).norm();
+  };
+  // This passes a rotation that was typed with two decimals.
+  if (!(defect() < 0.025)) {
+    node.Fail("not a rotation: its columns are not perpendicular and of unit length");
+  }
+  if (matrix.determinant() < 0) node.Fail("not a rotation but a reflection: one axis is flipped");
+  // Newton's iteration for the nearest rotation. It leaves alone one that marvio wrote.
+  while (defect() > 1e-14) matrix = 1.5 * matrix - 0.5 * matrix * matrix.transpose() * matrix;
+  return matrix;
+}
+
+Eigen::Vector3d CheckedTranslation(const Eigen::Vector3d& translation, const YamlNode& node) {
+  if (translation.norm() > kMaxLeverArm) {
+    node.Fail(fmt::format("a translation of {:.4g} m is over the limit of {} m; is it in mm?",
+                          translation.norm(), kMaxLeverArm));
+  }
+  return translation;
+}
+
+void ReadProjection(const YamlNode& camera, CameraIntrinsics& lens) {
+  const YamlNode& model = camera.At("camera_model");
+  const std::string name = Lowercase(model.Text());
+  std::vector<double> numbers;
+  if (name == "pinhole") {
+    numbers = camera.At("intrinsics").Numbers(4);
+  } else if (name == "omni") {
+    numbers = camera.At("intrinsics").Numbers(5);
+    lens.model = CameraModel::kUnified;
+    lens.xi = numbers[0];
+  } else if (name == "ds") {
+    numbers = camera.At("intrinsics").Numbers(6);
+    lens.model = CameraModel::kDoubleSphere;
+    lens.xi = numbers[0];
+    lens.alpha = numbers[1];
+  } else {
+    model.Fail(Quoted(model.scalar) + " is not supported; use pinhole, omni or ds");
+  }
+  const auto pinhole = numbers.end() - 4;
+  lens.fx = pinhole[0];
+  lens.fy = pinhole[1];
+  lens.cx = pinhole[2];
+  lens.cy = pinhole[3];
+}
+
+void ReadDistortion(const YamlNode& model, const YamlNode& coefficients, CameraIntrinsics& lens) {
+  const std::string name = Lowercase(model.Text());
+  std::size_t count = 4;
+  if (name == "none") {
+    count = 0;
+  } else if (name == "equidistant" && lens.model == CameraModel::kPinhole) {
+    lens.model = CameraModel::kEquidistant;
+  } else if ((name == "radtan" || name == "radial-tangential" || name == "plumb_bob") &&
+             lens.model != CameraModel::kDoubleSphere) {
+    if (coefficients.children.size() == 5) count = 5;
+  } else {
+    model.Fail(Quoted(model.scalar) +
+               " is not supported; use none, radtan (pinhole, omni) or equidistant (pinhole)");
+  }
+  const std::vector<double> numbers = coefficients.Numbers(count);
+  std::copy(numbers.begin(), numbers.end(), lens.distortion.begin());
+}
+
+}  // namespace
+
+Eigen::MatrixXd ReadMatrix(const YamlNode& node, int rows, int cols) {
+  std::vector<double> numbers;
+  if (node.kind == YamlNode::Kind::kMap) {
+    YamlNode data = node.At("data");
+    data.key = node.key;
+    numbers = data.Numbers(rows * cols);
+  } else if (!node.children.empty() && node.children[0].kind == YamlNode::Kind::kList) {
+    if (std::ssize(node.children) != rows) {
+      node.Fail(fmt::format("expected {} rows, found {}", rows, node.children.size()));
+    }
+    for (const YamlNode& row : node.children) {
+      for (const double number : row.Numbers(cols)) numbers.push_back(number);
+    }
+  } else {
+    numbers = node.Numbers(rows * cols);
+  }
+  return Eigen::Map<Eigen::MatrixXd>(numbers.data(), cols, rows).transpose();
+}
+
+Eigen::Matrix3d ReadRotation(const YamlNode& node) {
+  return MendRotation(ReadMatrix(node, 3, 3), node);
+}
+
+Eigen::Vector3d ReadTranslation(const YamlNode& node) {
+  return CheckedTranslation(ReadMatrix(node, 3, 1), node);
+}
+
+Eigen::Isometry3d ReadTransform(const YamlNode& node) {
+  const Eigen::Matrix4d matrix = ReadMatrix(node, 4, 4);
+  if ((matrix.row(3) - Eigen::RowVector4d::UnitW()).norm() > 1e-9) {
+    node.Fail("the last row is not [0, 0, 0, 1]; is the matrix transposed?");
+  }
+  Eigen::Isometry3d transform = Eigen::Isometry3d::Identity();
+  transform.linear() = MendRotation(matrix.topLeftCorner<3, 3>(), node);
+  transform.translation() = CheckedTranslation(matrix.topRightCorner<3, 1>(), node);
+  return transform;
+}
+
+double ReadTimeOffset(const YamlNode& node) {
+  if (std::abs(node.Number()) > kMaxTimeOffset) {
+    node.Fail(
+        fmt::format("{} s is over the limit of {} s; is it in ms?", node.Number(), kMaxTimeOffset));
+  }
+  return node.Number();
+}
+
+double ReadNoiseFigure(const YamlNode& node) {
+  if (node.Number() < 1e-12 || node.Number() > 100) {
+    node.Fail(Quoted(node.scalar) + " is no noise figure; it must be from 1e-12 to 100");
+  }
+  return node.Number();
+}
+
+void ReadMaskKeys(const YamlNode& description, CalibratedCamera& camera) {
+  if (const YamlNode* mask = description.Find("mask")) camera.mask_file = mask->Path();
+  const YamlNode* hides = description.Find("mask_hides");
+  if (hides == nullptr) return;
+  const std::string color = Lowercase(hides->Text());
+  if (color != "black" && color != "white") hides->Fail("must be black or white");
+  camera.mask_hides = color == "black" ? MaskColor::kBlack : MaskColor::kWhite;
+}
+
+// A topic is only passed on, so unlike Find() this refuses nothing.
+std::string ReadTopic(const YamlNode& map, std::string_view key) {
+  for (const YamlNode& child : map.children) {
+    if (child.key == key) return child.scalar;
+  }
+  return "";
+}
+
+ImuNoise ReadNoiseDensities(const YamlNode& imu) {
+  return {ReadNoiseFigure(imu.At("gyroscope_noise_density")),
+          ReadNoiseFigure(imu.At("accelerometer_noise_density")),
+          ReadNoiseFigure(imu.At("gyroscope_random_walk")),
+          ReadNoiseFigure(imu.At("accelerometer_random_walk"))};
+}
+
+CalibratedCamera ReadLens(const YamlNode& camera, const char* distortion_key) {
+  CalibratedCamera result;
+  CameraIntrinsics& lens = result.camera.intrinsics;
+  const YamlNode& resolution = camera.At("resolution");
+  if (resolution.Numbers().size() != 2) resolution.Fail("expected [width, height]");
+  lens.width = resolution.children[0].Integer();
+  lens.height = resolution.children[1].Integer();
+  ReadProjection(camera, lens);
+  ReadDistortion(camera.At("distortion_model"), camera.At(distortion_key), lens);
+  CheckIntrinsics(lens, camera);
+  ReadMaskKeys(camera, result);
+  result.topic = ReadTopic(camera, "rostopic");
+  return result;
+}
+
+void CheckIntrinsics(const CameraIntrinsics& intrinsics, const YamlNode& camera) {
+  const int width = intrinsics.width;
+  const int height = intrinsics.height;
+  if (std::min(width, height) < 1 || std::max(width, height) > kMaxImageSide) {
+    camera.Fail(fmt::format("an image of {}x{} is outside the limit of 1 to {} pixels a side",
+                            width, height, kMaxImageSide));
+  }
+  if (intrinsics.cx < 0 || intrinsics.cx > width || intrinsics.cy < 0 || intrinsics.cy > height) {
+    camera.Fail(fmt::format("the principal point ({}, {}) is outside the image of {}x{}",
+                            intrinsics.cx, intrinsics.cy, width, height));
+  }
+  try {
+    MakeCamera(intrinsics);
+  } catch (const std::invalid_argument& error) {
+    camera.Fail(error.what());
+  }
+}
+
+}  // namespace marvio

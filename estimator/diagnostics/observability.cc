@@ -1,0 +1,104 @@
+#include "marvio/estimator/diagnostics/observability.h"
+
+#include "marvio/estimator/solver/window_solver.h"
+#include "marvio/marginalization/spectrum.h"
+
+namespace marvio {
+namespace {
+
+// The weakest direction is called the scale if it is at least this parallel to stretching.
+constexpr double kScaleCosine = 0.7;
+
+// The part of `direction` that is orthogonal to the orthonormal `basis`, at unit length.
+Eigen::VectorXd Orthonormalized(const Eigen::VectorXd& direction, const Eigen::MatrixXd& basis) {
+  return (direction - basis * (basis.transpose() * direction)).normalized();
+}
+
+// Stretches all positions and velocities.
+Eigen::VectorXd ScaleDirection(const Window& window, const Layout& layout) {
+  Eigen::VectorXd direction = Eigen::VectorXd::Zero(layout.dimension());
+  for (const Layout::Slot& slot : layout.slots()) {
+    if (slot.id.kind != kPoseBlock && slot.id.kind != kMotionBlock) continue;
+    direction.segment<3>(slot.offset) = PositionOf(window.BlockOf(slot.id).data());
+  }
+  return direction;
+}
+
+std::string KindWithMostOf(const Eigen::VectorXd& direction, const Layout& layout) {
+  constexpr std::array kKinds = {"position",  "orientation", "velocity",
+                                 "gyro_bias", "accel_bias",  "calibration"};
+  std::array<double, kKinds.size()> energy{};
+  for (const Layout::Slot& slot : layout.slots()) {
+    for (int i = 0; i < slot.size; ++i) {
+      std::size_t kind = kKinds.size() - 1;
+      if (slot.id.kind == kPoseBlock) kind = i / 3;
+      if (slot.id.kind == kMotionBlock) kind = (kVelocity + i) / 3;
+      energy[kind] += direction[slot.offset + i] * direction[slot.offset + i];
+    }
+  }
+  return kKinds[std::max_element(energy.begin(), energy.end()) - energy.begin()];
+}
+
+// Landmarks are eliminated from the system, so their own weakness is read from their baselines.
+bool DepthIsUnobserved(const Window& window) {
+  int balance = 0;
+  for (const auto& [id, landmark] : window.landmarks) {
+    if (landmark.Counts()) balance += landmark.has_depth ? -1 : 1;
+  }
+  return balance > 0;
+}
+
+std::string WeakestKind(const Window& window, const Information& system,
+                        const Eigen::MatrixXd& gauge, double lambda_max) {
+  if (DepthIsUnobserved(window)) return "depth";
+  const Eigen::VectorXd weakest =
+      WeakestDirection(system.hessian + lambda_max * gauge * gauge.transpose());
+  const Eigen::VectorXd stretch = Orthonormalized(ScaleDirection(window, system.layout), gauge);
+  if (std::abs(weakest.dot(stretch)) > kScaleCosine) return "scale";
+  return KindWithMostOf(weakest, system.layout);
+}
+
+}  // namespace
+
+Eigen::MatrixXd GaugeDirections(const Window& window, const Layout& layout) {
+  const Eigen::Vector3d up = Eigen::Vector3d::UnitZ();
+  Eigen::MatrixXd directions = Eigen::MatrixXd::Zero(layout.dimension(), kGaugeSize);
+  for (const Layout::Slot& slot : layout.slots()) {
+    if (slot.id.kind != kPoseBlock && slot.id.kind != kMotionBlock) continue;
+    // Both kinds of block begin with a world vector: the position or the velocity.
+    const Block::Values first = window.BlockOf(slot.id).LinearizationPoint();
+    directions.block<3, 1>(slot.offset, 3) = up.cross(PositionOf(first.data()));
+    if (slot.id.kind == kMotionBlock) continue;
+    directions.block<3, 3>(slot.offset + kPosition, 0).setIdentity();
+    directions.block<3, 1>(slot.offset + kRotation, 3) = up;
+  }
+  for (int i = 0; i < kGaugeSize; ++i) {
+    directions.col(i) = Orthonormalized(directions.col(i), directions.leftCols(i));
+  }
+  return directions;
+}
+
+Information WithoutAnchor(const Information& information) {
+  return SchurComplement(information,
+                         information.layout.Select([](BlockId id) { return id != kOriginId; }));
+}
+
+SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& pull) {
+  const Information prior = WithoutAnchor(window.prior->At(window.Lookup()));
+  const Eigen::VectorXd eigenvalues = Eigenvalues(prior.hessian);
+  SpectrumRecord record;
+  record.lambda_min = eigenvalues.minCoeff();
+  record.lambda_max = eigenvalues.maxCoeff();
+  record.rank = ScaledSpectrum(prior.hessian).rank();
+  record.condition = record.lambda_max / std::abs(eigenvalues.tail(std::max(record.rank, 1))[0]);
+
+  const Information system = WithoutAnchor(StateInformation(window, pull));
+  const Eigen::MatrixXd gauge = GaugeDirections(window, system.layout);
+  const double lambda_max = Eigenvalues(system.hessian).maxCoeff();
+  const Eigen::VectorXd leaks = Eigenvalues(gauge.transpose() * system.hessian * gauge);
+  record.gauge_leak = leaks.cwiseAbs().maxCoeff() / lambda_max;
+  record.weakest = WeakestKind(window, system, gauge, lambda_max);
+  return record;
+}
+
+}  // namespace marvio

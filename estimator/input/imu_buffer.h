@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "marvio/factors/imu/preintegration.h"
+
+namespace marvio {
+
+// Recent IMU samples, read as a signal that is linear between them.
+class ImuBuffer {
+ public:
+  // Stamps must rise.
+  void Add(const ImuSample& sample) { samples_.push_back(sample); }
+
+  // Forgets all that is not needed to read the signal from `stamp` on.
+  void ForgetBefore(Nanoseconds stamp);
+  // Forgets the samples at and after `stamp`.
+  void ForgetFrom(Nanoseconds stamp);
+
+  [[nodiscard]] bool empty() const { return samples_.empty(); }
+  [[nodiscard]] Nanoseconds first_stamp() const { return samples_.front().stamp; }
+  [[nodiscard]] Nanoseconds last_stamp() const { return samples_.back().stamp; }
+
+  // One step for each stretch between samples. Both stamps must lie within those held.
+  [[nodiscard]] std::vector<ImuStep> Steps(Nanoseconds begin, Nanoseconds end) const;
+
+  [[nodiscard]] Eigen::Vector3d GyroAt(Nanoseconds stamp) const;
+
+ private:
+  using Iterator = std::deque<ImuSample>::const_iterator;
+
+  [[nodiscard]] Iterator FirstFrom(Nanoseconds stamp) const;
+
+  std::deque<ImuSample> samples_;
+};
+
+}  // namespace marvio

@@ -1,0 +1,65 @@
+#include "marvio/estimator/input/input_checks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <tuple>
+
+namespace marvio {
+namespace {
+
+constexpr double kLargestRate = 1e3;          // rad/s
+constexpr double kLargestAcceleration = 1e5;  // m/s^2
+constexpr double kLargestTimeOffset = 4e9;    // s; nanoseconds still fit in 64 bits
+constexpr std::size_t kMostObservations = 10000;
+
+void Require(bool holds, const char* what) {
+  if (!holds) throw std::invalid_argument(what);
+}
+
+}  // namespace
+
+void CheckCalibration(const Calibration& calibration) {
+  Require(!calibration.cameras.empty() && calibration.cameras.size() <= kMaxCameras,
+          "a calibration needs one or two cameras");
+  for (const RigCamera& camera : calibration.cameras) {
+    const Eigen::Matrix3d rotation = camera.imu_from_camera.linear();
+    Require(camera.imu_from_camera.matrix().allFinite() && rotation.isUnitary(1e-3) &&
+                rotation.determinant() > 0,
+            "imu_from_camera is not a rigid transform");
+  }
+  Require(std::abs(calibration.time_offset) < kLargestTimeOffset,
+          "the time offset is out of range");
+  const ImuNoise& noise = calibration.imu_noise;
+  for (const double density :
+       {noise.gyro_density, noise.accel_density, noise.gyro_random_walk, noise.accel_random_walk}) {
+    Require(density > 0 && std::isfinite(density), "IMU noise must be positive");
+  }
+}
+
+void CheckImuSample(const ImuSample& sample) {
+  if (sample.gyro.norm() < kLargestRate && sample.accel.norm() < kLargestAcceleration) return;
+  throw std::invalid_argument(
+      fmt::format("the IMU sample at {} ns is not a number, or beyond any sensor", sample.stamp));
+}
+
+void CheckObservations(std::vector<FeatureObservation>& observations,
+                       const Calibration& calibration) {
+  Require(observations.size() <= kMostObservations, "a frame may have at most 10000 observations");
+  for (const FeatureObservation& observation : observations) {
+    Require(observation.camera >= 0 && observation.camera < std::ssize(calibration.cameras),
+            "an observation names a camera that the calibration lacks");
+    Require(observation.pixel.allFinite() && std::isnormal(observation.weight.determinant()),
+            "an observation's pixel is not a number, or its weight is singular");
+  }
+  const auto key = [](const FeatureObservation& one) { return std::tie(one.track, one.camera); };
+  std::sort(observations.begin(), observations.end(),
+            [&](const auto& a, const auto& b) { return key(a) < key(b); });
+  const auto twin =
+      std::adjacent_find(observations.begin(), observations.end(),
+                         [&](const auto& a, const auto& b) { return key(a) == key(b); });
+  Require(twin == observations.end(), "a frame has two observations of one track by one camera");
+}
+
+}  // namespace marvio

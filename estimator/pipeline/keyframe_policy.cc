@@ -1,0 +1,36 @@
+#include "marvio/estimator/pipeline/keyframe_policy.h"
+
+#include "marvio/frontend/rig.h"
+
+namespace marvio {
+namespace {
+
+constexpr double kSuddenLoss = 0.5;
+
+}  // namespace
+
+bool KeyframePolicy::IsKeyframe(const Window& window, std::span<const SightLine> sightings) const {
+  if (window.frames.size() < 2) return true;
+  const Frame& newest = window.frames.back();
+  const Frame& last = window.frames[window.frames.size() - 2];
+  const double seconds = ToSeconds(newest.stamp - last.stamp);
+  if (seconds >= options_.max_interval) return true;
+
+  const Eigen::Quaterniond turn =
+      RotationOf(last.pose.data()).conjugate() * RotationOf(newest.pose.data());
+  std::array<Eigen::Matrix3d, kMaxCameras> last_from_newest;
+  for (std::size_t camera = 0; camera < window.extrinsics.size(); ++camera) {
+    const auto mount = RotationOf(window.extrinsics[camera].data());
+    last_from_newest[camera] = (mount.conjugate() * turn * mount).toRotationMatrix();
+  }
+  const FeatureMotion motion = MeasureMotion(keyframe_, sightings, last_from_newest);
+  const int tracks = CountTracks(keyframe_);
+  // A frame from the other camera alone shares no direction with the keyframe, but lost no track.
+  const int left = motion.shared > 0 ? motion.shared : CountTracks(sightings);
+  if (left < kSuddenLoss * tracks) return true;
+  if (seconds < options_.min_interval) return false;
+  return left <= options_.kept_tracks * tracks ||
+         motion.median * focal_length_ >= options_.parallax;
+}
+
+}  // namespace marvio

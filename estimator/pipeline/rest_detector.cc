@@ -1,0 +1,69 @@
+#include "marvio/estimator/pipeline/rest_detector.h"
+
+#include <ceres/loss_function.h>
+
+#include "marvio/factors/aiding/rest_factor.h"
+
+namespace marvio {
+namespace {
+
+constexpr Nanoseconds kLookBack = ToNanoseconds(0.5);
+constexpr int kFewestFeatures = 8;
+// Noise alone moves the median feature by 1.67 sigma between two frames.
+constexpr double kStillFeatures = 2.2;
+// Rotors shake the IMU hard, but its mean over a keyframe interval stays within these.
+constexpr double kStillTurnRate = 0.02;     // rad/s
+constexpr double kUnknownGyroBias = 0.2;    // rad/s
+constexpr double kStillAcceleration = 0.5;  // m/s^2
+// However uncertain the velocity, a rig that seems to be this fast is not taken to rest.
+constexpr double kStillSpeed = 0.15;  // m/s
+constexpr double kChiSquare3 = 11.3;  // 99%
+
+bool ImuIsStill(const Window& window, bool biases_known) {
+  const Preintegration& imu = *window.frames.back().imu;
+  const NavState delta = imu.Delta(window.frames.back().State());
+  const double turn_rate = Log(delta.world_from_imu).norm() / imu.seconds();
+  const double acceleration = delta.velocity.norm() / imu.seconds() - imu.gravity().norm();
+  return turn_rate < (biases_known ? kStillTurnRate : kUnknownGyroBias) &&
+         std::abs(acceleration) < kStillAcceleration;
+}
+
+}  // namespace
+
+bool RestDetector::AtRest(const Window& window, std::span<const SightLine> sightings,
+                          const Estimate* predicted) {
+  if (!options_.detect) return false;
+  const Nanoseconds now = window.frames.back().stamp;
+  recent_.push_back({now, {sightings.begin(), sightings.end()}});
+  while (recent_.size() > 2 && now - recent_[1].stamp >= kLookBack) recent_.pop_front();
+  if (window.frames.size() < 2 || now - recent_.front().stamp < kLookBack) return false;
+  return ImuIsStill(window, predicted != nullptr) &&
+         (predicted == nullptr || CouldBeStill(*predicted)) && ImagesAreStill();
+}
+
+bool RestDetector::ImagesAreStill() const {
+  return std::all_of(recent_.begin(), recent_.end() - 1, [&](const Keyframe& earlier) {
+    const FeatureMotion motion = MeasureMotion(earlier.sightings, recent_.back().sightings);
+    return motion.shared >= kFewestFeatures && motion.median < kStillFeatures * angular_noise_;
+  });
+}
+
+bool RestDetector::CouldBeStill(const Estimate& predicted) const {
+  const Eigen::Vector3d& velocity = predicted.state.velocity;
+  Eigen::Matrix3d spread = predicted.covariance.block<3, 3>(kVelocity, kVelocity);
+  spread.diagonal().array() += options_.velocity_sigma * options_.velocity_sigma;
+  return velocity.norm() < kStillSpeed && velocity.dot(spread.inverse() * velocity) < kChiSquare3;
+}
+
+Measurement RestDetector::RestMeasurement(const Window& window, std::size_t index) const {
+  const Frame& start = window.frames[index - 1];
+  const Frame& end = window.frames[index];
+  const RestNoise noise{options_.position_sigma, options_.rotation_sigma, options_.velocity_sigma};
+  // The loss lets the other measurements overrule a false detection.
+  return {{0, end.id, FactorKind::kRest},
+          {std::make_shared<RestFactor>(noise),
+           std::make_shared<ceres::CauchyLoss>(4),
+           {start.pose.id(), start.motion.id(), end.pose.id()}}};
+}
+
+}  // namespace marvio

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+
+#include "marvio/estimator/frame_result.h"
+#include "marvio/estimator/options.h"
+#include "marvio/estimator/pipeline/feature_motion.h"
+#include "marvio/estimator/window/window.h"
+
+namespace marvio {
+
+// Tells rest from images, IMU and velocity together. Each alone is fooled: images by a distant
+// scene, the IMU by steady motion, and the velocity by its own drift.
+class RestDetector {
+ public:
+  RestDetector(const RestOptions& options, double angular_noise)
+      : options_(options), angular_noise_(angular_noise) {}
+
+  // Whether the rig stood still up to the window's newest frame, a keyframe. `predicted` is that
+  // frame's state, and null before there is an estimate.
+  bool AtRest(const Window& window, std::span<const SightLine> sightings,
+              const Estimate* predicted);
+
+  // How far back a true AtRest() looked.
+  [[nodiscard]] Nanoseconds StillFor() const {
+    return recent_.back().stamp - recent_.front().stamp;
+  }
+
+  // The measurement that the rig stood still up to `window.frames[index]`.
+  [[nodiscard]] Measurement RestMeasurement(const Window& window, std::size_t index) const;
+
+ private:
+  struct Keyframe {
+    Nanoseconds stamp;
+    std::vector<SightLine> sightings;
+  };
+
+  [[nodiscard]] bool ImagesAreStill() const;
+  [[nodiscard]] bool CouldBeStill(const Estimate& predicted) const;
+
+  RestOptions options_;
+  double angular_noise_;  // of a feature, rad
+  std::deque<Keyframe> recent_;
+};
+
+}  // namespace marvio

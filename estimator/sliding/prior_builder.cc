@@ -1,0 +1,125 @@
+#include "marvio/estimator/sliding/prior_builder.h"
+
+#include <ceres/cost_function.h>
+
+#include <utility>
+
+#include "marvio/estimator/solver/reprojection_linearizer.h"
+
+namespace marvio {
+namespace {
+
+ExportedSystem Export(const Information& information) {
+  ExportedSystem system;
+  for (const Layout::Slot& slot : information.layout.slots()) {
+    system.columns.insert(system.columns.end(), slot.size, Name(slot.id));
+  }
+  system.rows = information.layout.dimension();
+  system.hessian.assign(information.hessian.reshaped().begin(),
+                        information.hessian.reshaped().end());
+  system.gradient.assign(information.gradient.begin(), information.gradient.end());
+  return system;
+}
+
+}  // namespace
+
+PriorBuilder::PriorBuilder(Window& window, const PriorOptions& options)
+    : window_(window), options_(options), info_(window.Lookup(), options.form) {
+  info_.Add(*window.prior);
+}
+
+void PriorBuilder::AddLandmarks(std::span<const Landmark> kept,
+                                std::span<const Landmark> marginalized) {
+  if (kept.empty() && marginalized.empty()) return;
+  if (options_.form == PriorForm::kSchur) {
+    AddAsNormalEquations(kept, marginalized);
+  } else {
+    AddAsRows(kept, marginalized);
+  }
+  for (const Landmark& landmark : marginalized) {
+    if (!landmark.in_prior) TallyOf(FactorKind::kVision).degrees -= kLandmarkSize;
+  }
+}
+
+void PriorBuilder::Marginalize(std::span<const BlockId> leaving, PriorRecord& record) {
+  auto prior = std::make_shared<Prior>(info_.Marginalize(leaving));
+  if (record.systems) record.systems = {Export(info_.Joint()), Export(prior->At(window_.Lookup()))};
+  window_.prior = std::move(prior);
+  std::sort(window_.absorbed.begin(), window_.absorbed.end());
+  if (options_.linearization != Linearization::kPriorOnly) {
+    for (const Layout::Slot& slot : window_.prior->layout().slots())
+      window_.BlockOf(slot.id).FixLinearizationPoint();
+  }
+  Report(leaving, record);
+}
+
+void PriorBuilder::Count(const MeasurementId& id, int rows) {
+  window_.absorbed.push_back(id);
+  TallyOf(id.kind).degrees += rows;
+  ++factor_count_;
+}
+
+void PriorBuilder::Add(const Measurement& measurement, MarginalizationInfo& info) {
+  const std::optional<double> chi_square = info.Add(measurement.factor);
+  if (!chi_square) return;
+  TallyOf(measurement.id.kind).chi_square += *chi_square;
+  Count(measurement.id, measurement.factor.cost->num_residuals());
+}
+
+void PriorBuilder::AddAsRows(std::span<const Landmark> kept,
+                             std::span<const Landmark> marginalized) {
+  const auto add = [&](const Landmark& landmark, MarginalizationInfo& info) {
+    for (const Observation& observation : landmark.observations) {
+      Add(window_.Reprojection(landmark, observation), info);
+    }
+  };
+  for (const Landmark& landmark : kept) add(landmark, info_);
+  for (const Landmark& landmark : marginalized) {
+    MarginalizationInfo alone(window_.Lookup(), options_.form);
+    add(landmark, landmark.in_prior ? info_ : alone);
+    if (!landmark.in_prior) info_.AddWithout(alone, landmark.block.id());
+  }
+}
+
+void PriorBuilder::AddAsNormalEquations(std::span<const Landmark> kept,
+                                        std::span<const Landmark> marginalized) {
+  std::vector<BlockId> ids = {window_.time_offset.id(), window_.frames.front().pose.id()};
+  for (const Block& extrinsics : window_.extrinsics) ids.push_back(extrinsics.id());
+  std::vector<FrameId> frames;
+  for (const Landmark& landmark : kept) ids.push_back(landmark.block.id());
+  for (const Landmark& landmark : marginalized) {
+    if (landmark.in_prior) ids.push_back(landmark.block.id());
+    for (const Observation& observation : landmark.observations) {
+      if (std::find(frames.begin(), frames.end(), observation.frame) != frames.end()) continue;
+      frames.push_back(observation.frame);
+      ids.push_back({kPoseBlock, observation.frame});
+    }
+  }
+  Information system(Layout(std::move(ids), window_.Lookup()));
+  ReprojectionLinearizer views(window_, {}, system);
+  for (const auto landmarks : {kept, marginalized}) {
+    for (const Landmark& landmark : landmarks) {
+      TallyOf(FactorKind::kVision).chi_square += views.Add(landmark);
+      for (const Observation& observation : landmark.observations) {
+        Count(IdOf(landmark, observation), 2);
+      }
+    }
+  }
+  views.Finish();
+  system.hessian.triangularView<Eigen::StrictlyUpper>() = system.hessian.transpose();
+  info_.Add(std::move(system));
+}
+
+void PriorBuilder::Report(std::span<const BlockId> leaving, PriorRecord& record) const {
+  for (const BlockId id : leaving) record.removed.push_back(Name(id));
+  record.factor_count = factor_count_;
+  double squared_norm = 0;
+  for (std::size_t kind = 0; kind < tallies_.size(); ++kind) {
+    const Tally& tally = tallies_[kind];
+    if (tally.degrees > 0) record.chi_square[kind] = tally.chi_square / tally.degrees;
+    squared_norm += tally.chi_square;
+  }
+  record.residual_norm = std::sqrt(squared_norm);
+}
+
+}  // namespace marvio

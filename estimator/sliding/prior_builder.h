@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "marvio/estimator/options.h"
+#include "marvio/estimator/window/window.h"
+#include "marvio/marginalization/marginalization_info.h"
+
+namespace marvio {
+
+// Makes a window's next prior from its last and the measurements added here, and keeps the books
+// on them. The caller then removes those measurements and the leaving blocks from the window.
+class PriorBuilder {
+ public:
+  PriorBuilder(Window& window, const PriorOptions& options);
+
+  void Add(const Measurement& measurement) { Add(measurement, info_); }
+
+  // All observations of these landmarks. Those in `kept` stay, and the others are integrated out.
+  void AddLandmarks(std::span<const Landmark> kept, std::span<const Landmark> marginalized);
+
+  // Replaces the window's prior, and pins its blocks if first estimates are wanted.
+  void Marginalize(std::span<const BlockId> leaving, PriorRecord& record);
+
+ private:
+  struct Tally {
+    double chi_square = 0;
+    int degrees = 0;
+  };
+
+  Tally& TallyOf(FactorKind kind) { return tallies_[static_cast<std::size_t>(kind)]; }
+  void Count(const MeasurementId& id, int rows);
+  void Add(const Measurement& measurement, MarginalizationInfo& info);
+  void AddAsRows(std::span<const Landmark> kept, std::span<const Landmark> marginalized);
+  void AddAsNormalEquations(std::span<const Landmark> kept, std::span<const Landmark> marginalized);
+  void Report(std::span<const BlockId> leaving, PriorRecord& record) const;
+
+  Window& window_;
+  const PriorOptions& options_;
+  MarginalizationInfo info_;
+  std::array<Tally, kFactorKindNames.size()> tallies_;
+  int factor_count_ = 0;
+};
+
+}  // namespace marvio

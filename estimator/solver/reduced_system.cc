@@ -1,0 +1,66 @@
+#include "marvio/estimator/solver/reduced_system.h"
+
+#include "marvio/marginalization/semidefinite_cholesky.h"
+
+namespace marvio {
+namespace {
+
+Layout JointLayout(const Window& window) {
+  std::vector<BlockId> ids = window.StateIds();
+  std::erase_if(ids, [](BlockId id) { return id.kind == kMotionBlock; });
+  for (const Layout::Slot& slot : window.prior->layout().slots()) ids.push_back(slot.id);
+  return {std::move(ids), window.Lookup()};
+}
+
+}  // namespace
+
+ReducedSystem::ReducedSystem(const Window& window, const InverseDepthPrior& pull)
+    : joint_(JointLayout(window)), views_(window, pull, joint_) {
+  cost_ = window.prior->AddTo(joint_, window.Lookup());
+  for (const auto& [id, landmark] : window.landmarks) {
+    if (landmark.Counts()) views_.Add(landmark);
+  }
+  cost_ += views_.Finish();
+  EliminateKeptLandmarks();
+}
+
+void ReducedSystem::EliminateKeptLandmarks() {
+  states_.layout = joint_.layout.Select([](BlockId id) { return id.kind != kLandmarkBlock; });
+  const int size = states_.layout.dimension();
+  const int kept = joint_.layout.dimension() - size;
+  auto reduced = joint_.hessian.bottomRightCorner(size, size);
+  if (kept > 0) {
+    // A kept landmark whose later observations were rejected may be left with no depth.
+    Eigen::Ref<Eigen::MatrixXd> own = joint_.hessian.topLeftCorner(kept, kept);
+    SemidefiniteCholesky(own);
+    auto coupling = joint_.hessian.bottomLeftCorner(size, kept);
+    auto gradient = joint_.gradient.head(kept);
+    own.triangularView<Eigen::Lower>().transpose().solveInPlace<Eigen::OnTheRight>(coupling);
+    own.triangularView<Eigen::Lower>().solveInPlace(gradient);
+    reduced.selfadjointView<Eigen::Lower>().rankUpdate(coupling, -1);
+    joint_.gradient.tail(size).noalias() -= coupling * gradient;
+    cost_ -= gradient.squaredNorm() / 2;
+  }
+  states_.hessian = reduced.selfadjointView<Eigen::Lower>();
+  states_.gradient = joint_.gradient.tail(size);
+}
+
+void ReducedSystem::MoveLandmarks(const Eigen::VectorXd& state_step, double fraction,
+                                  Window& window) const {
+  views_.MoveLandmarks(state_step, fraction, window);
+  const Eigen::Index kept = joint_.layout.dimension() - state_step.size();
+  if (kept == 0) return;
+  Eigen::VectorXd step =
+      joint_.gradient.head(kept) +
+      joint_.hessian.bottomLeftCorner(state_step.size(), kept).transpose() * state_step;
+  joint_.hessian.topLeftCorner(kept, kept)
+      .triangularView<Eigen::Lower>()
+      .transpose()
+      .solveInPlace(step);
+  step *= -fraction;
+  for (const Layout::Slot& slot : joint_.layout.slots()) {
+    if (slot.offset < kept) window.BlockOf(slot.id).Move(&step[slot.offset]);
+  }
+}
+
+}  // namespace marvio

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "marvio/estimator/window/window.h"
+
+// Nothing observes global position and yaw, so any choice of them, a gauge, is as good as another.
+// These move states from one to another.
+
+namespace marvio {
+
+// Where position and yaw stand in a pose's tangent.
+inline constexpr std::array<int, kGaugeSize> kGaugeRows = {kPosition, kPosition + 1, kPosition + 2,
+                                                           kRotation + 2};
+
+// Takes points of the window's world to the output's. It is the identity in the anchored gauge.
+Eigen::Isometry3d OutputFromWindow(const Window& window);
+
+// The change of gauge that gives `from` the position and heading of `to`.
+Eigen::Isometry3d Aligning(const NavState& from, const NavState& to);
+
+NavState Transformed(const Eigen::Isometry3d& b_from_a, NavState state);
+
+// The orientation with the same roll and pitch that is the least turned from the world's axes.
+Eigen::Quaterniond Levelled(const Eigen::Quaterniond& world_from_imu);
+
+// Moves the whole window so that its newest frame has the position and heading of `target`.
+void MoveWindowTo(const NavState& target, Window& window);
+
+}  // namespace marvio

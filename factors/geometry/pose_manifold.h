@@ -1,0 +1,20 @@
+#pragma once
+
+#include <ceres/manifold.h>
+
+#include "marvio/factors/geometry/state_blocks.h"
+
+namespace marvio {
+
+// A pose block (x y z qx qy qz qw) with the tangent (dp, dtheta): p + dp and Exp(dtheta) * q.
+class PoseManifold final : public ceres::Manifold {
+ public:
+  [[nodiscard]] int AmbientSize() const override { return kPoseSize; }
+  [[nodiscard]] int TangentSize() const override { return kPoseTangentSize; }
+  bool Plus(const double* x, const double* delta, double* x_plus_delta) const override;
+  bool PlusJacobian(const double* x, double* jacobian) const override;
+  bool Minus(const double* y, const double* x, double* y_minus_x) const override;
+  bool MinusJacobian(const double* x, double* jacobian) const override;
+};
+
+}  // namespace marvio

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <ceres/sized_cost_function.h>
+
+#include <memory>
+
+#include "marvio/factors/geometry/state_blocks.h"
+#include "marvio/factors/imu/preintegration.h"
+
+namespace marvio {
+
+// Ties two states to the IMU's account of the motion between them, and their biases to each other.
+// Blocks: the first state's pose and motion, then the second's.
+class ImuFactor final
+    : public ceres::SizedCostFunction<kStateSize, kPoseSize, kMotionSize, kPoseSize, kMotionSize> {
+ public:
+  explicit ImuFactor(std::shared_ptr<const Preintegration> imu);
+
+  bool Evaluate(const double* const* parameters, double* residuals,
+                double** jacobians) const override;
+
+ private:
+  std::shared_ptr<const Preintegration> imu_;
+  StateMatrix whitener_;
+};
+
+}  // namespace marvio

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "marvio/frontend/image/camera_image.h"
+#include "marvio/frontend/tracker_options.h"
+#include "marvio/frontend/tracking/feature.h"
+#include "marvio/frontend/tracking/patch_match.h"
+
+namespace marvio {
+
+// Finds features of the lead camera in the other camera's image of the same moment.
+class StereoMatcher {
+ public:
+  StereoMatcher(const CameraImage& lead, const CameraImage& other, const TrackerOptions& options);
+
+  // Also updates the feature's distance, where the next search starts.
+  std::optional<PatchMatch> Match(Feature& feature) const;
+
+ private:
+  [[nodiscard]] Eigen::Vector3d OtherBearing(const Feature& feature, double inverse_distance) const;
+  [[nodiscard]] std::optional<Eigen::Vector2f> Search(const Feature& feature) const;
+  std::optional<PatchMatch> MatchNear(const std::optional<Eigen::Vector2f>& guess,
+                                      Feature& feature) const;
+
+  const CameraImage& lead_;
+  const CameraImage& other_;
+  Eigen::Vector3d baseline_;
+  double tolerance_;  // radians
+  double max_inverse_distance_;
+};
+
+}  // namespace marvio

@@ -1,0 +1,123 @@
+#include "marvio/frontend/tracking/follow.h"
+
+#include <algorithm>
+
+#include "marvio/frontend/tracking/flow.h"
+
+namespace marvio {
+namespace {
+
+using Eigen::Vector3d;
+
+constexpr int kNearLevel = 2;  // reaches as far as a prediction from the last velocity errs
+constexpr int kFarLevel = 5;
+
+struct ApparentMotion {
+  Vector3d velocity;
+  double inverse_distance;
+};
+
+ApparentMotion ExpectedMotion(const Feature& feature, const Feature& example) {
+  return {example.velocity.value_or(Vector3d::Zero()),
+          feature.inverse_distance.value_or(example.inverse_distance.value_or(0))};
+}
+
+// The frame-to-frame step, shared by all features.
+struct FrameStep {
+  const Pyramid& previous;
+  const CameraImage& view;
+  Vector3d baseline;
+  double seconds;
+
+  [[nodiscard]] Vector3d Predict(const Feature& feature, const ApparentMotion& motion) const {
+    return (feature.bearing + seconds * motion.velocity - motion.inverse_distance * baseline)
+        .normalized();
+  }
+
+  bool Follow(Feature& feature, const ApparentMotion& motion, int start_level) const {
+    const Vector3d predicted = Predict(feature, motion);
+    const std::optional<Eigen::Vector2f> guess = view.Pixel(predicted);
+    if (!guess) return false;
+    const auto pixel = FollowPatch(previous, feature.pixel, view.pyramid(), *guess, start_level);
+    const std::optional<Vector3d> bearing = pixel ? view.Bearing(*pixel) : std::nullopt;
+    if (!pixel || !bearing) return false;
+    Learn(feature, motion, *bearing - predicted);
+    feature.pixel = *pixel;
+    feature.bearing = *bearing;
+    return true;
+  }
+
+  // After a change of camera, an unknown distance is the likelier cause of the surprise.
+  void Learn(Feature& feature, const ApparentMotion& motion, const Vector3d& surprise) const {
+    feature.velocity = motion.velocity;
+    if (!baseline.isZero() && !feature.inverse_distance) {
+      feature.inverse_distance =
+          std::max(0.0, motion.inverse_distance - surprise.dot(baseline) / baseline.squaredNorm());
+    } else if (seconds > 0) {
+      feature.velocity = motion.velocity + surprise / seconds;
+    }
+  }
+
+  void Coast(Feature& feature, const ApparentMotion& motion) const {
+    if (feature.visible()) feature.status = FeatureStatus::kLost;
+    feature.bearing = Predict(feature, motion);
+    const std::optional<Eigen::Vector2f> pixel = view.Pixel(feature.bearing);
+    feature.pixel = pixel.value_or(feature.pixel);
+    if (!pixel) feature.status = FeatureStatus::kEnded;
+  }
+};
+
+const Feature* NearestFollowed(const Feature& feature, std::span<const Feature> features) {
+  const Feature* nearest = nullptr;
+  double best_cosine = -1;
+  for (const Feature& other : features) {
+    const double cosine = other.bearing.dot(feature.bearing);
+    if (cosine > best_cosine && other.followed) {
+      best_cosine = cosine;
+      nearest = &other;
+    }
+  }
+  return nearest;
+}
+
+}  // namespace
+
+void FollowFeatures(const Pyramid& previous, const CameraImage& view, const Vector3d& baseline,
+                    double seconds, std::span<Feature> features) {
+  const FrameStep step{previous, view, baseline, seconds};
+  // Most features go on as they went.
+  for (Feature& feature : features) {
+    feature.followed = !feature.ended() && feature.velocity &&
+                       step.Follow(feature, ExpectedMotion(feature, feature), kNearLevel);
+  }
+  // The others take their cue from those, and failing that search widely.
+  for (Feature& feature : features) {
+    if (feature.followed || feature.ended()) continue;
+    const Feature* neighbour = NearestFollowed(feature, features);
+    const ApparentMotion motion =
+        ExpectedMotion(feature, neighbour != nullptr ? *neighbour : feature);
+    feature.followed = (neighbour != nullptr && step.Follow(feature, motion, kNearLevel + 1)) ||
+                       (feature.visible() && step.Follow(feature, motion, kFarLevel));
+    if (!feature.followed) step.Coast(feature, motion);
+  }
+}
+
+void FollowCheckpoint::Save(std::span<const Feature> features) {
+  saved_.clear();
+  for (const Feature& feature : features) {
+    saved_.push_back({feature.status, feature.pixel, feature.bearing, feature.velocity,
+                      feature.inverse_distance});
+  }
+}
+
+void FollowCheckpoint::Restore(std::span<Feature> features) const {
+  for (std::size_t i = 0; i < features.size(); ++i) {
+    features[i].status = saved_[i].status;
+    features[i].pixel = saved_[i].pixel;
+    features[i].bearing = saved_[i].bearing;
+    features[i].velocity = saved_[i].velocity;
+    features[i].inverse_distance = saved_[i].inverse_distance;
+  }
+}
+
+}  // namespace marvio

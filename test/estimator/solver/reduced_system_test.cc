@@ -1,0 +1,111 @@
+// The window's fast linear algebra against one plain ReprojectionFactor for each observation.
+
+#include "marvio/estimator/solver/reduced_system.h"
+
+#include <Eigen/Cholesky>
+
+#include "marvio/estimator/sliding/sliding_window.h"
+#include "marvio/tools/simulator/random.h"
+#include "test/estimator/trial.h"
+
+namespace marvio {
+namespace {
+
+// A window in mid-flight, pushed off its minimum and its linearization points, and far enough for
+// the robust loss to act. Landmarks that would need the depth pull are left out.
+Window DisturbedWindow(int cameras, bool calibrate) {
+  TrialSetup setup(cameras, 7);
+  setup.simulation.max_features = 50;
+  setup.options.prior.max_landmarks = 5;
+  setup.options.online_calibration.time_offset = calibrate;
+  setup.options.online_calibration.extrinsics = calibrate;
+  Window window = Trial(setup).odometry->sliding_window().window();
+  std::erase_if(window.landmarks, [](const auto& entry) { return !entry.second.has_depth; });
+  Random random(1, RandomStream::kScene);
+  const auto disturb = [&](Block& block) {
+    const Eigen::Vector<double, Block::kMaxSize> step = 1e-3 * random.Normal<Block::kMaxSize>();
+    if (!block.constant()) block.Move(step.data());
+  };
+  for (const BlockId id : window.StateIds()) disturb(window.BlockOf(id));
+  for (auto& [id, landmark] : window.landmarks) disturb(landmark.block);
+  return window;
+}
+
+// The prior and all reprojections, over `states` and all landmarks.
+Information PlainSystem(const Window& window, const Layout& states) {
+  std::vector<BlockId> ids = states.Ids();
+  for (const auto& [id, landmark] : window.landmarks) ids.push_back(landmark.block.id());
+  Information system(Layout(ids, window.Lookup()));
+  window.prior->AddTo(system, window.Lookup());
+  Linearizer linearizer;
+  for (const auto& [id, landmark] : window.landmarks) {
+    for (const Observation& observation : landmark.observations) {
+      const Factor factor = window.Reprojection(landmark, observation).factor;
+      system.Add(Linearize(factor, window.Lookup(), linearizer).value());
+    }
+  }
+  return system;
+}
+
+// Each entry is compared in its own units, so that the stiff blocks do not hide the soft ones.
+void ExpectSameInformation(const Information& actual, const Information& expected) {
+  ASSERT_EQ(actual.layout.Ids(), expected.layout.Ids());
+  const Eigen::VectorXd scale = (expected.hessian.diagonal().array().abs() + 1).rsqrt();
+  const Eigen::MatrixXd difference = actual.hessian - expected.hessian;
+  EXPECT_LT((scale.asDiagonal() * difference * scale.asDiagonal()).norm(), 1e-5);
+  EXPECT_LT(scale.cwiseProduct(actual.gradient - expected.gradient).norm(), 1e-5);
+}
+
+using FastForm = RigTest;
+INSTANTIATE_FOR_MONO_AND_STEREO(FastForm);
+
+TEST_P(FastForm, ReducesAsTheSchurComplementOfPlainFactors) {
+  for (const bool calibrate : {false, true}) {
+    const Window window = DisturbedWindow(GetParam(), calibrate);
+    ASSERT_EQ(window.prior->layout().slots().front().id.kind, kLandmarkBlock);
+    const ReducedSystem reduced(window, {});
+    const Layout& states = reduced.states().layout;
+    ExpectSameInformation(reduced.states(), SchurComplement(PlainSystem(window, states), states));
+  }
+}
+
+TEST_P(FastForm, MovesLandmarksToTheirBestPlaceForAStep) {
+  const Window window = DisturbedWindow(GetParam(), true);
+  const ReducedSystem reduced(window, {});
+  const Information plain = PlainSystem(window, reduced.states().layout);
+  const int states = reduced.states().layout.dimension();
+  const int landmarks = plain.layout.dimension() - states;
+  const Eigen::VectorXd step = 1e-3 * Eigen::ArrayXd::LinSpaced(states, 0, 100).sin();
+  const Eigen::MatrixXd own = plain.hessian.topLeftCorner(landmarks, landmarks);
+  const Eigen::VectorXd best = -own.llt().solve(
+      plain.gradient.head(landmarks) + plain.hessian.topRightCorner(landmarks, states) * step);
+
+  Window moved = window;
+  reduced.MoveLandmarks(step, 0.5, moved);
+  for (const auto& [id, landmark] : window.landmarks) {
+    Eigen::Vector3d move;
+    landmark.block.DifferenceTo(moved.landmarks.at(id).block.data(), move.data());
+    const int offset = plain.layout.Find(landmark.block.id())->offset;
+    EXPECT_LT((move - 0.5 * best.segment<3>(offset)).norm(), 1e-8) << "landmark " << id;
+  }
+}
+
+// The Schur form marginalizes through ReprojectionLinearizer, and the square-root form through
+// plain factors.
+TEST_P(FastForm, MarginalizesToTheSamePriorAsPlainFactors) {
+  const Window before = DisturbedWindow(GetParam(), true);
+  const auto marginalize = [&](PriorForm form) {
+    Window window = before;
+    PriorRecord record;
+    MarginOld(window, {.max_landmarks = 7, .form = form}, record);
+    return std::pair(window.prior->At(window.Lookup()), record);
+  };
+  const auto [fast, fast_record] = marginalize(PriorForm::kSchur);
+  const auto [plain, plain_record] = marginalize(PriorForm::kSquareRoot);
+  ExpectSameInformation(fast, plain);
+  EXPECT_EQ(fast_record.factor_count, plain_record.factor_count);
+  EXPECT_NEAR(fast_record.residual_norm, plain_record.residual_norm, 1e-6);
+}
+
+}  // namespace
+}  // namespace marvio

@@ -1,0 +1,161 @@
+#include "marvio/frontend/camera/camera.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <stdexcept>
+#include <string>
+
+namespace marvio {
+namespace {
+
+using Eigen::Vector2d;
+using Eigen::Vector3d;
+
+constexpr CameraIntrinsics kPinhole{CameraModel::kPinhole,
+                                    752,
+                                    480,
+                                    458.6,
+                                    457.3,
+                                    367.2,
+                                    248.4,
+                                    {-0.2834, 0.074, 2e-4, -3e-4, 0.001}};
+constexpr CameraIntrinsics kEquidistant{
+    CameraModel::kEquidistant, 512, 512, 191, 190, 255, 257, {0.0035, 0.0007, -0.002, 0.0002}};
+constexpr CameraIntrinsics kUnified{CameraModel::kUnified,      512, 512, 533, 532, 255, 257,
+                                    {-0.06, 0.17, 4e-4, -3e-4}, 1.79};
+constexpr CameraIntrinsics kDoubleSphere{
+    CameraModel::kDoubleSphere, 512, 512, 158, 157, 255, 257, {}, -0.17, 0.59};
+
+Vector3d Direction(double degrees_off_axis, double azimuth) {
+  const double angle = degrees_off_axis * std::numbers::pi / 180;
+  return {std::sin(angle) * std::cos(azimuth), std::sin(angle) * std::sin(azimuth),
+          std::cos(angle)};
+}
+
+Vector2d Pixel(const Camera& camera, const Vector3d& direction) {
+  const std::optional<Vector2d> pixel = camera.Project(direction, nullptr);
+  return pixel.value_or(Vector2d::Constant(std::numeric_limits<double>::quiet_NaN()));
+}
+
+struct Case {
+  std::string name;
+  CameraIntrinsics intrinsics;
+  int max_degrees;
+};
+
+class EveryCamera : public testing::TestWithParam<Case> {
+ protected:
+  std::unique_ptr<Camera> camera_ = MakeCamera(GetParam().intrinsics);
+};
+
+TEST_P(EveryCamera, JacobianMatchesCentralDifferences) {
+  for (int degrees = 0; degrees <= GetParam().max_degrees; degrees += 5) {
+    const Vector3d direction = 2.5 * Direction(degrees, 0.3 * degrees);
+    Camera::Jacobian jacobian;
+    ASSERT_TRUE(camera_->Project(direction, &jacobian)) << degrees;
+    for (int axis = 0; axis < 3; ++axis) {
+      const Vector3d step = 1e-6 * Vector3d::Unit(axis);
+      const Vector2d numeric =
+          (Pixel(*camera_, direction + step) - Pixel(*camera_, direction - step)) / 2e-6;
+      EXPECT_LT((jacobian.col(axis) - numeric).norm(), 1e-5) << degrees;
+    }
+  }
+}
+
+TEST_P(EveryCamera, UnprojectInvertsProject) {
+  for (int degrees = 0; degrees <= GetParam().max_degrees; ++degrees) {
+    const Vector3d direction = Direction(degrees, degrees);
+    const std::optional<Vector3d> back = camera_->Unproject(Pixel(*camera_, 3 * direction));
+    EXPECT_LT((back.value_or(Vector3d::Zero()) - direction).norm(), 1e-10) << degrees;
+  }
+}
+
+TEST_P(EveryCamera, RadiusRisesWhereverItProjects) {
+  const Vector2d centre = Pixel(*camera_, Vector3d::UnitZ());
+  double last_radius = 0;
+  for (int degrees = 1; degrees <= 180; ++degrees) {
+    const std::optional<Vector2d> pixel = camera_->Project(Direction(degrees, 1), nullptr);
+    if (!pixel) continue;
+    EXPECT_GT((*pixel - centre).norm(), last_radius) << degrees;
+    last_radius = (*pixel - centre).norm();
+  }
+}
+
+TEST_P(EveryCamera, FocalLengthIsPixelsPerRadianOnTheAxis) {
+  Camera::Jacobian jacobian;
+  ASSERT_TRUE(camera_->Project(Vector3d::UnitZ(), &jacobian));
+  EXPECT_NEAR(camera_->FocalLength(), (jacobian(0, 0) + jacobian(1, 1)) / 2, 1e-9);
+}
+
+TEST_P(EveryCamera, RefusesDegenerateInput) {
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  EXPECT_FALSE(camera_->Project(Vector3d::Zero(), nullptr));
+  EXPECT_FALSE(camera_->Project(-Vector3d::UnitZ(), nullptr));
+  EXPECT_FALSE(camera_->Project(Vector3d(nan, 0, 1), nullptr));
+  EXPECT_FALSE(camera_->Unproject(Vector2d(nan, 0)));
+}
+
+INSTANTIATE_TEST_SUITE_P(Models, EveryCamera,
+                         testing::Values(Case{"Pinhole", kPinhole, 55},
+                                         Case{"Equidistant", kEquidistant, 110},
+                                         Case{"Unified", kUnified, 110},
+                                         Case{"DoubleSphere", kDoubleSphere, 110}),
+                         [](const auto& test) { return test.param.name; });
+
+TEST(Camera, MatchesValuesWorkedFromThePublishedFormulas) {
+  const Vector3d direction(3, 0, 4);  // of length 5
+  CameraIntrinsics intrinsics{CameraModel::kPinhole,         640, 480, 100, 200, 320, 240,
+                              {0.1, 0.01, 0.02, 0.03, 0.001}};
+  const double r2 = 0.75 * 0.75;
+  const double radial = 1 + 0.1 * r2 + 0.01 * r2 * r2 + 0.001 * r2 * r2 * r2;
+  EXPECT_TRUE(
+      Pixel(*MakeCamera(intrinsics), direction)
+          .isApprox(Vector2d(320 + 100 * (0.75 * radial + 0.03 * 3 * r2), 240 + 200 * 0.02 * r2)));
+
+  intrinsics = {CameraModel::kEquidistant, 640, 480, 100, 200, 320, 240, {0.1}};
+  const double right_angle = std::numbers::pi / 2;
+  EXPECT_TRUE(
+      Pixel(*MakeCamera(intrinsics), Vector3d::UnitY())
+          .isApprox(Vector2d(320, 240 + 200 * (right_angle + 0.1 * std::pow(right_angle, 3)))));
+
+  intrinsics = {CameraModel::kUnified, 640, 480, 100, 200, 320, 240, {}, 1.2};
+  EXPECT_TRUE(Pixel(*MakeCamera(intrinsics), direction).isApprox(Vector2d(350, 240)));
+
+  intrinsics = {CameraModel::kDoubleSphere, 640, 480, 100, 200, 320, 240, {}, -0.2, 0.6};
+  const double denominator = 0.6 * std::hypot(3, 3) + 0.4 * 3;
+  EXPECT_TRUE(
+      Pixel(*MakeCamera(intrinsics), direction).isApprox(Vector2d(320 + 300 / denominator, 240)));
+}
+
+TEST(Camera, StopsWhereTheDistortionFoldsBack) {
+  // r - 0.3 r^3 peaks at r = 1.054, where it is 0.703.
+  for (const CameraModel model : {CameraModel::kPinhole, CameraModel::kEquidistant}) {
+    const auto camera = MakeCamera({model, 640, 480, 400, 400, 320, 240, {-0.3}});
+    EXPECT_TRUE(camera->Project(Direction(45, 0), nullptr));
+    EXPECT_FALSE(camera->Project(Direction(62, 0), nullptr));
+    EXPECT_TRUE(camera->Unproject({320 + 400 * 0.70, 240}));
+    EXPECT_FALSE(camera->Unproject({320 + 400 * 0.71, 240}));
+  }
+}
+
+TEST(Camera, RejectsImpossibleIntrinsics) {
+  EXPECT_THROW(MakeCamera({}), std::invalid_argument);
+  CameraIntrinsics intrinsics = kPinhole;
+  intrinsics.fy = -1;
+  EXPECT_THROW(MakeCamera(intrinsics), std::invalid_argument);
+  intrinsics = kEquidistant;
+  intrinsics.distortion[1] = std::numeric_limits<double>::infinity();
+  EXPECT_THROW(MakeCamera(intrinsics), std::invalid_argument);
+  intrinsics = kUnified;
+  intrinsics.xi = -0.1;
+  EXPECT_THROW(MakeCamera(intrinsics), std::invalid_argument);
+  intrinsics = kDoubleSphere;
+  intrinsics.alpha = 1.5;
+  EXPECT_THROW(MakeCamera(intrinsics), std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace marvio

@@ -1,0 +1,220 @@
+#include "marvio/tools/recordings/csv_reader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "marvio/config/input_error.h"
+#include "marvio/config/text.h"
+
+namespace marvio {
+namespace {
+
+// Far enough below the type's limit that sums and differences of stamps cannot overflow.
+constexpr Nanoseconds kMaxStamp = 4'000'000'000'000'000'000;
+constexpr std::size_t kMaxCsvLineLength = 4096;
+
+std::string_view Trimmed(std::string_view text) {
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+// A comma comes last, because beside another separator it is a decimal mark.
+char FindSeparator(std::string_view line) {
+  for (const char separator : {';', '|'}) {
+    if (line.find(separator) != std::string_view::npos) return separator;
+  }
+  const std::size_t comma = line.find(',');
+  if (line.find('\t') < comma && line.find("\t,") == std::string_view::npos) return '\t';
+  return comma == std::string_view::npos ? ' ' : ',';
+}
+
+template <class Number>
+std::optional<Number> ParseWithDecimalComma(std::string_view text) {
+  std::string with_point(text);
+  std::replace(with_point.begin(), with_point.end(), ',', '.');
+  return ParseNumber<Number>(with_point);
+}
+
+bool Matches(std::string_view heading, const CsvColumn& column) {
+  heading.remove_prefix(std::min(heading.find_first_not_of("#% "), heading.size()));
+  const std::string name = Lowercase(Trimmed(heading.substr(0, heading.find_first_of("[("))));
+  return name.ends_with(column.suffix) &&
+         std::any_of(column.prefixes.begin(), column.prefixes.end(),
+                     [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+}  // namespace
+
+CsvReader::CsvReader(std::string_view text, std::string file, CsvLayout layout)
+    : rest_(text),
+      file_(std::move(file)),
+      layout_(std::move(layout)),
+      line_end_(text.find('\n') == std::string_view::npos ? '\r' : '\n'),
+      positions_(layout_.columns.size() + 1) {
+  std::iota(positions_.begin(), positions_.end(), 0);
+  if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
+  if (rest_.substr(0, 256).find('\0') != std::string_view::npos) {
+    throw InputError("{}: this is UTF-16 or not text; save it as CSV in UTF-8", file_);
+  }
+  // A file that was being written when the power failed may end in zeros.
+  rest_ = rest_.substr(0, rest_.find_last_not_of('\0') + 1);
+  ends_within_line_ = !rest_.ends_with('\n') && !rest_.ends_with('\r');
+}
+
+bool CsvReader::Next() {
+  while (!rest_.empty()) {
+    const std::string_view line = TakeLine();
+    if (width_ == 0) separator_ = FindSeparator(line);
+    SplitFields(line);
+    if (fields_.empty()) continue;
+    // These begin like a comment, but the row was data.
+    for (const char* error : {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+      if (fields_.front() == error) Fail(fmt::format("the stamp is a spreadsheet's {}", error));
+    }
+    if (width_ == 0 && (line.starts_with('#') || !LooksLikeRow())) {
+      ReadHeadings();
+      headings_ = line;
+    } else if (!line.starts_with('#') && line != headings_) {
+      if (IsCutOff()) {
+        cut_off_line_ = line_;
+        return false;
+      }
+      CheckWidth();
+      ++rows_;
+      shortest_last_field_ = std::min(shortest_last_field_, fields_.back().size());
+      return true;
+    }
+  }
+  if (width_ == 0) throw InputError("{}: no rows of {}", file_, layout_.description);
+  return false;
+}
+
+std::string_view CsvReader::TakeLine() {
+  const std::string_view line = rest_.substr(0, rest_.find(line_end_));
+  rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
+  ++line_;
+  if (line.size() > kMaxCsvLineLength) {
+    Fail(fmt::format("the line is longer than the limit of {} bytes", kMaxCsvLineLength));
+  }
+  return line.substr(0, line.find_last_not_of(" \t\r") + 1);
+}
+
+void CsvReader::SplitFields(std::string_view line) {
+  fields_.clear();
+  while (!line.empty()) {
+    line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
+    const std::size_t closing_quote = line.starts_with('"') ? line.find('"', 1) : 0;
+    const std::size_t end = std::min(line.find(separator_, closing_quote), line.size());
+    std::string_view field = Trimmed(line.substr(0, end));
+    if (field.size() >= 2 && field.front() == '"' && field.back() == '"') {
+      field = Trimmed(field.substr(1, field.size() - 2));
+    }
+    fields_.push_back(field);
+    line.remove_prefix(std::min(end + 1, line.size()));
+  }
+  while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
+}
+
+// Tells the first row, even a damaged one, from a title, which may begin with a number too.
+bool CsvReader::LooksLikeRow() const {
+  if (positions_[0] >= fields_.size()) return false;
+  const auto is_number = [](std::string_view field) {
+    return ParseWithDecimalComma<long double>(field).has_value();
+  };
+  const bool is_prose = separator_ == ' ' && fields_.size() > 2 && !is_number(fields_[1]);
+  const bool has_numbers = std::count_if(fields_.begin(), fields_.end(), is_number) >= 6;
+  const std::string last = Lowercase(fields_.back());
+  const bool has_image = fields_.size() == 2 && (last.ends_with(".png") || last.ends_with(".pgm") ||
+                                                 last.ends_with(".jpg"));
+  return has_numbers || has_image || (is_number(fields_[positions_[0]]) && !is_prose);
+}
+
+// A recorder that is killed stops anywhere in its last row, even within the last value. But a whole
+// row may lack its line ending too, so the value itself has to show the cut.
+bool CsvReader::IsCutOff() const {
+  if (rows_ == 0 || rest_.find_first_not_of(" \t\r\n") != std::string_view::npos) return false;
+  if (fields_.size() != width_) return fields_.size() < width_;
+  if (!ends_within_line_ || !rest_.empty()) return false;
+  constexpr int kRowsToKnowTheLength = 20;
+  const std::string last(fields_.back());
+  const bool lacks_digit =
+      !ParseWithDecimalComma<double>(last) && ParseWithDecimalComma<double>(last + '0');
+  return lacks_digit || last.starts_with('"') ||
+         (rows_ >= kRowsToKnowTheLength && last.size() < shortest_last_field_);
+}
+
+void CsvReader::ReadHeadings() {
+  if (separator_ == ' ' && fields_[0] == "#") fields_.erase(fields_.begin());
+  // Units between spaces would pass for headings.
+  const auto is_unit = [](std::string_view field) { return field.starts_with('['); };
+  if (std::any_of(fields_.begin(), fields_.end(), is_unit)) return;
+  std::vector<CsvColumn> columns = {{{"time", "stamp"}, ""}};
+  columns.insert(columns.end(), layout_.columns.begin(), layout_.columns.end());
+  std::vector<std::size_t> positions;
+  for (const CsvColumn& column : columns) {
+    std::size_t i = 0;
+    while (i < fields_.size() && (!Matches(fields_[i], column) ||
+                                  std::count(positions.begin(), positions.end(), i) > 0)) {
+      ++i;
+    }
+    if (i == fields_.size()) return;
+    positions.push_back(i);
+  }
+  positions_ = positions;
+  layout_.widths.push_back(fields_.size());
+}
+
+void CsvReader::CheckWidth() {
+  if (width_ == 0 && std::count(layout_.widths.begin(), layout_.widths.end(), fields_.size()) > 0 &&
+      fields_.size() > *std::max_element(positions_.begin(), positions_.end())) {
+    width_ = fields_.size();
+  }
+  if (fields_.size() != width_) {
+    Fail(fmt::format("found {} values; expected {}", fields_.size(), layout_.description));
+  }
+}
+
+Nanoseconds CsvReader::Stamp() const {
+  const std::string_view text = fields_[positions_[0]];
+  const auto stamp = ParseNumber<Nanoseconds>(text);
+  return stamp && *stamp >= 0 && *stamp <= kMaxStamp ? *stamp : NonIntegerStamp(text);
+}
+
+// NumPy saves all digits of a stamp, as 1.403636584763555584e+18. A spreadsheet saves a few.
+Nanoseconds CsvReader::NonIntegerStamp(std::string_view text) const {
+  const auto stamp = ParseWithDecimalComma<long double>(text);
+  if (!stamp || !(*stamp >= 0 && *stamp <= kMaxStamp)) {
+    Fail(Quoted(text) + " is not a stamp, a whole number of nanoseconds from 0 to 4e18");
+  }
+  constexpr std::size_t kFullLength = 16;
+  if (text.find_first_of("eE") < kFullLength && *stamp > 1e14) {
+    Fail(fmt::format("a spreadsheet has rounded the stamp to {}; use the original file", text));
+  }
+  if (*stamp != std::round(*stamp)) {
+    Fail(fmt::format("the stamp {} seems to be in seconds; its unit must be nanoseconds", text));
+  }
+  return static_cast<Nanoseconds>(*stamp);
+}
+
+std::string_view CsvReader::Text(std::size_t column) const {
+  return fields_[positions_[column + 1]];
+}
+
+double CsvReader::Number(std::size_t column) const {
+  auto number = ParseNumber<double>(Text(column));
+  if (!number && separator_ != ',') number = ParseWithDecimalComma<double>(Text(column));
+  if (!number || !std::isfinite(*number)) {
+    Fail(fmt::format("{} in column {} is {}", Quoted(Text(column)), positions_[column + 1] + 1,
+                     number ? "NaN or infinite" : "not a number"));
+  }
+  return *number;
+}
+
+void CsvReader::Fail(std::string_view cause) const {
+  throw InputError("{}:{}: {}", file_, line_, cause);
+}
+
+}  // namespace marvio

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "marvio/config/gray_image.h"
+#include "marvio/tools/recordings/sequence.h"
+#include "marvio/tools/recordings/tone_mapper.h"
+
+namespace marvio {
+
+// Hands out the images of each frame in order, while helper threads read ahead. The caller decodes
+// too when it would otherwise wait, so the work spreads evenly whichever side is the slower.
+class ImageLoader {
+ public:
+  // `frames` must outlive the loader. `threads` counts the caller's; 0 chooses.
+  ImageLoader(std::span<const FrameFiles> frames, const Calibration& calibration, int threads);
+  ~ImageLoader();
+
+  // One image for each camera, of 8 bits whatever its file has. Throws what reading them threw.
+  std::vector<GrayImage> Next();
+
+ private:
+  struct Slot {
+    std::vector<GrayImage> images;
+    std::exception_ptr error;
+    bool ready = false;
+  };
+
+  Slot TakeSlot();
+  [[nodiscard]] bool CanClaim() const;
+  void ClaimAndLoad(std::unique_lock<std::mutex>& lock);
+  void Help();
+
+  std::span<const FrameFiles> frames_;
+  std::vector<cv::Size> sizes_;
+  std::vector<ToneMapper> tone_mappers_;  // used only by the caller, so in the frames' order
+
+  std::mutex mutex_;
+  std::condition_variable has_room_;
+  std::condition_variable has_loaded_;
+  std::vector<Slot> ring_;  // frame i goes in slot i modulo the size
+  std::size_t claimed_ = 0;
+  std::size_t taken_ = 0;
+  bool stopping_ = false;
+  std::vector<std::jthread> helpers_;
+};
+
+}  // namespace marvio

@@ -1,0 +1,97 @@
+#include "marvio/tools/recordings/run_input.h"
+
+#include <algorithm>
+
+#include "marvio/config/input_error.h"
+#include "marvio/config/option_table.h"
+#include "marvio/tools/checks/sequence_checks.h"
+#include "marvio/tools/recordings/presets.h"
+
+namespace marvio {
+namespace {
+
+int ChooseCameraCount(CameraUse use, const std::filesystem::path& folder, CalibrationParts& parts,
+                      std::vector<std::string>& notes) {
+  const int present = use == CameraUse::kMono ? 1 : CountCameraFolders(folder);
+  AddCalibrationBesideData(folder, present, parts);
+  const int count = std::min(present, static_cast<int>(parts.cameras.size()));
+  if (use == CameraUse::kStereo && count < 2) {
+    throw InputError("{}: stereo needs {}; give cameras=mono to run with one camera",
+                     folder.string(), present < 2 ? "a folder cam1" : "a calibration of cam1");
+  }
+  if (count < present) notes.emplace_back("cam1 has no calibration, so this run is mono");
+  return count;
+}
+
+void CutToSpan(RunInput& input) {
+  const SequenceOptions& span = input.config.sequence;
+  std::vector<FrameFiles>& frames = input.sequence.frames;
+  std::vector<ImuSample>& imu = input.sequence.imu;
+  const double length = ToSeconds(frames.back().stamp - frames.front().stamp);
+  // Stamps jitter, and a whole second should not fall on either side of a frame by chance.
+  constexpr Nanoseconds kSlack = 100'000;
+  const Nanoseconds begin = frames.front().stamp + ToNanoseconds(span.start) - kSlack;
+  std::erase_if(frames, [&](const FrameFiles& frame) {
+    return frame.stamp < begin ||
+           (span.duration > 0 && frame.stamp - begin >= ToNanoseconds(span.duration));
+  });
+  const Nanoseconds offset = ToNanoseconds(input.calibration.time_offset);
+  input.frames_without_imu = static_cast<int>(std::erase_if(frames, [&](const FrameFiles& frame) {
+    return frame.stamp + offset < imu.front().stamp || frame.stamp + offset > imu.back().stamp;
+  }));
+  if (frames.empty()) {
+    throw InputError("no image with IMU data from --start {} on; the images span {:.1f} s",
+                     span.start, length);
+  }
+  if (span.start > 0) {
+    const Nanoseconds first = frames.front().stamp + offset - ToNanoseconds(0.1);
+    std::erase_if(imu, [&](const ImuSample& sample) { return sample.stamp < first; });
+  }
+}
+
+}  // namespace
+
+std::string DescribeInput(const RunInput& input) {
+  return fmt::format("{} with {}", input.sequence.folder.string(), input.camera_file.string());
+}
+
+Config LoadConfigWithOverrides(const std::string& file_or_preset,
+                               const std::vector<std::string>& overrides) {
+  Config config = file_or_preset.empty() ? Config() : LoadConfigOrPreset(file_or_preset);
+  const OptionTable table(config);
+  for (const std::string& assignment : overrides) table.Assign(assignment);
+  CheckOptions(config.odometry);
+  return config;
+}
+
+RunInput LoadRunInput(const RunRequest& request) {
+  RunInput input;
+  Config& config = input.config = LoadConfigWithOverrides(request.config, request.overrides);
+  input.notes = config.notes;
+  const std::filesystem::path folder = FindSensorFolder(request.sequence);
+
+  CalibrationParts parts = LoadCalibration(request.calibration);
+  parts.FillFrom(config.calibration);
+  config.calibration = parts;
+  const int camera_count = ChooseCameraCount(config.cameras, folder, parts, input.notes);
+  parts.cameras.resize(camera_count);
+  input.notes.insert(input.notes.end(), parts.notes.begin(), parts.notes.end());
+  if (!parts.imu_noise) {
+    input.notes.emplace_back("no file gives the IMU's noise, so EuRoC's is assumed");
+  }
+
+  input.sequence = LoadSequence(folder, camera_count);
+  CheckStamps(input.sequence);
+  input.notes.insert(input.notes.end(), input.sequence.notes.begin(), input.sequence.notes.end());
+  input.imu_rate = MeasureStream(input.sequence.imu).rate;
+  parts.ConvertNoiseToDensity(input.imu_rate);
+  config.calibration.ConvertNoiseToDensity(input.imu_rate);
+  input.calibration = parts.ToCalibration(&input.notes);
+  input.camera_file = parts.camera_file;
+  input.calibration_parts = std::move(parts);
+  if (config.sequence.check) CheckImuUnits(input.sequence, config.odometry.imu.gravity);
+  CutToSpan(input);
+  return input;
+}
+
+}  // namespace marvio

@@ -13,7 +13,10 @@ namespace {
 using Eigen::Vector2d;
 using Eigen::Vector3d;
 
-// Each lens below maps between directions and the normalized image plane.
+constexpr int kLensOffset = kIntrinsicsSize - kLensSize;
+
+// Each lens below maps between directions and the normalized image plane. Its Project fills the
+// Jacobians that are not null, and its With is a cheap copy that has other parameters.
 
 // The central projection from a point `xi` behind the centre of the unit sphere.
 class SphereProjection {
@@ -24,7 +27,8 @@ class SphereProjection {
   // points forward.
   [[nodiscard]] std::optional<Vector2d> Project(const Vector3d& direction,
                                                 Camera::Jacobian* jacobian) const {
-    const double length = direction.norm();
+    // For a pinhole the length is only ever multiplied by zero, so its square root is saved.
+    const double length = xi_ == 0 ? 1 : direction.norm();
     if (!(direction.z() > min_cosine_ * length)) return std::nullopt;
     const double inverse_depth = 1 / (direction.z() + xi_ * length);
     const Vector2d point = direction.head<2>() * inverse_depth;
@@ -34,6 +38,11 @@ class SphereProjection {
           inverse_depth * (Camera::Jacobian::Identity() - point * depth_gradient.transpose());
     }
     return point;
+  }
+
+  // The derivative by xi of `point`, which is the projection of `direction`.
+  [[nodiscard]] Vector2d ByXi(const Vector3d& direction, const Vector2d& point) const {
+    return -point / (direction.z() / direction.norm() + xi_);
   }
 
  private:
@@ -59,13 +68,20 @@ class UnifiedLens {
   UnifiedLens(double xi, const std::array<double, 5>& distortion)
       : xi_(xi), sphere_(xi), distortion_(distortion) {}
 
+  [[nodiscard]] UnifiedLens With(LensParameters lens) const {
+    UnifiedLens other = *this;
+    other.distortion_ = distortion_.With(lens);
+    return other;
+  }
+
   [[nodiscard]] std::optional<Vector2d> Project(const Vector3d& direction,
-                                                Camera::Jacobian* jacobian) const {
+                                                Camera::Jacobian* jacobian,
+                                                LensJacobian* by_lens) const {
     const std::optional<Vector2d> point = sphere_.Project(direction, jacobian);
     if (!point) return std::nullopt;
-    if (jacobian == nullptr) return distortion_.Distort(*point, nullptr);
+    if (jacobian == nullptr) return distortion_.Distort(*point, nullptr, by_lens);
     Eigen::Matrix2d distortion_jacobian;
-    std::optional<Vector2d> distorted = distortion_.Distort(*point, &distortion_jacobian);
+    std::optional<Vector2d> distorted = distortion_.Distort(*point, &distortion_jacobian, by_lens);
     if (distorted) *jacobian = distortion_jacobian * *jacobian;
     return distorted;
   }
@@ -87,10 +103,18 @@ class EquidistantLens {
   explicit EquidistantLens(const std::array<double, 5>& k)
       : polynomial_({k[0], k[1], k[2], k[3]}, std::numbers::pi) {}
 
+  [[nodiscard]] EquidistantLens With(LensParameters lens) const {
+    EquidistantLens other = *this;
+    other.polynomial_ = polynomial_.With({lens[0], lens[1], lens[2], lens[3]});
+    return other;
+  }
+
   [[nodiscard]] std::optional<Vector2d> Project(const Vector3d& direction,
-                                                Camera::Jacobian* jacobian) const {
+                                                Camera::Jacobian* jacobian,
+                                                LensJacobian* by_lens) const {
     const double off_axis = direction.head<2>().norm();
     if (off_axis <= kOnAxis * std::abs(direction.z())) {
+      if (by_lens != nullptr) by_lens->setZero();
       return SphereProjection(0).Project(direction, jacobian);
     }
     const double angle = std::atan2(off_axis, direction.z());
@@ -104,6 +128,13 @@ class EquidistantLens {
       const Vector2d around(-outward.y(), outward.x());
       *jacobian = polynomial_.Slope(angle) * outward * angle_gradient.transpose();
       jacobian->leftCols<2>() += radius / off_axis * around * around.transpose();
+    }
+    if (by_lens != nullptr) {
+      double power = angle;
+      for (int i = 0; i < kLensSize; ++i) {
+        power *= angle * angle;
+        by_lens->col(i) = power * outward;
+      }
     }
     return radius * outward;
   }
@@ -129,12 +160,24 @@ class DoubleSphereLens {
   DoubleSphereLens(double xi, double alpha)
       : xi_(xi), second_xi_(alpha / (1 - alpha)), scale_(1 / (1 - alpha)), second_(second_xi_) {}
 
+  // The range of this model has a closed form, so it follows the parameters.
+  [[nodiscard]] static DoubleSphereLens With(LensParameters lens) { return {lens[0], lens[1]}; }
+
   [[nodiscard]] std::optional<Vector2d> Project(const Vector3d& direction,
-                                                Camera::Jacobian* jacobian) const {
+                                                Camera::Jacobian* jacobian,
+                                                LensJacobian* by_lens) const {
+    Camera::Jacobian spare;  // The derivative by xi needs the one by the direction.
+    if (jacobian == nullptr && by_lens != nullptr) jacobian = &spare;
     const double length = direction.norm();
-    const std::optional<Vector2d> point =
-        second_.Project(direction + xi_ * length * Vector3d::UnitZ(), jacobian);
+    const Vector3d shifted = direction + xi_ * length * Vector3d::UnitZ();
+    const std::optional<Vector2d> point = second_.Project(shifted, jacobian);
     if (!point) return std::nullopt;
+    if (by_lens != nullptr) {
+      // Both scale_ and second_xi_ have the derivative scale_^2 by alpha.
+      by_lens->col(0) = scale_ * length * jacobian->col(2);
+      by_lens->col(1) = scale_ * scale_ * (*point + scale_ * second_.ByXi(shifted, *point));
+      by_lens->rightCols<2>().setZero();
+    }
     if (jacobian != nullptr) {
       const Vector2d by_shift = jacobian->col(2);
       *jacobian = scale_ * (*jacobian + xi_ / length * by_shift * direction.transpose());
@@ -154,6 +197,13 @@ class DoubleSphereLens {
   SphereProjection second_;
 };
 
+// Converts a point of the normalized image plane to pixels, and `jacobian` too unless it is null.
+Vector2d ToPixel(const Vector2d& focal, const Vector2d& centre, const Vector2d& point,
+                 Camera::Jacobian* jacobian) {
+  if (jacobian != nullptr) *jacobian = focal.asDiagonal() * *jacobian;
+  return focal.cwiseProduct(point) + centre;
+}
+
 // Adds the focal lengths and the principal point to a lens.
 template <class Lens>
 class LensCamera final : public Camera {
@@ -166,10 +216,28 @@ class LensCamera final : public Camera {
 
   [[nodiscard]] std::optional<Vector2d> Project(const Vector3d& direction,
                                                 Jacobian* jacobian) const override {
-    const std::optional<Vector2d> point = lens_.Project(direction, jacobian);
+    const std::optional<Vector2d> point = lens_.Project(direction, jacobian, nullptr);
     if (!point) return std::nullopt;
-    if (jacobian != nullptr) *jacobian = focal_.asDiagonal() * *jacobian;
-    return focal_.cwiseProduct(*point) + centre_;
+    return ToPixel(focal_, centre_, *point, jacobian);
+  }
+
+  // Flattening inlines the lens, so that its copy lives in registers.
+  [[nodiscard, gnu::flatten]] bool ProjectWith(const double* intrinsics, const Vector3d& direction,
+                                               Vector2d& pixel, Jacobian* by_direction,
+                                               IntrinsicsJacobian* by_intrinsics) const override {
+    const Lens lens = lens_.With(LensParameters(intrinsics + kLensOffset, kLensSize));
+    LensJacobian by_lens;
+    const std::optional<Vector2d> point =
+        lens.Project(direction, by_direction, by_intrinsics != nullptr ? &by_lens : nullptr);
+    if (!point) return false;
+    const Vector2d focal(intrinsics[0], intrinsics[1]);
+    pixel = ToPixel(focal, Vector2d(intrinsics[2], intrinsics[3]), *point, by_direction);
+    if (by_intrinsics != nullptr) {
+      by_intrinsics->leftCols<2>() = point->asDiagonal();
+      by_intrinsics->middleCols<2>(2).setIdentity();
+      by_intrinsics->rightCols<kLensSize>() = focal.asDiagonal() * by_lens;
+    }
+    return std::isfinite(pixel.sum());
   }
 
   [[nodiscard]] std::optional<Vector3d> Unproject(const Vector2d& pixel) const override {
@@ -191,7 +259,39 @@ void Require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
 }
 
+// The members that are packed, in their order. Null stands for an entry that the model leaves
+// unused.
+std::array<double*, kIntrinsicsSize> PackedMembers(CameraIntrinsics& intrinsics) {
+  auto& [model, width, height, fx, fy, cx, cy, distortion, xi, alpha] = intrinsics;
+  if (model == CameraModel::kDoubleSphere) return {&fx, &fy, &cx, &cy, &xi, &alpha};
+  auto& [first, second, third, fourth, fifth] = distortion;
+  return {&fx, &fy, &cx, &cy, &first, &second, &third, &fourth};
+}
+
 }  // namespace
+
+std::array<double, kIntrinsicsSize> PackIntrinsics(const CameraIntrinsics& intrinsics) {
+  CameraIntrinsics copy = intrinsics;
+  std::array<double, kIntrinsicsSize> packed{};
+  std::ranges::transform(PackedMembers(copy), packed.begin(),
+                         [](const double* member) { return member != nullptr ? *member : 0; });
+  return packed;
+}
+
+CameraIntrinsics UnpackIntrinsics(CameraIntrinsics nominal, const double* packed) {
+  constexpr double kMargin = 1e-6;  // from a bound that MakeCamera excludes
+  for (double* member : PackedMembers(nominal)) {
+    if (member != nullptr && std::isfinite(*packed)) *member = *packed;
+    ++packed;
+  }
+  nominal.fx = std::max(nominal.fx, kMargin);
+  nominal.fy = std::max(nominal.fy, kMargin);
+  if (nominal.model == CameraModel::kDoubleSphere) {
+    nominal.xi = std::clamp(nominal.xi, kMargin - 1, 1.0);
+    nominal.alpha = std::clamp(nominal.alpha, 0.0, 1 - kMargin);
+  }
+  return nominal;
+}
 
 double Camera::FocalLength() const {
   const bool shifted =

@@ -31,11 +31,24 @@ struct CameraIntrinsics {
   double alpha = 0;
 };
 
-// Maps between pixels and directions. Everything behind the front end works on directions, so a
-// lens may see past 180 degrees.
+// The intrinsics as a parameter block: fx fy cx cy, then four lens parameters. These are
+// k1 k2 p1 p2 for kPinhole and kUnified (k3 and xi are left out), k1 k2 k3 k4 for kEquidistant, and
+// xi alpha 0 0 for kDoubleSphere.
+inline constexpr int kIntrinsicsSize = 8;
+
+std::array<double, kIntrinsicsSize> PackIntrinsics(const CameraIntrinsics& intrinsics);
+
+// `nominal` with the kIntrinsicsSize values at `packed` in place of its own. MakeCamera accepts the
+// result if it accepts `nominal`: a value out of range is clamped, and one that is not finite is
+// ignored.
+CameraIntrinsics UnpackIntrinsics(CameraIntrinsics nominal, const double* packed);
+
+// Maps between pixels and directions. A direction is a 3-vector rather than a point of the plane
+// z = 1, so a lens may see past 180 degrees.
 class Camera {
  public:
   using Jacobian = Eigen::Matrix<double, 2, 3>;
+  using IntrinsicsJacobian = Eigen::Matrix<double, 2, kIntrinsicsSize>;
 
   explicit Camera(const CameraIntrinsics& intrinsics) : intrinsics_(intrinsics) {}
   virtual ~Camera() = default;
@@ -44,6 +57,14 @@ class Camera {
   // model does not hold. `jacobian`, unless null, receives d pixel / d direction.
   [[nodiscard]] virtual std::optional<Eigen::Vector2d> Project(const Eigen::Vector3d& direction,
                                                                Jacobian* jacobian) const = 0;
+
+  // As Project, with packed `intrinsics` (see PackIntrinsics) in place of the camera's own. Either
+  // Jacobian may be null. Returns false, and leaves the outputs undefined, where the model does not
+  // hold. Finding where a distortion polynomial folds back is costly, so that limit remains the
+  // camera's own, which suits intrinsics close to the camera's.
+  [[nodiscard]] virtual bool ProjectWith(const double* intrinsics, const Eigen::Vector3d& direction,
+                                         Eigen::Vector2d& pixel, Jacobian* by_direction,
+                                         IntrinsicsJacobian* by_intrinsics) const = 0;
 
   // The unit direction of a pixel. Empty where the model does not hold.
   [[nodiscard]] virtual std::optional<Eigen::Vector3d> Unproject(

@@ -40,6 +40,19 @@ Vector2d Pixel(const Camera& camera, const Vector3d& direction) {
   return pixel.value_or(Vector2d::Constant(std::numeric_limits<double>::quiet_NaN()));
 }
 
+using Packed = Eigen::Matrix<double, kIntrinsicsSize, 1>;
+
+Vector2d PixelWith(const Camera& camera, const Packed& intrinsics, const Vector3d& direction) {
+  Vector2d pixel = Vector2d::Zero();
+  EXPECT_TRUE(camera.ProjectWith(intrinsics.data(), direction, pixel, nullptr, nullptr));
+  return pixel;
+}
+
+// Every entry differs from the camera's own, as after an online calibration.
+Packed Refined(const CameraIntrinsics& intrinsics) {
+  return Packed(PackIntrinsics(intrinsics).data()) + Packed(3, -2, 4, -5, 4e-3, -2e-3, 1e-4, 2e-5);
+}
+
 struct Case {
   std::string name;
   CameraIntrinsics intrinsics;
@@ -62,6 +75,70 @@ TEST_P(EveryCamera, JacobianMatchesCentralDifferences) {
           (Pixel(*camera_, direction + step) - Pixel(*camera_, direction - step)) / 2e-6;
       EXPECT_LT((jacobian.col(axis) - numeric).norm(), 1e-5) << degrees;
     }
+  }
+}
+
+TEST_P(EveryCamera, ProjectWithAgreesWithTheCameraOfThoseIntrinsics) {
+  const Packed packed = Refined(GetParam().intrinsics);
+  const auto refined = MakeCamera(UnpackIntrinsics(GetParam().intrinsics, packed.data()));
+  for (int degrees = 0; degrees <= GetParam().max_degrees; degrees += 5) {
+    const Vector3d direction = 2.5 * Direction(degrees, 0.3 * degrees);
+    EXPECT_LT((PixelWith(*camera_, packed, direction) - Pixel(*refined, direction)).norm(), 1e-10)
+        << degrees;
+  }
+}
+
+TEST_P(EveryCamera, ProjectWithHasTheJacobianByTheDirection) {
+  const Packed packed = Refined(GetParam().intrinsics);
+  for (int degrees = 0; degrees <= GetParam().max_degrees; degrees += 5) {
+    const Vector3d direction = 2.5 * Direction(degrees, 0.3 * degrees);
+    Vector2d pixel;
+    Camera::Jacobian jacobian;
+    ASSERT_TRUE(camera_->ProjectWith(packed.data(), direction, pixel, &jacobian, nullptr));
+    for (int axis = 0; axis < 3; ++axis) {
+      const Vector3d step = 1e-6 * Vector3d::Unit(axis);
+      const Vector2d change = PixelWith(*camera_, packed, direction + step) -
+                              PixelWith(*camera_, packed, direction - step);
+      EXPECT_LT((jacobian.col(axis) - change / 2e-6).norm(), 1e-5) << degrees;
+    }
+  }
+}
+
+TEST_P(EveryCamera, ProjectWithHasTheJacobianByTheIntrinsics) {
+  const Packed packed = Refined(GetParam().intrinsics);
+  for (int degrees = 0; degrees <= GetParam().max_degrees; degrees += 5) {
+    const Vector3d direction = 2.5 * Direction(degrees, 0.3 * degrees);
+    Vector2d pixel;
+    Camera::Jacobian by_direction;
+    Camera::IntrinsicsJacobian alone;
+    Camera::IntrinsicsJacobian jacobian;
+    ASSERT_TRUE(camera_->ProjectWith(packed.data(), direction, pixel, nullptr, &alone));
+    ASSERT_TRUE(camera_->ProjectWith(packed.data(), direction, pixel, &by_direction, &jacobian));
+    EXPECT_TRUE(alone.isApprox(jacobian)) << degrees;
+    for (int i = 0; i < kIntrinsicsSize; ++i) {
+      const Packed step = 1e-6 * Packed::Unit(i);
+      const Vector2d change = PixelWith(*camera_, packed + step, direction) -
+                              PixelWith(*camera_, packed - step, direction);
+      EXPECT_LT((jacobian.col(i) - change / 2e-6).norm(), 1e-5) << degrees << " degrees, " << i;
+    }
+  }
+}
+
+TEST_P(EveryCamera, UnpackInvertsPack) {
+  const CameraIntrinsics& nominal = GetParam().intrinsics;
+  const auto packed = PackIntrinsics(nominal);
+  const CameraIntrinsics refined = UnpackIntrinsics(nominal, Refined(nominal).data());
+  const CameraIntrinsics back = UnpackIntrinsics(refined, packed.data());
+  EXPECT_EQ(PackIntrinsics(back), packed);
+  EXPECT_EQ(back.distortion, nominal.distortion);
+  EXPECT_EQ(back.xi, nominal.xi);
+}
+
+TEST_P(EveryCamera, AnyPackedValuesUnpackToACamera) {
+  using Limits = std::numeric_limits<double>;
+  for (const double value : {-5.0, -1.0, 0.0, 1.0, 5.0, Limits::infinity(), Limits::quiet_NaN()}) {
+    const Packed packed = Packed::Constant(value);
+    EXPECT_NO_THROW(MakeCamera(UnpackIntrinsics(GetParam().intrinsics, packed.data()))) << value;
   }
 }
 
@@ -96,6 +173,11 @@ TEST_P(EveryCamera, RefusesDegenerateInput) {
   EXPECT_FALSE(camera_->Project(-Vector3d::UnitZ(), nullptr));
   EXPECT_FALSE(camera_->Project(Vector3d(nan, 0, 1), nullptr));
   EXPECT_FALSE(camera_->Unproject(Vector2d(nan, 0)));
+  const auto packed = PackIntrinsics(GetParam().intrinsics);
+  Vector2d pixel;
+  for (const Vector3d& direction : {Vector3d(0, 0, 0), Vector3d(0, 0, -1), Vector3d(nan, 0, 1)}) {
+    EXPECT_FALSE(camera_->ProjectWith(packed.data(), direction, pixel, nullptr, nullptr));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Models, EveryCamera,

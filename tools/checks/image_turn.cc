@@ -3,9 +3,9 @@
 #include <Eigen/SVD>
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "marvio/factors/rotation.h"
-#include "marvio/frontend/epipolar.h"
 
 namespace marvio {
 namespace {
@@ -15,27 +15,56 @@ constexpr std::size_t kMostTurnTracks = 100;
 
 struct FittedTurn {
   Eigen::Quaterniond before_from_after;
-  double misfit = 0;  // about the number of tracks that miss their epipolar line
+  Eigen::Vector3d travel = Eigen::Vector3d::UnitZ();
+  double misfit = 0;  // about the share of tracks that miss their epipolar line
 };
 
-// The direction of travel is not known, so the fit starts from each axis. Its loss narrows to about
-// a `pixel`, which is in radians.
+// The loss narrows to about a `pixel`, which is in radians.
+FittedTurn RefineTurn(std::span<const BearingPair> tracks, const Eigen::Quaterniond& start,
+                      const Eigen::Vector3d& travel, float pixel) {
+  TwoViewMotion motion{travel.cast<float>(), start.conjugate().toRotationMatrix().cast<float>()};
+  for (const int width : {32, 16, 8, 4, 2, 2, 2, 2}) motion.Refine(tracks, width * pixel);
+  double misfit = 0;
+  for (const BearingPair& track : tracks) {
+    misfit += 1 - 1 / (1 + std::pow(motion.Error(track) / pixel, 2));
+  }
+  return {Eigen::Quaterniond(motion.after_from_before.transpose().cast<double>()),
+          motion.travel.cast<double>(), misfit / static_cast<double>(tracks.size())};
+}
+
+// The direction of travel is not known, so the fit starts from each axis.
 FittedTurn FitTurn(std::span<const BearingPair> tracks, const Eigen::Quaterniond& start,
                    float pixel) {
-  FittedTurn best{start, HUGE_VAL};
+  FittedTurn best{start, Eigen::Vector3d::UnitZ(), HUGE_VAL};
   for (int axis = 0; axis < 3; ++axis) {
-    TwoViewMotion motion{Eigen::Vector3f::Unit(axis),
-                         start.conjugate().toRotationMatrix().cast<float>()};
-    for (const int width : {32, 16, 8, 4, 2, 2, 2, 2}) motion.Refine(tracks, width * pixel);
-    double misfit = 0;
-    for (const BearingPair& track : tracks) {
-      misfit += 1 - 1 / (1 + std::pow(motion.Error(track) / pixel, 2));
-    }
-    if (misfit < best.misfit) {
-      best = {Eigen::Quaterniond(motion.after_from_before.transpose().cast<double>()), misfit};
-    }
+    const FittedTurn fit = RefineTurn(tracks, start, Eigen::Vector3d::Unit(axis), pixel);
+    if (fit.misfit < best.misfit) best = fit;
   }
   return best;
+}
+
+FittedTurn FindTurn(std::span<const BearingPair> tracks, const Eigen::Quaterniond& expected_turn,
+                    const std::optional<Eigen::Vector3d>& likely_travel, float pixel) {
+  if (likely_travel) {
+    FittedTurn likely = RefineTurn(tracks, expected_turn, *likely_travel, pixel);
+    if (likely.misfit < 0.2) return likely;
+  }
+  Eigen::Matrix3d correlation = Eigen::Matrix3d::Zero();
+  for (const auto& [before, after] : tracks)
+    correlation += before.cast<double>() * after.cast<double>().transpose();
+  const FittedTurn seen = FitTurn(tracks, Eigen::Quaterniond(ClosestRotation(correlation)), pixel);
+  const FittedTurn expected = FitTurn(tracks, expected_turn, pixel);
+  // Half a turn about the direction of travel keeps every epipolar line where it is.
+  const bool fits_as_well = expected.misfit < 1.3 * seen.misfit &&
+                            expected.before_from_after.angularDistance(seen.before_from_after) < 1;
+  return fits_as_well ? expected : seen;
+}
+
+// What stays in the image while the rig turns is a part of it, unless there is nothing else.
+void DropTracksThatStay(std::vector<StretchTrack>& tracks) {
+  const std::size_t staying = std::ranges::count_if(tracks, &StretchTrack::Stays);
+  if (tracks.size() - staying >= kFewestTurnTracks)
+    std::erase_if(tracks, std::mem_fn(&StretchTrack::Stays));
 }
 
 }  // namespace
@@ -55,34 +84,41 @@ void TurnMeter::Begin(Nanoseconds stamp, std::span<const FeatureObservation> obs
                [](const FeatureObservation& observation) { return observation.camera == 0; });
 }
 
-std::optional<ImageTurn> TurnMeter::End(Nanoseconds stamp,
-                                        std::span<const FeatureObservation> observations,
-                                        const Eigen::Vector3d& expected_rate) const {
-  std::vector<BearingPair> tracks;
-  Eigen::Matrix3d correlation = Eigen::Matrix3d::Zero();
+std::optional<Stretch> TurnMeter::End(Nanoseconds stamp,
+                                      std::span<const FeatureObservation> observations,
+                                      const Eigen::Vector3d& expected_rate,
+                                      const std::optional<Eigen::Vector3d>& likely_travel) const {
+  Stretch stretch;
+  stretch.begin = begin_;
+  stretch.end = stamp;
   auto first = first_.begin();
   for (const FeatureObservation& last : observations) {
     while (first != first_.end() && first->track < last.track) ++first;
-    if (first == first_.end() || tracks.size() == kMostTurnTracks) break;
+    if (first == first_.end()) break;
     if (first->track != last.track || last.camera != 0) continue;
     const auto before = camera_->Unproject(first->pixel);
     const auto after = camera_->Unproject(last.pixel);
     if (!before || !after) continue;
-    tracks.push_back({before->cast<float>(), after->cast<float>()});
-    correlation += *before * after->transpose();
+    stretch.tracks.push_back({last.track,
+                              first->pixel.cast<float>(),
+                              last.pixel.cast<float>(),
+                              {before->cast<float>(), after->cast<float>()}});
   }
-  if (tracks.size() < kFewestTurnTracks) return std::nullopt;
+  if (stretch.tracks.size() < kFewestTurnTracks) return std::nullopt;
 
   const double seconds = ToSeconds(stamp - begin_);
   const auto pixel = static_cast<float>(1 / camera_->FocalLength());
-  const FittedTurn seen = FitTurn(tracks, Eigen::Quaterniond(ClosestRotation(correlation)), pixel);
-  const FittedTurn expected = FitTurn(tracks, Exp(seconds * expected_rate), pixel);
-  // Half a turn about the direction of travel keeps every epipolar line where it is.
-  const bool fits_as_well = expected.misfit < 1.3 * seen.misfit &&
-                            expected.before_from_after.angularDistance(seen.before_from_after) < 1;
-  const FittedTurn& turn = fits_as_well ? expected : seen;
-  if (turn.misfit > 0.4 * static_cast<double>(tracks.size())) return std::nullopt;
-  return ImageTurn{begin_, stamp, Log(turn.before_from_after) / seconds};
+  if (seconds * expected_rate.norm() > 3 * pixel) DropTracksThatStay(stretch.tracks);
+  stretch.tracks.resize(std::min(stretch.tracks.size(), kMostTurnTracks));
+  stretch.tracks.shrink_to_fit();
+  std::vector<BearingPair> tracks;
+  for (const StretchTrack& track : stretch.tracks) tracks.push_back(track.bearings);
+  const FittedTurn turn = FindTurn(tracks, Exp(seconds * expected_rate), likely_travel, pixel);
+  stretch.travel = turn.travel;
+  if (turn.misfit <= 0.4) {
+    stretch.turn = ImageTurn{begin_, stamp, Log(turn.before_from_after) / seconds};
+  }
+  return stretch;
 }
 
 }  // namespace marvio

@@ -8,6 +8,7 @@
 
 #include "marvio/factors/imu_types.h"
 #include "marvio/frontend/camera.h"
+#include "marvio/frontend/epipolar.h"
 #include "marvio/frontend/feature_observation.h"
 
 namespace marvio {
@@ -22,6 +23,27 @@ struct ImageTurn {
   Eigen::Vector3d rate = Eigen::Vector3d::Zero();  // rad/s, in the camera's frame
 };
 
+// A feature at both ends of a stretch.
+struct StretchTrack {
+  TrackId id = 0;
+  Eigen::Vector2f before;  // pixels
+  Eigen::Vector2f after;
+  BearingPair bearings;  // through the calibrated lens
+
+  // If so, it may be on the vehicle itself, or in a frozen image.
+  [[nodiscard]] bool Stays() const { return (after - before).norm() < 1; }
+};
+
+// What the images show of the time between two frames.
+struct Stretch {
+  Nanoseconds begin = 0;  // image stamps
+  Nanoseconds end = 0;
+  std::vector<StretchTrack> tracks;  // sorted by id
+  // A unit vector along the line of travel, either way, in the camera's axes at the end.
+  Eigen::Vector3d travel = Eigen::Vector3d::UnitZ();
+  std::optional<ImageTurn> turn;  // empty if no motion fits most of the tracks
+};
+
 // Measures turns from the epipolar constraint, so that travel is not taken for turning.
 class TurnMeter {
  public:
@@ -31,10 +53,12 @@ class TurnMeter {
   void Begin(Nanoseconds stamp, std::span<const FeatureObservation> observations);
 
   // Empty if too few tracks have lasted since Begin(). A flat scene allows two answers;
-  // `expected_rate` chooses between those and nothing else.
-  [[nodiscard]] std::optional<ImageTurn> End(Nanoseconds stamp,
-                                             std::span<const FeatureObservation> observations,
-                                             const Eigen::Vector3d& expected_rate) const;
+  // `expected_rate` chooses between those and nothing else. With a `likely_travel`, the motion
+  // nearest to the two is taken without a search if it fits well.
+  [[nodiscard]] std::optional<Stretch> End(
+      Nanoseconds stamp, std::span<const FeatureObservation> observations,
+      const Eigen::Vector3d& expected_rate,
+      const std::optional<Eigen::Vector3d>& likely_travel) const;
 
  private:
   std::unique_ptr<Camera> camera_;

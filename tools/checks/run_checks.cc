@@ -14,11 +14,21 @@ void RunChecks::Add(const ReplayedFrame& frame) {
   if (second_camera_) second_camera_->Add(frame);
 }
 
+std::vector<std::string> RunChecks::Warnings() const {
+  std::vector<std::string> warnings;
+  if (second_camera_) {
+    warnings.emplace_back(
+        "few features of cam0 are found in cam1; check cam1's images and calibration");
+  }
+  if (first_camera_.lag() != 0) warnings.push_back(DescribeLag(first_camera_.lag()));
+  return warnings;
+}
+
 void RunChecks::CheckStereo(const ReplayedFrame& frame) {
   StereoMatches seen;
   seen.Add(frame.result.observations);
   if (seen.features < 30 || frame.images[1].empty()) return;
-  stereo_confirmed_ = seen.Fraction() > 0.3;
+  stereo_confirmed_ = seen.ConfirmsThePair();
   if (stereo_confirmed_) return second_camera_.reset();
   if (!second_camera_ && seen.Fraction() < 0.1) second_camera_.emplace(input_, 1);
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
-#include "marvio/tools/checks/rotation_check.h"
+#include "marvio/tools/checks/camera_check.h"
 #include "marvio/tools/checks/stereo_check.h"
 
 namespace marvio {
@@ -17,15 +19,15 @@ class RunChecks {
   void Add(const ReplayedFrame& frame);
   void Finish() const { first_camera_.Finish(); }
 
-  // Whether the second camera has been tried, and has had next to no matches.
-  [[nodiscard]] bool stereo_is_idle() const { return second_camera_.has_value(); }
+  // What is wrong, but did not stop the run.
+  [[nodiscard]] std::vector<std::string> Warnings() const;
 
  private:
   void CheckStereo(const ReplayedFrame& frame);
 
   const RunInput& input_;
-  RotationCheck first_camera_;
-  std::optional<RotationCheck> second_camera_;  // stereo matches vouch for it, if there are any
+  CameraCheck first_camera_;
+  std::optional<CameraCheck> second_camera_;  // stereo matches vouch for it, if there are any
   StereoCheck stereo_;
   bool stereo_confirmed_;
   int swap_tries_left_ = 10;

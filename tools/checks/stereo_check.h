@@ -16,6 +16,8 @@ struct StereoMatches {
 
   void Add(std::span<const FeatureObservation> observations);
   [[nodiscard]] double Fraction() const { return features == 0 ? 0 : 1.0 * matches / features; }
+  // A pair whose calibration is out finds far fewer.
+  [[nodiscard]] bool ConfirmsThePair() const { return Fraction() > 0.3; }
 };
 
 // Finds cameras that are swapped, by matching pairs of images both ways round.

@@ -8,8 +8,8 @@ constexpr Nanoseconds kStretch = ToNanoseconds(0.19);
 
 }  // namespace
 
-TurnLog::TurnLog(const GyroComparison& gyro, const RigCamera& camera)
-    : gyro_(gyro), camera_(camera), meter_(camera.intrinsics) {}
+TurnLog::TurnLog(const ImuRecord& imu, const RigCamera& camera)
+    : imu_(imu), camera_(camera), meter_(camera.intrinsics) {}
 
 void TurnLog::AddObservations(Nanoseconds stamp, std::span<const FeatureObservation> observations) {
   if (EndStretch(stamp, observations)) meter_.Begin(stamp, observations);
@@ -30,9 +30,16 @@ void TurnLog::AddImage(Nanoseconds stamp, const cv::Mat& image) {
 bool TurnLog::EndStretch(Nanoseconds stamp, std::span<const FeatureObservation> observations) {
   if (begin_) {
     if (stamp - *begin_ < kStretch) return false;
-    ++stretches_;
-    const auto turn = meter_.End(stamp, observations, gyro_.ExpectedRate(*begin_, stamp));
-    if (turn) turns_.push_back(*turn);
+    ++attempts_;
+    const Eigen::Vector3d expected_rate =
+        camera_.imu_from_camera.linear().transpose() * imu_.MeanRate(*begin_, stamp, 0);
+    std::optional<Eigen::Vector3d> likely_travel;
+    if (trusts_gyro_ && !stretches_.empty()) likely_travel = stretches_.back().travel;
+    if (std::optional<Stretch> stretch =
+            meter_.End(stamp, observations, expected_rate, likely_travel)) {
+      if (stretch->turn) turns_.push_back(*stretch->turn);
+      stretches_.push_back(std::move(*stretch));
+    }
   }
   begin_ = stamp;
   return true;

@@ -1,8 +1,11 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 #include <numbers>
 
 #include "marvio/config/input_error.h"
+#include "marvio/tools/checks/diagnosis.h"
 #include "marvio/tools/checks/sequence_checks.h"
 #include "marvio/tools/checks/stereo_check.h"
 #include "marvio/tools/checks/turn_log.h"
@@ -46,10 +49,10 @@ void PrintTables(const RunInput& input) {
 
 struct CameraTurns {
   CameraTurns(const RunInput& input, int camera)
-      : gyro(input.sequence.imu, input.calibration, camera),
-        log(gyro, input.calibration.cameras[camera]) {}
+      : imu(input.sequence.imu, input.calibration.time_offset),
+        log(imu, input.calibration.cameras[camera]) {}
 
-  GyroComparison gyro;
+  ImuRecord imu;
   TurnLog log;
 };
 
@@ -77,24 +80,45 @@ void ReadAllImages(const RunInput& input, std::deque<CameraTurns>& cameras, Ster
              faults.empty() ? "" : "; the first: " + faults.front());
 }
 
-void PrintAgreement(const GyroAgreement& agreement) {
+void PrintFindings(const CameraFindings& findings) {
   constexpr double kDegrees = 180 / std::numbers::pi;
-  fmt::print("Rotation cam{} and gyroscope differ by {:.3f} rad/s in turns of {:.3f} rad/s\n",
-             agreement.camera, agreement.residual, agreement.motion);
-  if (agreement.residual > 0.3 * agreement.motion) return;
-  fmt::print("         best fit: {:.1f} +- {:.1f} degrees and {:+.0f} ms from the calibration\n",
-             kDegrees * agreement.angle, kDegrees * agreement.weakest_sigma, 1e3 * agreement.lag);
+  const GyroAgreement& gyro = findings.gyro;
+  if (gyro.turns >= kFewestTurns) {
+    fmt::print("Rotation cam{} and gyroscope differ by {:.3f} rad/s in turns of {:.3f} rad/s\n",
+               findings.camera, gyro.residual, gyro.motion);
+  }
+  if (gyro.Fits()) {
+    fmt::print("         best fit: {:.1f} +- {:.1f} degrees from the calibration\n",
+               kDegrees * gyro.angle, kDegrees * gyro.weakest_sigma);
+  }
+  if (gyro.LagIsKnown()) {
+    fmt::print(
+        "Clock    cam{} matches the gyroscope at {:+.0f} ms from the calibration, +- {:.1f}\n",
+        findings.camera, 1e3 * gyro.lag, 1e3 * gyro.lag_sigma);
+  }
+  if (findings.lens.fits) {
+    fmt::print("Lens     cam{}'s is {:.1f} +- {:.1f}% from the one that fits best\n",
+               findings.camera, 100 * findings.lens.error, 100 * findings.lens.error_sigma);
+  }
 }
 
-// Returns whether they confirm the calibration, and throws if they contradict it.
-bool JudgeTurns(const CameraTurns& camera, const RunInput& input) {
-  if (camera.log.turns().empty()) return false;
-  const GyroAgreement agreement = camera.gyro.Compare(camera.log.turns());
-  PrintAgreement(agreement);
-  if (const auto fault = agreement.Fault()) {
-    throw InputError("{}: {}", DescribeInput(input), *fault);
+Diagnosis DiagnoseStereo(const StereoMatches& matches) {
+  if (matches.ConfirmsThePair()) return {"the stereo pair", Outcome::kConfirmed};
+  return {"the stereo pair", Outcome::kUnconfirmed,
+          "few features are found in both images; check cam1's images and calibration"};
+}
+
+void PrintConclusion(std::span<const Diagnosis> diagnoses) {
+  std::vector<std::string> confirmed;
+  for (const Diagnosis& each : diagnoses) {
+    if (each.outcome == Outcome::kConfirmed) confirmed.push_back(each.subject);
   }
-  return agreement.Confirmed();
+  if (!confirmed.empty()) fmt::print("Confirmed: {}.\n", fmt::join(confirmed, ", "));
+  for (const Diagnosis& each : diagnoses) {
+    if (each.outcome == Outcome::kUnconfirmed)
+      fmt::print("Not confirmed: {}: {}.\n", each.subject, each.reason);
+  }
+  if (confirmed.size() == diagnoses.size()) fmt::print("No fault found.\n");
 }
 
 int CheckSequence(const Arguments& arguments) {
@@ -106,15 +130,22 @@ int CheckSequence(const Arguments& arguments) {
   for (int i = 0; i < input.sequence.camera_count; ++i) cameras.emplace_back(input, i);
   StereoCheck stereo(input.calibration.cameras);
   ReadAllImages(input, cameras, stereo);
+  std::vector<Diagnosis> diagnoses;
   if (input.sequence.camera_count == 2) {
     fmt::print("Stereo   {:.0f}% of cam0's features are found in cam1\n",
                100 * stereo.as_given().Fraction());
     stereo.ThrowIfSwapped(DescribeInput(input));
+    diagnoses.push_back(DiagnoseStereo(stereo.as_given()));
   }
-  bool confirmed = true;
-  for (const CameraTurns& camera : cameras) confirmed &= JudgeTurns(camera, input);
-  fmt::print("No fault found{}.\n",
-             confirmed ? "" : ", but too few turns are seen to confirm the calibration");
+  for (int i = 0; i < input.sequence.camera_count; ++i) {
+    const CameraFindings findings =
+        ExamineCamera(cameras[i].log, cameras[i].imu, input.calibration.cameras[i], i);
+    PrintFindings(findings);
+    std::ranges::move(Diagnose(findings, kLagLimit), std::back_inserter(diagnoses));
+  }
+  if (const auto fault = FirstFault(diagnoses))
+    throw InputError("{}: {}", DescribeInput(input), *fault);
+  PrintConclusion(diagnoses);
   return kExitDone;
 }
 

@@ -41,9 +41,9 @@ class RecordedRun {
     if (summary_.frames == 0 && !first_fault_.empty()) {
       throw InputError("no image could be read; the first: {}", first_fault_);
     }
-    if (checks_) checks_->Finish();
-    if (checks_ && checks_->stereo_is_idle()) {
-      Warn("few features of cam0 are found in cam1; check cam1's images and calibration");
+    if (checks_) {
+      checks_->Finish();
+      for (const std::string& warning : checks_->Warnings()) Warn(warning);
     }
     const std::vector<StatePair> compared = PairByTime(summary_.trajectory, input_.sequence.truth);
     summary_.error = EvaluateTrajectory(compared);

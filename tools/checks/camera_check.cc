@@ -1,0 +1,114 @@
+#include "marvio/tools/checks/camera_check.h"
+
+#include <algorithm>
+
+#include "marvio/config/input_error.h"
+
+namespace marvio {
+namespace {
+
+// After this many without a verdict, the log starts again from the estimator's tracks.
+constexpr int kMostStretches = 150;
+constexpr std::size_t kTurnsOfASecondLook = 16;
+constexpr int kStretchesOfALensFit = 24;
+// Once the gyroscope is cleared, the rest has this many logs to show a fault: about two minutes.
+constexpr int kLogsAfterClearing = 4;
+// Common drivers leave offsets a little beyond kLagLimit, and a run still gets by with them.
+constexpr double kLagLimitOfARun = 0.065;
+
+}  // namespace
+
+CameraCheck::CameraCheck(const RunInput& input, int camera)
+    : input_(input),
+      camera_(camera),
+      imu_(input.sequence.imu, input.calibration.time_offset),
+      accel_(input.calibration.cameras[camera].intrinsics),
+      accel_cleared_(camera != 0) {
+  RestartLog(camera != 0);
+}
+
+void CameraCheck::Add(const ReplayedFrame& frame) {
+  if (!log_) return;
+  if (gyro_cleared_) log_->TrustGyro();
+  if (suspicious_) {
+    log_->AddImage(frame.result.image_stamp, frame.images[camera_]);
+  } else if (!frame.result.at_rest) {
+    log_->AddObservations(frame.result.image_stamp, frame.result.observations);
+  }
+  if (!suspicious_ && LosesTracks()) return RestartLog(true);
+  if (log_->attempts() >= next_judgement_) Judge();
+  if (log_ && log_->attempts() >= kMostStretches) {
+    if (gyro_cleared_) ++logs_after_clearing_;
+    return camera_ == 0 && logs_after_clearing_ < kLogsAfterClearing ? RestartLog(false)
+                                                                     : log_.reset();
+  }
+}
+
+void CameraCheck::Finish() const {
+  if (unconfirmed_fault_) Refuse(*unconfirmed_fault_);
+}
+
+// A few lost stretches hint at a wrong gyroscope. Once that is cleared, they matter only if they
+// leave too little for the other checks.
+bool CameraCheck::LosesTracks() const {
+  const int turns = static_cast<int>(log_->turns().size());
+  const int lost = log_->attempts() - turns;
+  return gyro_cleared_ ? lost >= kFewestTurns && lost > turns : lost >= 2 && 4 * lost > turns;
+}
+
+void CameraCheck::RestartLog(bool suspicious) {
+  log_.emplace(imu_, input_.calibration.cameras[camera_]);
+  suspicious_ = suspicious;
+  next_judgement_ = kFewestTurns;
+  next_lens_fit_ = kStretchesOfALensFit;
+}
+
+void CameraCheck::Judge() {
+  next_judgement_ = std::min(log_->attempts() + std::max(4, log_->attempts() / 4), kMostStretches);
+  if (log_->turns().size() >= kTurnsOfASecondLook) unconfirmed_fault_.reset();
+  const Eigen::Isometry3d& calibrated = input_.calibration.cameras[camera_].imu_from_camera;
+  CameraFindings findings{camera_, CompareWithGyro(log_->turns(), imu_, calibrated.linear())};
+  const GyroAlignment gyro(imu_, findings.gyro, calibrated);
+
+  // A wrong lens makes the gyroscope look wrong, so it is examined before that is blamed.
+  const bool gyro_seems_wrong = FirstFault(Diagnose(findings, kLagLimitOfARun)).has_value();
+  if (gyro_seems_wrong || (!lens_cleared_ && log_->attempts() >= next_lens_fit_)) {
+    ExamineLens(findings, gyro);
+  }
+  if (!accel_cleared_) ExamineAccel(findings, gyro);
+  const std::optional<std::string> fault = FirstFault(Diagnose(findings, kLagLimitOfARun));
+  if (!suspicious_ && (gyro_seems_wrong || findings.gyro.IsUnexplained())) {
+    unconfirmed_fault_ = fault;
+    return RestartLog(true);
+  }
+  if (fault) Refuse(*fault);
+  if (findings.gyro.LagIsKnown()) {
+    lag_ = findings.gyro.LagExceeds(kLagLimit / 2) ? findings.gyro.lag : 0;
+  }
+
+  const bool was_cleared = gyro_cleared_;
+  gyro_cleared_ |= findings.gyro.RotationIsRight() && findings.gyro.LagIsKnown();
+  if (gyro_cleared_ && lens_cleared_ && accel_cleared_) return log_.reset();
+  // The second look costs as much as the run's own tracking, so it ends as soon as it can.
+  if (suspicious_ && camera_ == 0 && gyro_cleared_ && !was_cleared) RestartLog(false);
+}
+
+void CameraCheck::ExamineLens(CameraFindings& findings, const GyroAlignment& gyro) {
+  next_lens_fit_ = 2 * log_->attempts();
+  const LensFit& lens = findings.lens =
+      FitLens(log_->stretches(), gyro, input_.calibration.cameras[camera_].intrinsics,
+              std::max(kStretchesOfALensFit, log_->attempts() / 3));
+  lens_cleared_ = lens.fits && lens.error + 2 * lens.error_sigma < kLensLimit;
+}
+
+void CameraCheck::ExamineAccel(CameraFindings& findings, const GyroAlignment& gyro) {
+  accel_.Add(log_->stretches(), gyro);
+  findings.accel = accel_.Result();
+  accel_cleared_ = findings.accel->confirmed.all();
+}
+
+void CameraCheck::Refuse(const std::string& fault) const {
+  throw InputError("{}: {}", DescribeInput(input_), fault);
+}
+
+}  // namespace marvio

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "marvio/tools/checks/accel_axes.h"
+#include "marvio/tools/checks/gyro_agreement.h"
+#include "marvio/tools/checks/lens_fit.h"
+#include "marvio/tools/checks/turn_log.h"
+
+namespace marvio {
+
+// What one camera's tracks and the IMU show of each other.
+struct CameraFindings {
+  int camera = 0;
+  GyroAgreement gyro{};
+  LensFit lens{};
+  std::optional<AccelAxes> accel{};  // empty if it was not examined
+};
+
+// All that a whole log shows. The accelerometer is examined with camera 0.
+CameraFindings ExamineCamera(const TurnLog& log, const ImuRecord& imu, const RigCamera& camera,
+                             int index);
+
+}  // namespace marvio

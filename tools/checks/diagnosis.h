@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "marvio/tools/checks/camera_findings.h"
+
+// Turns what the checks measured into verdicts and words.
+
+namespace marvio {
+
+// A lens is at fault if LensFit::error is beyond this.
+inline constexpr double kLensLimit = 0.05;
+
+enum class Outcome : std::uint8_t {
+  kConfirmed,    // right beyond doubt
+  kUnconfirmed,  // the data does not show it, or shows an error that is too small to refuse
+  kFault,        // wrong beyond doubt
+};
+
+struct Diagnosis {
+  std::string subject;
+  Outcome outcome = Outcome::kUnconfirmed;
+  std::string reason{};  // for a fault, the whole message, with its likely cause
+};
+
+// One fault spoils the checks of other things, so the likeliest cause comes first. Clocks more than
+// `lag_limit` seconds apart are a fault.
+std::vector<Diagnosis> Diagnose(const CameraFindings& findings, double lag_limit);
+
+// Says what an offset of `lag` seconds is, and how to mend it.
+std::string DescribeLag(double lag);
+
+std::optional<std::string> FirstFault(std::span<const Diagnosis> diagnoses);
+
+}  // namespace marvio

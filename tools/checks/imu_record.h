@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "marvio/factors/preintegration.h"
+
+namespace marvio {
+
+// Recorded IMU samples, read between image stamps. Each `lag` is a time offset in seconds beyond
+// the calibrated one.
+class ImuRecord {
+ public:
+  // `samples` has two or more, and must outlive this. IMU time = image stamp + `time_offset`.
+  ImuRecord(std::span<const ImuSample> samples, double time_offset);
+
+  // The gyroscope's mean reading. Beyond the record, the nearest sample stands in.
+  [[nodiscard]] Eigen::Vector3d MeanRate(Nanoseconds begin, Nanoseconds end, double lag) const;
+
+  // Empty unless the record covers all of that time.
+  [[nodiscard]] std::vector<ImuStep> Steps(Nanoseconds begin, Nanoseconds end, double lag) const;
+
+ private:
+  // The index of the first sample from `stamp` on, or of the last.
+  [[nodiscard]] std::size_t FirstFrom(Nanoseconds stamp) const;
+  [[nodiscard]] Eigen::Vector3d IntegralAt(Nanoseconds stamp) const;
+
+  std::span<const ImuSample> samples_;
+  std::vector<Eigen::Vector3d> integral_;  // of the rate, up to each sample
+  double time_offset_;
+};
+
+}  // namespace marvio

@@ -44,7 +44,7 @@ constexpr int kOfATrack = kOwn + kWarp + 1;
 
 using SharedVector = Eigen::Matrix<double, kShared, 1>;
 using SharedMatrix = Eigen::Matrix<double, kShared, kShared>;
-using WarpMatrix = Eigen::Matrix<double, kWarp, kWarp>;
+using TermMatrix = Eigen::Matrix<double, kWarp, kWarp>;
 
 struct SharedSystem {
   SharedMatrix information;
@@ -232,7 +232,7 @@ std::vector<StretchProblem> ChooseStretches(std::span<const Stretch> stretches,
 }
 
 // The matrix M for which terms' M terms is the square of LensFit::error.
-WarpMatrix ErrorMetric(const WarpedLens& lens, std::span<const StretchProblem> problems) {
+TermMatrix ErrorMetric(const WarpedLens& lens, std::span<const StretchProblem> problems) {
   std::vector<Eigen::Vector2d> pixels;
   for (const StretchProblem& problem : problems) problem.AppendPixels(pixels);
   Eigen::Matrix<double, kWarp + 3, kWarp + 3> sum = decltype(sum)::Zero();
@@ -332,7 +332,7 @@ LensFit SolveLens(const WarpedLens& lens, std::vector<StretchProblem> problems, 
         slack == 1 &&
         (last.step.array().abs() < 0.3 * last.covariance.diagonal().array().sqrt() + 1e-3).all();
   }
-  const WarpMatrix metric = ErrorMetric(lens, problems);
+  const TermMatrix metric = ErrorMetric(lens, problems);
   const auto size = [&](const WarpedLens::Terms& terms) {
     return std::sqrt(std::max(terms.dot(metric * terms), 0.0));
   };

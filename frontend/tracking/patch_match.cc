@@ -44,7 +44,7 @@ bool IsWithin(const Matrix2f& covariance, float sigma) {
 
 std::optional<PatchMatch> MatchPatch(const PatchTemplate& anchor, const CameraImage& view,
                                      const PatchWarp& guess, double parallax) {
-  const std::optional<PatchMatch> match =
+  const std::optional<PatchAlignment> match =
       anchor.Align(view.smoothed(), guess, kMinShapeSigma + static_cast<float>(parallax));
   if (!match) return std::nullopt;
   if (match->residual > kMaxResidual.At(view.noise(), match->contrast)) {

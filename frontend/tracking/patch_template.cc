@@ -178,8 +178,8 @@ Matrix2f PatchTemplate::Covariance(float residual, float shape_sigma) const {
 
 // Inverse compositional Gauss-Newton: each step is the warp of the patch that would explain the
 // image, so its inverse is applied to the estimate.
-std::optional<PatchMatch> PatchTemplate::Align(const cv::Mat& image, const PatchWarp& guess,
-                                               float shape_sigma) const {
+std::optional<PatchAlignment> PatchTemplate::Align(const cv::Mat& image, const PatchWarp& guess,
+                                                   float shape_sigma) const {
   using WarpVector = Eigen::Matrix<float, kWarpTerms, 1>;
   const Basis basis = MakeBasis();
   PatchWarp warp = guess;
@@ -212,8 +212,8 @@ std::optional<PatchMatch> PatchTemplate::Align(const cv::Mat& image, const Patch
     if (step.head<2>().norm() < kConvergedStep) {
       const float remaining = std::max(variance - step.dot(gradient), kRoundingVariance);
       const Matrix2f covariance = remaining / kIndependentPixels * inverse.topLeftCorner<2, 2>();
-      return PatchMatch{warp, warp.shape * covariance * warp.shape.transpose(),
-                        gain * std::sqrt(remaining), contrast};
+      return PatchAlignment{warp, warp.shape * covariance * warp.shape.transpose(),
+                            gain * std::sqrt(remaining), contrast};
     }
   }
   return std::nullopt;

@@ -12,7 +12,7 @@ struct PatchWarp {
   Eigen::Matrix2f shape = Eigen::Matrix2f::Identity();
 };
 
-struct PatchMatch {
+struct PatchAlignment {
   PatchWarp warp;
   Eigen::Matrix2f covariance;  // of warp.centre, judged from the residual
   float residual = 0;          // RMS, in grey levels
@@ -35,8 +35,8 @@ class PatchTemplate {
   // Reaches about two pixels from `guess`. Its shape, good to `shape_sigma` in each element, also
   // serves as a prior: a corner, for one, looks the same at every scale. Empty if the patch leaves
   // the image or does not settle nearby.
-  [[nodiscard]] std::optional<PatchMatch> Align(const cv::Mat& image, const PatchWarp& guess,
-                                                float shape_sigma) const;
+  [[nodiscard]] std::optional<PatchAlignment> Align(const cv::Mat& image, const PatchWarp& guess,
+                                                    float shape_sigma) const;
 
   // The covariance of a match at the original size and gain with this residual.
   [[nodiscard]] Eigen::Matrix2f Covariance(float residual, float shape_sigma) const;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "marvio/estimator/calibration.h"
 #include "marvio/estimator/prior_record.h"
 #include "marvio/estimator/recovered_factors.h"
 #include "marvio/factors/imu_types.h"
@@ -19,6 +21,19 @@ enum class Health : std::uint8_t {
   kRecovering,  // restarted from the last good pose, in the same world frame
 };
 inline constexpr std::array kHealthNames = {"initializing", "tracking", "imu_only", "recovering"};
+
+// Why the estimator gave up its window and started over.
+enum class RestartReason : std::uint8_t {
+  kNoFeatures,        // for longer than imu.max_dead_reckoning
+  kFeaturesDisagree,  // most were outliers, for several keyframes
+  kImplausibleState,  // a speed or a bias that no working sensor has
+  kSolveFailed,
+  kImuGap,  // too long to bridge
+  kClockStep,
+};
+inline constexpr std::array kRestartReasonNames = {"no_features",       "features_disagree",
+                                                   "implausible_state", "solve_failed",
+                                                   "imu_gap",           "clock_step"};
 
 struct Estimate {
   NavState state;
@@ -59,6 +74,11 @@ struct FrameResult {
   std::vector<std::string> warnings;
   StageTimes times;
   std::int64_t results_lost = 0;  // just before this one, because they were not taken in time
+  std::optional<RestartReason> restart_reason;  // present if `restarted`
+  // The calibration that is estimated online, as of the last keyframe with a pose; null before.
+  std::shared_ptr<const std::vector<CalibrationParameter>> calibration;
+  ImuNoise imu_noise;      // with which the estimator weighs the IMU at this frame
+  double pixel_noise = 0;  // and a typical feature
 };
 
 }  // namespace marvio

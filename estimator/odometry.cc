@@ -36,12 +36,43 @@ bool HasGap(std::span<const ImuStep> steps, double seconds) {
       steps, [&](const ImuStep& step) { return ToSeconds(step.duration) > seconds; });
 }
 
-std::vector<std::unique_ptr<Camera>> MakeCameras(const Calibration& calibration) {
-  std::vector<std::unique_ptr<Camera>> cameras;
-  for (const RigCamera& camera : calibration.cameras) {
-    cameras.push_back(MakeCamera(camera.intrinsics));
-  }
-  return cameras;
+template <class T>
+void Append(std::vector<T>&& more, std::vector<T>& all) {
+  all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+void Include(SlideOutcome outcome, FrameResult& result) {
+  Append(std::move(outcome.states), result.smoothed);
+  Append(std::move(outcome.points), result.points);
+  Append(std::move(outcome.priors), result.priors);
+  Append(std::move(outcome.recovered), result.recovered);
+  Append(std::move(outcome.warnings), result.warnings);
+}
+
+void Include(std::optional<Restart> restart, FrameResult& result) {
+  if (!restart) return;
+  result.restarted = true;
+  result.restart_reason = restart->reason;
+  result.warnings.push_back(fmt::format("restart at image {}: {}", result.image_stamp,
+                                        kRestartReasonNames[static_cast<int>(restart->reason)]));
+  Append(std::move(restart->states), result.smoothed);
+}
+
+void Include(FrameEstimate report, FrameResult& result) {
+  result.health = report.health;
+  result.estimate = std::move(report.estimate);
+  result.at_rest = report.at_rest;
+  result.landmarks = report.landmarks;
+  result.calibration = std::move(report.calibration);
+  if (result.health == Health::kRecovering)
+    result.smoothed.push_back(result.estimate.value().state);
+}
+
+// Adds the time that `stage` takes to `seconds`.
+template <class Stage>
+auto Timed(double& seconds, Stage stage) {
+  const Stopwatch stopwatch(seconds);
+  return stage();
 }
 
 }  // namespace
@@ -52,12 +83,14 @@ class Odometry::Impl {
   Impl(const Calibration& calibration, const OdometryOptions& options)
       : calibration_(WithOwnMasks(calibration)),
         options_(options),
-        cameras_(MakeCameras(calibration)),
-        estimator_(calibration_, options, cameras_[0]->FocalLength()),
+        estimator_(calibration_, options),
         input_(calibration.time_offset) {}
 
-  InputStatus AddImu(const ImuSample& sample) {
+  InputStatus AddImu(ImuSample sample) {
     CheckImuSample(sample);
+    // The accelerometer's bias goes in too, and so becomes a part of the gyroscope's.
+    const ImuIntrinsics& intrinsics = calibration_.imu_intrinsics;
+    sample.gyro -= intrinsics.gyro_by_accel * (intrinsics.accel * sample.accel);
     const InputStatus status = input_.AddImu(sample);
     ProcessWaitingFrames();
     ImuBuffer& imu = input_.imu();
@@ -95,7 +128,8 @@ class Odometry::Impl {
     }
     const std::vector<ImuStep> steps = imu.Steps(propagated_->stamp, imu.last_stamp());
     if (HasGap(steps, kSmallestJump)) return std::nullopt;
-    for (const ImuStep& step : steps) Propagate(step, options_.imu.gravity, *propagated_);
+    const ImuScale scale = estimator_.window().calibration().imu_scale();
+    for (const ImuStep& step : steps) Propagate(step, options_.imu.gravity, *propagated_, scale);
     NavState state = *propagated_;
     Restamp(state.stamp);
     return state;
@@ -108,11 +142,8 @@ class Odometry::Impl {
   }
 
   [[nodiscard]] Calibration CurrentCalibration() const {
-    Calibration calibration = WithOwnMasks(calibration_);
+    Calibration calibration = WithOwnMasks(estimator_.window().calibration().Current());
     calibration.time_offset = TimeOffset();
-    for (std::size_t i = 0; i < cameras_.size(); ++i) {
-      calibration.cameras[i].imu_from_camera = ImuFromCamera(i);
-    }
     return calibration;
   }
 
@@ -122,21 +153,22 @@ class Odometry::Impl {
   [[nodiscard]] const Estimator& estimator() const { return estimator_; }
 
  private:
+  struct Tracked {
+    Observations features;
+    std::vector<Observation> observations;  // the same, for the back end
+    bool keyframe = false;
+  };
+
   [[nodiscard]] Nanoseconds ExposureTime(const QueuedFrame& frame) const {
     const Nanoseconds time =
-        frame.placed.time + ToNanoseconds(*estimator_.window().time_offset.data());
+        frame.placed.time + ToNanoseconds(estimator_.TimeOffsetAt(frame.placed.time));
     return last_time_ ? std::max(time, *last_time_ + kShortestFrameGap) : time;
   }
 
   // Between the stamps themselves, so it includes the steps that only one clock has taken.
   [[nodiscard]] double TimeOffset() const {
-    return *estimator_.window().time_offset.data() +
+    return estimator_.TimeOffsetAt(last_image_time_) +
            ToSeconds(camera_setting_.shift - imu_setting_.shift);
-  }
-
-  [[nodiscard]] Eigen::Isometry3d ImuFromCamera(std::size_t camera) const {
-    const double* pose = estimator_.window().extrinsics[camera].data();
-    return Eigen::Translation3d(PositionOf(pose)) * Eigen::Quaterniond(RotationOf(pose));
   }
 
   // All frames of the window are under one setting, since a step empties it.
@@ -150,6 +182,7 @@ class Odometry::Impl {
       QueuedFrame frame = input_.TakeFrame();
       FrameResult result;
       result.image_stamp = frame.stamp;
+      last_image_time_ = frame.placed.time;
       const Nanoseconds earlier_shift = imu_setting_.shift;
       if (time >= imu.first_stamp()) Process(frame, time, result);
       for (NavState& state : result.smoothed) {
@@ -164,10 +197,20 @@ class Odometry::Impl {
     const Nanoseconds before = last_time_.value_or(time);
     const FrameInput input = TakeImu(frame, before, time);
     last_time_ = time;
-    const Eigen::Quaterniond turn = estimator_.Predict(input, result);
-    Observe(frame, turn, ToSeconds(time - before), result);
-    const std::vector<TrackId> bad_tracks = estimator_.Update(sightings_, result);
-    if (tracker_) tracker_->Drop(bad_tracks);
+    StageTimes& times = result.times;
+    Prediction prediction = Timed(times.marginalizing, [&] { return estimator_.Predict(input); });
+    Include(std::move(prediction.restart), result);
+    Include(std::move(prediction.dropped), result);
+    Tracked tracked = Timed(
+        times.tracking, [&] { return Track(frame, prediction.turn, ToSeconds(time - before)); });
+    Correction correction = Timed(
+        times.solving, [&] { return estimator_.Correct(tracked.observations, tracked.keyframe); });
+    if (tracker_) tracker_->Drop(correction.bad_tracks);
+    Include(std::move(correction.restart), result);
+    Include(Timed(times.marginalizing, [&] { return estimator_.Slide(); }), result);
+    Include(estimator_.Report(), result);
+    result.keyframe = tracked.keyframe;
+    result.observations = std::move(tracked.features);
 
     propagated_.reset();
     if (!result.estimate || result.health == Health::kRecovering) return;
@@ -178,7 +221,7 @@ class Odometry::Impl {
   // What the IMU says of the time from the frame before to this one.
   FrameInput TakeImu(const QueuedFrame& frame, Nanoseconds before, Nanoseconds time) {
     ImuBuffer& imu = input_.imu();
-    FrameInput input{frame.placed.time, time, {}, imu.GyroAt(time)};
+    FrameInput input{frame.placed.time, time, {}};
     if (before >= imu.first_stamp()) input.steps = imu.Steps(before, time);
     // No straight line bridges so long a silence of both sensors.
     if (HasGap(input.steps, options_.imu.max_dead_reckoning)) input.steps.clear();
@@ -201,9 +244,15 @@ class Odometry::Impl {
   // Adds what does not come from the estimator, and puts the other stamps on the IMU's own clock.
   void Complete(FrameResult& result) {
     result.time_offset = TimeOffset();
-    for (std::size_t i = 0; i < cameras_.size(); ++i) {
-      result.imu_from_camera.push_back(ImuFromCamera(i));
+    const Window& window = estimator_.window();
+    for (int camera = 0; camera < window.calibration().camera_count(); ++camera) {
+      const double* pose = window.calibration().extrinsics(camera);
+      result.imu_from_camera.emplace_back(Eigen::Translation3d(PositionOf(pose)) *
+                                          RotationOf(pose));
     }
+    result.window_size = static_cast<int>(window.frames().size());
+    result.imu_noise = window.noise().imu;
+    result.pixel_noise = window.noise().pixel;
     if (const std::size_t strays = input_.TakeStrayCount(); strays > 0) {
       warnings_->push_back(
           fmt::format("IMU samples or frames dropped for a stray stamp: {}", strays));
@@ -219,41 +268,26 @@ class Odometry::Impl {
     }
   }
 
-  // Fills in the frame's observations and sightings, and whether it is a keyframe.
-  void Observe(QueuedFrame& frame, const Eigen::Quaterniond& turn, double seconds,
-               FrameResult& result) {
-    const Stopwatch stopwatch(result.times.tracking);
+  // Every image is tracked, and only a keyframe's is worth the front end's full care.
+  Tracked Track(QueuedFrame& frame, const Eigen::Quaterniond& turn, double seconds) {
     const Images* images = std::get_if<Images>(&frame.content);
+    Tracked tracked;
     if (images != nullptr) {
-      result.observations = tracker_->Track(*images, turn, seconds);
+      tracked.features = tracker_->Track(*images, turn, seconds);
     } else {
-      result.observations = std::move(std::get<Observations>(frame.content));
+      tracked.features = std::move(std::get<Observations>(frame.content));
     }
-    Sight(result.observations, options_.keyframes.solve_between);
-    result.keyframe = estimator_.IsKeyframe(sightings_);
-    if (!result.keyframe) return;
-    if (images != nullptr) result.observations = tracker_->CompleteKeyframe();
-    Sight(result.observations, true);
-  }
-
-  // Only a frame that is solved needs its sightings whitened.
-  void Sight(const Observations& observations, bool whiten) {
-    sightings_.clear();
-    for (const FeatureObservation& observation : observations) {
-      const Camera& camera = *cameras_[observation.camera];
-      const std::optional<Eigen::Vector3d> direction = camera.Unproject(observation.pixel);
-      Camera::Jacobian pixel_by_direction = Camera::Jacobian::Zero();
-      if (!direction || (whiten && !camera.Project(*direction, &pixel_by_direction))) continue;
-      sightings_.push_back(
-          {observation.track,
-           observation.camera,
-           {*direction, observation.weight * pixel_by_direction / options_.vision.pixel_noise}});
+    tracked.observations = estimator_.Observe(tracked.features);
+    tracked.keyframe = estimator_.IsKeyframe(tracked.observations);
+    if (tracked.keyframe && images != nullptr) {
+      tracked.features = tracker_->CompleteKeyframe();
+      tracked.observations = estimator_.Observe(tracked.features);
     }
+    return tracked;
   }
 
   Calibration calibration_;
   OdometryOptions options_;
-  std::vector<std::unique_ptr<Camera>> cameras_;
   Estimator estimator_;
   std::optional<Tracker> tracker_;
   InputQueue input_;
@@ -264,9 +298,9 @@ class Odometry::Impl {
 
   // Of the last frame processed.
   std::optional<Nanoseconds> last_time_;
+  Nanoseconds last_image_time_ = 0;
   ClockSetting camera_setting_;
   ClockSetting imu_setting_;
-  std::vector<SightLine> sightings_;
 
   std::optional<NavState> propagated_;
   Nanoseconds last_seen_ = 0;  // the last frame whose estimate rested on features
@@ -308,7 +342,7 @@ std::vector<MapPoint> Odometry::PendingPoints() const {
   if (PendingStates().empty()) return {};
   const Window& window = sliding_window().window();
   std::vector<MapPoint> points;
-  for (const auto& [id, landmark] : window.landmarks) AppendPoint(window, landmark, points);
+  for (const auto& [id, landmark] : window.landmarks()) AppendPoint(window, landmark, points);
   return points;
 }
 

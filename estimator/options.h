@@ -156,6 +156,18 @@ struct OnlineCalibrationOptions {
   double position_sigma = 0.005;
   double stereo_rotation_sigma = 0.002;
   double stereo_position_sigma = 0.0002;
+  double baseline_sigma = 0.001;
+  bool clock_drift = false;
+  double clock_drift_sigma = 3e-5;
+  bool rolling_shutter = false;
+  double readout_sigma = 0.015;
+  bool intrinsics = false;
+  double focal_sigma = 0.005;
+  double centre_sigma = 0.003;
+  double distortion_sigma = 0.002;
+  bool imu_scale = false;
+  double imu_scale_sigma = 0.005;
+  double imu_alignment_sigma = 0.003;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
@@ -171,6 +183,41 @@ struct OnlineCalibrationOptions {
                  "Uncertainty of the second camera's rotation, relative to the first.");
     visit.Number("stereo_position_sigma", stereo_position_sigma, 1e-6, 0.2, "m",
                  "Uncertainty of the second camera's position, relative to the first.");
+    visit.Number("baseline_sigma", baseline_sigma, 0.0, 0.2, "",
+                 "Further uncertainty of the stereo baseline, as a share of its length.");
+    visit.Flag("clock_drift", clock_drift, "Estimate how fast the time offset drifts.");
+    visit.Number("clock_drift_sigma", clock_drift_sigma, 1e-9, 0.01, "s/s",
+                 "Uncertainty of that drift.");
+    visit.Flag("rolling_shutter", rolling_shutter, "Estimate the shutter's readout time.");
+    visit.Number("readout_sigma", readout_sigma, 1e-6, 0.1, "s",
+                 "Uncertainty of a readout time that is not given; one that is has a tenth of it.");
+    visit.Flag("intrinsics", intrinsics,
+               "Estimate each camera's focal length, centre and distortion.");
+    visit.Number("focal_sigma", focal_sigma, 1e-6, 0.1, "",
+                 "Relative uncertainty of the calibrated focal length.");
+    visit.Number("centre_sigma", centre_sigma, 1e-6, 0.1, "",
+                 "Uncertainty of the centre, as a share of half the image's diagonal.");
+    visit.Number(
+        "distortion_sigma", distortion_sigma, 1e-6, 0.1, "",
+        "How far the error of a distortion coefficient moves a corner, as the same share.");
+    visit.Flag("imu_scale", imu_scale, "Estimate the scale and alignment of the IMU's axes.");
+    visit.Number("imu_scale_sigma", imu_scale_sigma, 1e-6, 0.1, "",
+                 "Uncertainty of an axis's scale.");
+    visit.Number("imu_alignment_sigma", imu_alignment_sigma, 1e-6, 0.1, "rad",
+                 "Uncertainty of an axis's direction.");
+  }
+};
+
+enum class Formulation : std::uint8_t { kCondensed, kFull };
+
+struct SolverOptions {
+  Formulation formulation = Formulation::kCondensed;
+
+  template <class Visitor>
+  void Describe(Visitor& visit) {
+    visit.Choice("formulation", formulation, {"condensed", "full"},
+                 "Hand Ceres the states with the landmarks eliminated, or every landmark and "
+                 "observation. Both reach the same solution; full is plainer and slower.");
   }
 };
 
@@ -200,7 +247,7 @@ struct PriorOptions {
     visit.Choice("form", form, {"schur", "square_root"},
                  "Schur complement with eigendecomposition, or rank-revealing QR.");
     visit.Choice("gauge", gauge, {"anchored", "relative"},
-                 "Hold global position and yaw at the first pose, or at the last keyframe.");
+                 "Hold global position and yaw at the first pose, or at a recent keyframe.");
     visit.Number("delay", delay, 0, 200, "keyframes",
                  "Marginalizations that can be undone, to rebuild the prior when scale, gravity or "
                  "biases have moved.");
@@ -235,6 +282,7 @@ struct OdometryOptions {
   RestOptions rest;
   OnlineCalibrationOptions online_calibration;
   DiagnosticsOptions diagnostics;
+  SolverOptions solver;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
@@ -243,6 +291,7 @@ struct OdometryOptions {
     visit.Group("vision", vision);
     visit.Group("keyframes", keyframes);
     visit.Group("window", window);
+    visit.Group("solver", solver);
     visit.Group("prior", prior);
     visit.Group("start", start);
     visit.Group("rest", rest);

@@ -31,6 +31,18 @@ struct ImuNoise {
   double accel_density = 2.0e-3;        // m/s^2/sqrt(Hz)
   double gyro_random_walk = 1.9393e-5;  // rad/s^2/sqrt(Hz)
   double accel_random_walk = 3.0e-3;    // m/s^3/sqrt(Hz)
+
+  bool operator==(const ImuNoise&) const = default;
+};
+
+// An IMU's errors of scale and alignment, as what undoes them:
+//
+//   true acceleration = accel * (reading - bias)
+//   true rate         = gyro * (reading - gyro_by_accel * true acceleration - bias)
+struct ImuIntrinsics {
+  Eigen::Matrix3d gyro = Eigen::Matrix3d::Identity();
+  Eigen::Matrix3d accel = Eigen::Matrix3d::Identity();
+  Eigen::Matrix3d gyro_by_accel = Eigen::Matrix3d::Zero();  // rad/s for each m/s^2
 };
 
 // The state of the IMU frame in a world whose z points up.

@@ -75,4 +75,14 @@ bool Linearizer::EvaluateJacobian(const ceres::CostFunction& cost, std::span<con
   return true;
 }
 
+double CostOf(std::span<const Factor> factors, const BlockLookup& lookup) {
+  Linearizer linearizer;
+  double cost = 0;
+  for (const Factor& factor : factors) {
+    if (!linearizer.EvaluateWeighted(factor, lookup, false)) return HUGE_VAL;
+    cost += linearizer.cost();
+  }
+  return cost;
+}
+
 }  // namespace marvio

@@ -66,4 +66,7 @@ class Linearizer {
   std::vector<double*> ambient_blocks_;
 };
 
+// The sum of the factors' robust costs. Infinite if one cannot be evaluated.
+double CostOf(std::span<const Factor> factors, const BlockLookup& lookup);
+
 }  // namespace marvio

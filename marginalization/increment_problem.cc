@@ -1,16 +1,13 @@
 #include "marvio/marginalization/increment_problem.h"
 
 #include <ceres/cost_function.h>
-#include <ceres/iteration_callback.h>
-#include <ceres/problem.h>
-#include <ceres/solver.h>
 
 #include <deque>
 
+#include "marvio/marginalization/ceres_settings.h"
+
 namespace marvio {
 namespace {
-
-constexpr int kMostRejections = 10;
 
 using RowMajorMap = Eigen::Map<Linearizer::Jacobian>;
 
@@ -86,54 +83,15 @@ class LinearCost final : public ceres::CostFunction {
   const SquareRoot& root_;
 };
 
-// Counts only the steps that Ceres accepts, so that it shortens one that overshoots. A step that
-// barely raises the cost shows that the minimum is reached: first-estimate Jacobians allow no more.
-class StopAfterSteps final : public ceres::IterationCallback {
- public:
-  explicit StopAfterSteps(int steps) : steps_left_(steps) {}
-
-  ceres::CallbackReturnType operator()(const ceres::IterationSummary& summary) override {
-    if (summary.iteration == 0) return ceres::SOLVER_CONTINUE;
-    const bool done =
-        summary.step_is_successful ? --steps_left_ == 0 : summary.cost_change > -kHarmlessRise;
-    return done ? ceres::SOLVER_TERMINATE_SUCCESSFULLY : ceres::SOLVER_CONTINUE;
-  }
-
- private:
-  int steps_left_;
-};
-
-ceres::Problem::Options BorrowingProblem() {
-  ceres::Problem::Options options;
-  options.cost_function_ownership = ceres::DO_NOT_TAKE_OWNERSHIP;
-  options.loss_function_ownership = ceres::DO_NOT_TAKE_OWNERSHIP;
-  options.disable_all_safety_checks = true;
-  return options;
-}
-
-ceres::Solver::Options SolverOptions(const IncrementOptions& options) {
-  ceres::Solver::Options solver;
-  solver.linear_solver_type = options.sparse ? ceres::SPARSE_NORMAL_CHOLESKY : ceres::DENSE_SCHUR;
-  solver.max_num_iterations = options.max_iterations + kMostRejections;
-  solver.logging_type = ceres::SILENT;
-  // Start as Gauss-Newton. Global position is some 1e8 times softer than the step from one frame
-  // to the next, and the usual damping would freeze it.
-  solver.initial_trust_region_radius = 1e13;
-  solver.function_tolerance = 1e-12;
-  solver.parameter_tolerance = 1e-12;
-  return solver;
-}
-
 }  // namespace
 
 Increment SolveIncrement(const Layout& layout, std::span<const Factor> factors,
-                         const SquareRoot& linear, const BlockLookup& lookup,
-                         const IncrementOptions& options) {
+                         const SquareRoot& linear, const BlockLookup& lookup, int steps) {
   Increment increment{Eigen::VectorXd::Zero(layout.dimension())};
   Linearizer linearizer;
   std::deque<IncrementCost> costs;
   LinearCost linear_cost(linear);
-  ceres::Problem problem(BorrowingProblem());
+  ceres::Problem problem(BorrowingProblemOptions());
   const auto add = [&](ceres::CostFunction& cost, const ceres::LossFunction* loss,
                        std::span<const BlockId> ids) {
     std::vector<double*> blocks;
@@ -152,10 +110,8 @@ Increment SolveIncrement(const Layout& layout, std::span<const Factor> factors,
   }
 
   ceres::Solver::Summary summary;
-  StopAfterSteps stop(options.max_iterations);
-  ceres::Solver::Options solver = SolverOptions(options);
-  solver.callbacks.push_back(&stop);
-  ceres::Solve(solver, &problem, &summary);
+  StopAfterSteps stop(steps, 0);
+  ceres::Solve(GaussNewtonOptions(stop), &problem, &summary);
   increment.initial_cost = summary.initial_cost;
   increment.final_cost = summary.final_cost;
   increment.usable = summary.IsSolutionUsable() && increment.step.allFinite();

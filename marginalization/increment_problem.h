@@ -10,12 +10,6 @@ namespace marvio {
 // the cost by this much.
 inline constexpr double kHarmlessRise = 2;
 
-struct IncrementOptions {
-  int max_iterations = 1;  // that lower the cost
-  // Sparse suits a long batch; dense suits a window.
-  bool sparse = false;
-};
-
 struct Increment {
   Eigen::VectorXd step;  // in the layout that was solved for; zero if no step lowered the cost
   double initial_cost = 0;
@@ -23,13 +17,12 @@ struct Increment {
   bool usable = false;
 };
 
-// Minimizes `factors` plus the linear rows of `linear` with Ceres, over the blocks of `layout`;
-// other blocks are held. It moves no block.
+// Takes up to `steps` steps of Ceres on `factors` plus the linear rows of `linear`, over the blocks
+// of `layout`; other blocks are held. It moves no block.
 //
 // Ceres sees increments to the blocks' current values. They lie side by side in the layout's order
 // because Ceres orders blocks by address, and results would otherwise vary from run to run.
 Increment SolveIncrement(const Layout& layout, std::span<const Factor> factors,
-                         const SquareRoot& linear, const BlockLookup& lookup,
-                         const IncrementOptions& options);
+                         const SquareRoot& linear, const BlockLookup& lookup, int steps = 1);
 
 }  // namespace marvio

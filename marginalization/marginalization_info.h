@@ -27,6 +27,7 @@ class MarginalizationInfo {
   void Add(const Prior& prior) { priors_.push_back(&prior); }
 
   // A Gaussian over increments to the blocks' current values.
+  void Add(SquareRoot rows) { rows_.push_back(std::move(rows)); }
   void Add(Information information) { normal_equations_.push_back(std::move(information)); }
 
   // Takes all that `part` holds, less a block that nothing else touches. Eliminating a landmark
@@ -35,12 +36,12 @@ class MarginalizationInfo {
 
   // All that was added, over increments to the current values.
   [[nodiscard]] Information Joint() const;
+  [[nodiscard]] SquareRoot Stacked() const;
 
   [[nodiscard]] Prior Marginalize(std::span<const BlockId> leaving) const;
 
  private:
   [[nodiscard]] Layout JointLayout() const;
-  [[nodiscard]] SquareRoot Stacked() const;
 
   BlockLookup lookup_;
   PriorForm form_;

@@ -1,5 +1,6 @@
 #include "marvio/marginalization/marginals.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace marvio {
@@ -23,9 +24,15 @@ Eigen::MatrixXd Marginals::Covariance(std::span<const BlockId> wanted) const {
     if (slot == nullptr) throw std::logic_error("covariance of a block that is not in the system");
     for (int i = 0; i < slot->size; ++i) columns.push_back(slot->offset + i);
   }
-  Eigen::MatrixXd half = Eigen::MatrixXd::Zero(layout_.dimension(), std::ssize(columns));
-  for (int i = 0; i < half.cols(); ++i) half(columns[i], i) = 1;
-  cholesky_.matrixL().solveInPlace(half);
+  // The rows above the first wanted column stay zero, so the last blocks cost the least.
+  const int first = columns.empty() ? 0 : std::ranges::min(columns);
+  const int rows = layout_.dimension() - first;
+  Eigen::MatrixXd half = Eigen::MatrixXd::Zero(rows, std::ssize(columns));
+  for (int i = 0; i < half.cols(); ++i) half(columns[i] - first, i) = 1;
+  cholesky_.matrixLLT()
+      .bottomRightCorner(rows, rows)
+      .triangularView<Eigen::Lower>()
+      .solveInPlace(half);
   return half.transpose() * half;
 }
 

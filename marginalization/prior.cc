@@ -40,6 +40,11 @@ Information Prior::At(const BlockLookup& lookup) const {
   return information;
 }
 
+double Prior::Cost(const BlockLookup& lookup) const {
+  Information nothing;
+  return AddTo(nothing, lookup);
+}
+
 double Prior::AddTo(Information& information, const BlockLookup& lookup) const {
   const Eigen::VectorXd displacement = Displacement(lookup);
   const Eigen::VectorXd gradient = information_.gradient + hessian() * displacement;

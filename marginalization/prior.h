@@ -31,7 +31,10 @@ class Prior {
   // H and g(x), over increments to the blocks' current values.
   [[nodiscard]] Information At(const BlockLookup& lookup) const;
 
-  // Adds H and g(x) to `information`. Returns the cost at x, less that at x0.
+  // The cost at x, less that at x0.
+  [[nodiscard]] double Cost(const BlockLookup& lookup) const;
+
+  // Adds H and g(x) to `information`, and returns Cost().
   double AddTo(Information& information, const BlockLookup& lookup) const;
 
   // J and r0. A prior made from normal equations pays for an eigendecomposition here.

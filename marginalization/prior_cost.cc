@@ -1,6 +1,6 @@
 #include "marvio/marginalization/prior_cost.h"
 
-#include <ceres/manifold.h>
+#include "marvio/marginalization/first_estimate_cost.h"
 
 namespace marvio {
 
@@ -15,13 +15,9 @@ bool PriorCost::Evaluate(const double* const* parameters, double* residuals,
   for (std::size_t i = 0; i < x0_.size(); ++i) {
     const Layout::Slot& slot = root_.layout.slots()[i];
     x0_[i].DifferenceTo(parameters[i], &displacement[slot.offset]);
-    if (jacobians == nullptr || jacobians[i] == nullptr) continue;
-
-    // Ceres multiplies by the manifold's PlusJacobian, which this undoes.
-    Linearizer::Jacobian minus = Linearizer::Jacobian::Identity(slot.size, x0_[i].size());
-    if (x0_[i].manifold() != nullptr) x0_[i].manifold()->MinusJacobian(parameters[i], minus.data());
-    Eigen::Map<Linearizer::Jacobian>(jacobians[i], num_residuals(), x0_[i].size()) =
-        root_.jacobian.middleCols(slot.offset, slot.size).lazyProduct(minus);
+    if (jacobians == nullptr) continue;
+    WriteAmbientJacobian(x0_[i], parameters[i], root_.jacobian.middleCols(slot.offset, slot.size),
+                         jacobians[i]);
   }
   Eigen::Map<Eigen::VectorXd>(residuals, num_residuals()) =
       root_.residual + root_.jacobian * displacement;

@@ -42,7 +42,7 @@ std::string KindWithMostOf(const Eigen::VectorXd& direction, const Layout& layou
 // Landmarks are eliminated from the system, so their own weakness is read from their baselines.
 bool DepthIsUnobserved(const Window& window) {
   int balance = 0;
-  for (const auto& [id, landmark] : window.landmarks) {
+  for (const auto& [id, landmark] : window.landmarks()) {
     if (landmark.Counts()) balance += landmark.has_depth ? -1 : 1;
   }
   return balance > 0;
@@ -83,8 +83,8 @@ Information WithoutAnchor(const Information& information) {
                          information.layout.Select([](BlockId id) { return id != kOriginId; }));
 }
 
-SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& pull) {
-  const Information prior = WithoutAnchor(window.prior->At(window.Lookup()));
+SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& depth_prior) {
+  const Information prior = WithoutAnchor(window.prior()->At(window.Lookup()));
   const Eigen::VectorXd eigenvalues = Eigenvalues(prior.hessian);
   SpectrumRecord record;
   record.lambda_min = eigenvalues.minCoeff();
@@ -92,7 +92,7 @@ SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& pu
   record.rank = ScaledSpectrum(prior.hessian).rank();
   record.condition = record.lambda_max / std::abs(eigenvalues.tail(std::max(record.rank, 1))[0]);
 
-  const Information system = WithoutAnchor(StateInformation(window, pull));
+  const Information system = WithoutAnchor(StateInformation(window, depth_prior));
   const Eigen::MatrixXd gauge = GaugeDirections(window, system.layout);
   const double lambda_max = Eigenvalues(system.hessian).maxCoeff();
   const Eigen::VectorXd leaks = Eigenvalues(gauge.transpose() * system.hessian * gauge);

@@ -13,6 +13,6 @@ Eigen::MatrixXd GaugeDirections(const Window& window, const Layout& layout);
 // The information with the origin integrated out, as if there had never been an anchor.
 Information WithoutAnchor(const Information& information);
 
-SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& pull);
+SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& depth_prior);
 
 }  // namespace marvio

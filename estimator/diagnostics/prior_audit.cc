@@ -21,7 +21,7 @@ constexpr double kHighChiSquare = 3;
 constexpr int kHighChiSquareRun = 10;
 
 std::optional<std::string> FindStray(const Window& window) {
-  for (const Frame& frame : window.frames) {
+  for (const Frame& frame : window.frames()) {
     const NavState now = frame.State();
     const NavState first = frame.FirstEstimate();
     const double position = (now.position - first.position).norm();
@@ -46,10 +46,10 @@ PriorRecord PriorAudit::Begin(int solver_iterations) {
   return record;
 }
 
-void PriorAudit::End(const Window& window, const InverseDepthPrior& pull, PriorRecord& record,
-                     std::vector<std::string>& warnings) {
-  record.dimension = window.prior->layout().dimension();
-  record.digest = window.prior->Digest();
+void PriorAudit::End(const Window& window, const InverseDepthPrior& depth_prior,
+                     PriorRecord& record, std::vector<std::string>& warnings) {
+  record.dimension = window.prior()->layout().dimension();
+  record.digest = window.prior()->Digest();
   if (record.systems && record.systems->front().rows == 0) {
     record.systems.reset();
     warnings.push_back(fmt::format(
@@ -60,9 +60,9 @@ void PriorAudit::End(const Window& window, const InverseDepthPrior& pull, PriorR
   if (record.branch == Branch::kMarginSecondNew) return;
 
   CheckCountedOnce(window);
-  if (options_.spectrum) record.spectrum = AnalyzeSpectrum(window, pull);
+  if (options_.spectrum) record.spectrum = AnalyzeSpectrum(window, depth_prior);
   if (margin_old_count_++ % kEigenvalueCheckPeriod == 0 &&
-      HasNegativeEigenvalue(window.prior->hessian())) {
+      HasNegativeEigenvalue(window.prior()->hessian())) {
     Warn(kNegative, record, "the prior has a negative eigenvalue", warnings);
   }
   if (KeepsHardening(window)) Warn(kHardening, record, "the prior keeps hardening", warnings);
@@ -82,9 +82,9 @@ void PriorAudit::Warn(Concern concern, const PriorRecord& record, const std::str
 // landmarks and of the calibration may rightly grow for ever.
 bool PriorAudit::KeepsHardening(const Window& window) {
   double stiffness = 0;
-  for (const Layout::Slot& slot : window.prior->layout().slots()) {
+  for (const Layout::Slot& slot : window.prior()->layout().slots()) {
     if (slot.id.kind != kPoseBlock && slot.id.kind != kMotionBlock) continue;
-    stiffness += window.prior->hessian().diagonal().segment(slot.offset, slot.size).sum();
+    stiffness += window.prior()->hessian().diagonal().segment(slot.offset, slot.size).sum();
   }
   rises_ = stiffness > stiffness_ && margin_old_count_ > kHardeningRises ? rises_ + 1 : 0;
   if (rises_ == 0) stiffness_before_rise_ = stiffness;
@@ -108,7 +108,7 @@ std::optional<std::string> PriorAudit::FindHighChiSquare(const PriorRecord& reco
 }
 
 void CheckCountedOnce(const Window& window) {
-  const std::vector<MeasurementId>& absorbed = window.absorbed;
+  const std::vector<MeasurementId>& absorbed = window.absorbed();
   const auto fail = [](const MeasurementId& id) {
     throw std::logic_error(fmt::format("a measurement counts twice: {} {} of frame {}",
                                        kFactorKindNames[static_cast<std::size_t>(id.kind)],
@@ -119,14 +119,14 @@ void CheckCountedOnce(const Window& window) {
   };
   const auto twice = std::adjacent_find(absorbed.begin(), absorbed.end());
   if (twice != absorbed.end()) fail(*twice);
-  for (const Frame& frame : window.frames) {
+  for (const Frame& frame : window.frames()) {
     if (frame.imu) check({0, frame.id, FactorKind::kImu});
   }
-  for (const Measurement& constraint : window.constraints) check(constraint.id);
-  for (const auto& [id, landmark] : window.landmarks) {
+  for (const Measurement& constraint : window.constraints()) check(constraint.id);
+  for (const auto& [id, landmark] : window.landmarks()) {
     // Ids sort by track first, so one search tells if any of the track's are absorbed.
     if (!std::ranges::binary_search(absorbed, landmark.track, {}, &MeasurementId::index)) continue;
-    for (const Observation& observation : landmark.observations) check(IdOf(landmark, observation));
+    for (const Observation& observation : landmark.observations) check(IdOf(observation));
   }
 }
 

@@ -17,7 +17,7 @@ class PriorAudit {
   PriorRecord Begin(int solver_iterations);
 
   // Completes the record from the window as that marginalization left it.
-  void End(const Window& window, const InverseDepthPrior& pull, PriorRecord& record,
+  void End(const Window& window, const InverseDepthPrior& depth_prior, PriorRecord& record,
            std::vector<std::string>& warnings);
 
  private:

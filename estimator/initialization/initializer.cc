@@ -6,7 +6,8 @@
 
 #include "marvio/estimator/initialization/start_prior.h"
 #include "marvio/estimator/solver/window_solver.h"
-#include "marvio/estimator/window/landmarks.h"
+#include "marvio/estimator/window/outliers.h"
+#include "marvio/estimator/window/triangulation.h"
 
 namespace marvio {
 namespace {
@@ -15,21 +16,21 @@ constexpr int kFewestAtStart = 10;
 constexpr double kSmallestInlierShare = 0.6;
 constexpr double kFastest = 150;  // m/s
 
+// Rotations from the gyroscope, levelled by the mean specific force. All else is zero.
 void SeedStates(Window& window) {
-  NavState state;
+  std::vector<NavState> states(1);
   Eigen::Vector3d up = Eigen::Vector3d::Zero();
-  for (Frame& frame : window.frames) {
-    if (frame.imu) {
-      const NavState delta = frame.imu->Delta(state);
-      up += state.world_from_imu * delta.velocity;
-      state.world_from_imu *= delta.world_from_imu;
-    }
-    frame.SetState(state);
+  for (const Frame& frame : window.frames()) {
+    if (!frame.imu) continue;
+    NavState state = states.back();
+    const NavState delta = frame.imu->Delta(state);
+    up += state.world_from_imu * delta.velocity;
+    state.world_from_imu *= delta.world_from_imu;
+    states.push_back(state);
   }
-  const Eigen::Quaterniond level = TurnToZ(up);
-  for (Frame& frame : window.frames) {
-    state.world_from_imu = level * RotationOf(frame.pose.data());
-    frame.SetState(state);
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    states[i].world_from_imu = TurnToZ(up) * states[i].world_from_imu;
+    window.SetState(i, states[i]);
   }
 }
 
@@ -37,37 +38,33 @@ void SeedStates(Window& window) {
 // little.
 bool SolveFlatScene(Window& window) {
   constexpr double kImageWeight = 0.01;
-  const double typical = window.typical_inverse_depth;
-  const CameraPoses views(window);
-  for (auto& [id, landmark] : window.landmarks) {
+  const double typical = window.typical_inverse_depth();
+  const CameraPoses poses(window);
+  window.EditLandmarks([&](Landmark& landmark) {
     landmark.has_depth = false;
-    PlaceLandmark(views, typical, landmark);
-  }
-  const auto loss = std::exchange(
-      window.vision_loss, std::make_shared<ceres::ScaledLoss>(new ceres::HuberLoss(30),
-                                                              kImageWeight, ceres::TAKE_OWNERSHIP));
+    PlaceLandmark(poses, typical, landmark);
+  });
+  const auto loss = window.vision_loss();
+  window.set_vision_loss(std::make_shared<ceres::ScaledLoss>(new ceres::HuberLoss(30), kImageWeight,
+                                                             ceres::TAKE_OWNERSHIP));
   const bool usable = Solve(window, {6, 1, Gauge::kAnchored, {typical, 2 / typical, 0}}).usable;
-  window.vision_loss = loss;
+  window.set_vision_loss(loss);
   return usable;
 }
 
 // The robust cost of all observations, with each that was rejected at the cost of the threshold.
 double MisfitOf(const Window& window, const VisionOptions& options) {
   const auto cost_at = [&](double squared) {
-    return Weigh(window.vision_loss.get(), squared).cost;
+    return Weigh(window.vision_loss().get(), squared).cost;
   };
-  const CameraPoses views(window);
+  const CameraPoses poses(window);
   double misfit = 0;
   int missing = 0;
-  for (const Frame& frame : window.frames) missing += frame.sightings;
-  for (const auto& [id, landmark] : window.landmarks) {
+  for (const Frame& frame : window.frames()) missing += frame.observations;
+  for (const auto& [id, landmark] : window.landmarks()) {
     for (const Observation& observation : landmark.observations) {
-      Eigen::Vector2d error = Eigen::Vector2d::Zero();
-      if (landmark.Counts()) {
-        Reproject(views[observation], landmark.chart, landmark.block.data(), observation.bearing,
-                  error, nullptr);
-      }
-      misfit += cost_at(error.squaredNorm());
+      if (landmark.Counts())
+        misfit += cost_at(poses.Error(landmark.Point(), observation).squaredNorm());
       --missing;
     }
   }
@@ -75,19 +72,18 @@ double MisfitOf(const Window& window, const VisionOptions& options) {
 }
 
 // `first_bias_sigma` is how far the gyroscope's bias may move while the scene is held flat.
-bool InitializeWith(double first_bias_sigma, Window& window, const Calibration& calibration,
-                    const OdometryOptions& options) {
+bool InitializeWith(double first_bias_sigma, Window& window, const OdometryOptions& options) {
   // Any anchor holds a free gauge. A tight one would mistake the large changes of roll and pitch
   // to come for a change of yaw.
-  const Anchor loose{window.frames.back().id, 0.01 * Eigen::Matrix4d::Identity()};
-  OdometryOptions first = options;
-  first.start.gyro_bias_sigma = first_bias_sigma;
+  const Anchor loose{window.frames().back().id, 0.01 * Eigen::Matrix4d::Identity()};
+  StartOptions first = options.start;
+  first.gyro_bias_sigma = first_bias_sigma;
   SeedStates(window);
-  SetStartPrior(window, loose, calibration, first);
+  SetStartPrior(window, loose, first);
   if (!SolveFlatScene(window)) return false;
-  SetStartPrior(window, loose, calibration, options);
+  SetStartPrior(window, loose, options.start);
 
-  OutlierSummary verdict;
+  OutlierSummary summary;
   int outliers = 0;
   for (const double slack : {3.0, 1.0}) {
     Triangulate(window);
@@ -95,30 +91,29 @@ bool InitializeWith(double first_bias_sigma, Window& window, const Calibration& 
     const SolveOptions solve{8, 0.5, Gauge::kAnchored,
                              InverseDepthPriorFor(window, options.vision, open), open};
     if (!Solve(window, solve).usable) return false;
-    verdict = RejectOutliers(window, slack * options.vision.outlier);
-    outliers += verdict.outliers;
+    summary = RejectOutliers(window, slack * options.vision.outlier);
+    outliers += summary.outliers;
   }
-  return verdict.inliers >= kFewestAtStart &&
-         verdict.inliers >= kSmallestInlierShare * (verdict.inliers + outliers) &&
-         IsPlausible(window.frames.back().State(), options.start);
+  return summary.inliers >= kFewestAtStart &&
+         summary.inliers >= kSmallestInlierShare * (summary.inliers + outliers) &&
+         IsPlausible(window.frames().back().State(), options.start);
 }
 
 }  // namespace
 
-bool Initialize(Window& window, const Calibration& calibration, const OdometryOptions& options) {
+std::optional<Window> Initialize(const Window& gathered, const OdometryOptions& options) {
   // Moving sideways looks much like turning. A free bias may take up the one for the other and end
   // in a false minimum, and so may a large one that is held at zero. The better fit wins.
   constexpr double kHeldBias = 0.002;  // rad/s
   std::optional<Window> best;
   for (const double first_bias_sigma : {kHeldBias, options.start.gyro_bias_sigma}) {
-    Window trial = window;
-    if (!InitializeWith(first_bias_sigma, trial, calibration, options)) continue;
+    Window trial = gathered;
+    if (!InitializeWith(first_bias_sigma, trial, options)) continue;
     if (!best || MisfitOf(trial, options.vision) < MisfitOf(*best, options.vision)) {
       best = std::move(trial);
     }
   }
-  if (best) window = std::move(*best);
-  return best.has_value();
+  return best;
 }
 
 bool IsPlausible(const NavState& state, const StartOptions& options) {

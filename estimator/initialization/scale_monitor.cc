@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "marvio/estimator/window/landmarks.h"
+#include "marvio/estimator/window/triangulation.h"
 
 namespace marvio {
 namespace {
@@ -18,8 +18,8 @@ constexpr double kLargestScaleSigma = 0.5;
 
 // Each frame's position less the centre of the path, as columns.
 Eigen::Matrix3Xd CentredPath(const Window& window) {
-  Eigen::Matrix3Xd path(3, window.frames.size());
-  for (int i = 0; i < path.cols(); ++i) path.col(i) = PositionOf(window.frames[i].pose.data());
+  Eigen::Matrix3Xd path(3, window.frames().size());
+  for (int i = 0; i < path.cols(); ++i) path.col(i) = PositionOf(window.frames()[i].pose.data());
   return path.colwise() - path.rowwise().mean();
 }
 
@@ -27,12 +27,12 @@ Eigen::Matrix3Xd CentredPath(const Window& window) {
 // accelerometer's noise, as a mean over the window. What is steady in the IMU's axes could as well
 // be a bias, and does not count.
 double Excitation(const Window& window) {
-  const auto intervals = std::ssize(window.frames) - 1;
+  const auto intervals = std::ssize(window.frames()) - 1;
   Eigen::Matrix3Xd accelerations(3, intervals);
   Eigen::VectorXd weights(intervals);
   for (int i = 0; i < intervals; ++i) {
-    const NavState start = window.frames[i].State();
-    const Frame& end = window.frames[i + 1];
+    const NavState start = window.frames()[i].State();
+    const Frame& end = window.frames()[i + 1];
     const double seconds = end.imu->seconds();
     accelerations.col(i) =
         start.world_from_imu.conjugate() * (end.State().velocity - start.velocity) / seconds;
@@ -51,29 +51,31 @@ double LinearScaleSigma(const Window& window, const Marginals& marginals) {
   // The least-squares stretch of the path about its centre, as a function of the errors.
   Eigen::VectorXd stretch = Eigen::VectorXd::Zero(marginals.layout().dimension());
   for (int i = 0; i < path.cols(); ++i) {
-    stretch.segment<3>(marginals.layout().Find(window.frames[i].pose.id())->offset) = path.col(i);
+    stretch.segment<3>(marginals.layout().Find(window.frames()[i].pose.id())->offset) = path.col(i);
   }
   return std::sqrt(marginals.Variance(stretch)) / path.squaredNorm();
 }
 
 double WindowScaleSigma(const Window& window, const Marginals& marginals) {
   const double information = std::pow(LinearScaleSigma(window, marginals), -2) -
-                             static_cast<double>(window.frames.size() - 1) *
+                             static_cast<double>(window.frames().size() - 1) *
                                  std::min(Excitation(window), kNoiseExcitation);
   return information > 0 ? 1 / std::sqrt(information) : kUnknownScale;
 }
 
 bool StereoGivesScale(const Window& window, double inverse_depth) {
   if (!SeesInStereo(window)) return false;
-  const double baseline =
-      (PositionOf(window.extrinsics[1].data()) - PositionOf(window.extrinsics[0].data())).norm();
+  const double baseline = (PositionOf(window.calibration().extrinsics(1)) -
+                           PositionOf(window.calibration().extrinsics(0)))
+                              .norm();
   return baseline * inverse_depth > kSmallestParallax;
 }
 
 void ScaleMonitor::NoteForgotten(const Window& window) {
-  const Eigen::Vector3d way = window.frames[1].State().position - window.frames[0].State().position;
+  const Eigen::Vector3d way =
+      window.frames()[1].State().position - window.frames()[0].State().position;
   forgotten_way_ += way;
-  forgotten_parallax_ += way.norm() * window.typical_inverse_depth;
+  forgotten_parallax_ += way.norm() * window.typical_inverse_depth();
 }
 
 // The scene's depth is known by now, and tells roughly how wrong the guess was.
@@ -87,15 +89,15 @@ void ScaleMonitor::ChargeForgottenWay(double inverse_depth) {
 }
 
 void ScaleMonitor::Update(const Window& window, const Marginals& marginals) {
-  const Frame& newest = window.frames.back();
-  ChargeForgottenWay(window.typical_inverse_depth);
+  const Frame& newest = window.frames().back();
+  ChargeForgottenWay(window.typical_inverse_depth());
   hidden_drift_ += hidden_sigma_ * newest.imu->seconds() * newest.State().velocity;
-  if (StereoGivesScale(window, window.typical_inverse_depth)) {
+  if (StereoGivesScale(window, window.typical_inverse_depth())) {
     linear_sigma_ = false_share_ = sigma_ = hidden_sigma_ = 0;
     return;
   }
-  const double parallax =
-      std::sqrt(CentredPath(window).colwise().squaredNorm().mean()) * window.typical_inverse_depth;
+  const double parallax = std::sqrt(CentredPath(window).colwise().squaredNorm().mean()) *
+                          window.typical_inverse_depth();
   if (parallax < kNoiseParallax) return;
   double linear = LinearScaleSigma(window, marginals);
   // The size of a short path is uncertain at any scale, so a rig that slows down has lost nothing.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "marvio/estimator/calibration.h"
 #include "marvio/estimator/options.h"
 #include "marvio/estimator/window/window.h"
 
@@ -20,12 +19,8 @@ struct Anchor {
 // An anchor as uncertain in position and yaw as a pose with this covariance.
 Anchor AnchorWithin(FrameId frame, const Eigen::Matrix<double, 6, 6>& covariance);
 
-// A window with no frames yet.
-Window EmptyWindow(const Calibration& calibration, const OdometryOptions& options);
-
 // Replaces the prior by what is known before any measurement: the anchor at its frame's present
 // value, small biases at the oldest frame, and the calibration.
-void SetStartPrior(Window& window, const Anchor& anchor, const Calibration& calibration,
-                   const OdometryOptions& options);
+void SetStartPrior(Window& window, const Anchor& anchor, const StartOptions& options);
 
 }  // namespace marvio

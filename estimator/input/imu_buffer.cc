@@ -34,11 +34,6 @@ std::vector<ImuStep> ImuBuffer::Steps(Nanoseconds begin, Nanoseconds end) const 
   return steps;
 }
 
-Eigen::Vector3d ImuBuffer::GyroAt(Nanoseconds stamp) const {
-  const auto after = FirstFrom(stamp);
-  return after->stamp == stamp ? after->gyro : StepBetween(*(after - 1), *after, stamp, stamp).gyro;
-}
-
 ImuBuffer::Iterator ImuBuffer::FirstFrom(Nanoseconds stamp) const {
   return std::partition_point(samples_.begin(), samples_.end(),
                               [stamp](const ImuSample& sample) { return sample.stamp < stamp; });

@@ -25,8 +25,6 @@ class ImuBuffer {
   // One step for each stretch between samples. Both stamps must lie within those held.
   [[nodiscard]] std::vector<ImuStep> Steps(Nanoseconds begin, Nanoseconds end) const;
 
-  [[nodiscard]] Eigen::Vector3d GyroAt(Nanoseconds stamp) const;
-
  private:
   using Iterator = std::deque<ImuSample>::const_iterator;
 

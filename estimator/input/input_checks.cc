@@ -12,6 +12,8 @@ namespace {
 constexpr double kLargestRate = 1e3;          // rad/s
 constexpr double kLargestAcceleration = 1e5;  // m/s^2
 constexpr double kLargestTimeOffset = 4e9;    // s; nanoseconds still fit in 64 bits
+constexpr double kLargestClockDrift = 0.01;
+constexpr double kLongestReadout = 0.2;  // s
 constexpr std::size_t kMostObservations = 10000;
 
 void Require(bool holds, const char* what) {
@@ -31,6 +33,14 @@ void CheckCalibration(const Calibration& calibration) {
   }
   Require(std::abs(calibration.time_offset) < kLargestTimeOffset,
           "the time offset is out of range");
+  Require(std::abs(calibration.clock_drift) < kLargestClockDrift,
+          "the clock's drift is out of range");
+  Require(std::abs(calibration.readout.value_or(0)) < kLongestReadout,
+          "the shutter's readout time is out of range; it is in seconds");
+  const ImuIntrinsics& intrinsics = calibration.imu_intrinsics;
+  Require(intrinsics.gyro.determinant() > 0 && intrinsics.accel.determinant() > 0 &&
+              (intrinsics.gyro + intrinsics.accel + intrinsics.gyro_by_accel).allFinite(),
+          "the IMU's intrinsics must be finite, and must not mirror its axes");
   const ImuNoise& noise = calibration.imu_noise;
   for (const double density :
        {noise.gyro_density, noise.accel_density, noise.gyro_random_walk, noise.accel_random_walk}) {

@@ -1,11 +1,13 @@
 #include "marvio/estimator/pipeline/estimator.h"
 
+#include <glog/logging.h>
+
 #include <utility>
 
 #include "marvio/estimator/initialization/initializer.h"
 #include "marvio/estimator/input/user_factor_checks.h"
-#include "marvio/estimator/pipeline/stopwatch.h"
 #include "marvio/estimator/window/gauge.h"
+#include "marvio/estimator/window/triangulation.h"
 
 namespace marvio {
 namespace {
@@ -41,185 +43,225 @@ Estimate WithOpenScale(Estimate estimate, const Eigen::Vector3d& start) {
 
 }  // namespace
 
-Estimator::Estimator(const Calibration& calibration, const OdometryOptions& options,
-                     double focal_length)
-    : calibration_(calibration),
-      options_(options),
-      keyframes_(options.keyframes, focal_length),
-      rest_(options.rest, options.vision.pixel_noise / focal_length),
-      sliding_(calibration, options) {}
+Estimator::Estimator(const Calibration& calibration, const OdometryOptions& options)
+    : options_(options),
+      given_calibration_(calibration, options.online_calibration),
+      sliding_(Window(given_calibration_,
+                      {options.imu.InMotion(calibration.imu_noise), options.vision.pixel_noise},
+                      options.vision),
+               options),
+      keyframes_(options.keyframes),
+      rest_(options.rest) {
+  RefreshLenses();
+}
 
-Eigen::Quaterniond Estimator::Predict(const FrameInput& input, FrameResult& result) {
-  const Stopwatch stopwatch(result.times.marginalizing);
+Prediction Estimator::Predict(const FrameInput& input) {
+  Prediction prediction;
   Window& window = sliding_.window();
-  if ((input.steps.empty() || input.clock_stepped) && !window.frames.empty()) Restart(result);
+  if (!first_image_stamp_) first_image_stamp_ = input.image_stamp;
+  if (!window.frames().empty() && (input.steps.empty() || input.clock_stepped)) {
+    prediction.restart =
+        StartOver(input.clock_stepped ? RestartReason::kClockStep : RestartReason::kImuGap);
+  }
   NavState before;
-  if (fallback_) before.gyro_bias = fallback_->state.gyro_bias;
-  if (!window.frames.empty()) before = window.frames.back().State();
-  auto imu = std::make_shared<Preintegration>(options_.imu.InMotion(calibration_.imu_noise),
-                                              options_.imu.gravity, before);
+  if (checkpoint_) before.gyro_bias = checkpoint_->pose.state.gyro_bias;
+  if (!window.frames().empty()) before = window.frames().back().State();
+  auto imu = std::make_shared<Preintegration>(window.noise().imu, options_.imu.gravity, before,
+                                              window.calibration().imu_scale());
   imu->Integrate(input.steps);
   NavState state = imu->Predict(before);
   state.stamp = input.stamp;
+  prediction.turn = before.world_from_imu.conjugate() * state.world_from_imu;
   if (phase_ != Phase::kGathering) covariance_ = imu->PredictCovariance(before, covariance_);
-  if (fallback_) {
-    fallback_age_ += input.stamp - std::exchange(fallback_->state.stamp, input.stamp);
-    fallback_->state.world_from_imu *= imu->Delta(fallback_->state).world_from_imu;
+  if (checkpoint_) {
+    NavState& held = checkpoint_->pose.state;
+    checkpoint_->age += input.stamp - std::exchange(held.stamp, input.stamp);
+    held.world_from_imu *= imu->Delta(held).world_from_imu;
   }
 
-  follows_keyframe_ = window.frames.empty() || window.frames.back().keyframe;
-  Frame& frame = window.frames.emplace_back(next_frame_++, state);
+  follows_keyframe_ = window.frames().empty() || window.frames().back().keyframe;
+  Frame frame(next_frame_++, state);
   frame.image_stamp = input.image_stamp;
   frame.timing.time_offset = ToSeconds(input.stamp - input.image_stamp);
-  frame.gyro = input.gyro;
-  if (window.frames.size() > 1) frame.imu = std::move(imu);
-  if (!follows_keyframe_) sliding_.DropSecondNewest(result);
-  return before.world_from_imu.conjugate() * state.world_from_imu;
+  frame.timing.age = AgeOf(input.image_stamp);
+  frame.imu = std::move(imu);
+  window.AddFrame(std::move(frame));
+  if (!follows_keyframe_) prediction.dropped = sliding_.DropSecondNewest();
+  return prediction;
 }
 
-std::vector<TrackId> Estimator::Update(std::span<const SightLine> sightings, FrameResult& result) {
-  std::optional<OutlierSummary> verdict = OutlierSummary{};
-  if (result.keyframe || (options_.keyframes.solve_between && phase_ == Phase::kRunning)) {
-    const Stopwatch stopwatch(result.times.solving);
-    AddObservations(sliding_.window(), sightings);
-    if (result.keyframe) NoteKeyframe(sightings);
+std::vector<Observation> Estimator::Observe(std::span<const FeatureObservation> features) const {
+  std::vector<Observation> observations;
+  observations.reserve(features.size());
+  for (const FeatureObservation& feature : features) {
+    const Camera& lens = *lenses_[feature.camera];
+    const std::optional<Eigen::Vector3d> direction = lens.Unproject(feature.pixel);
+    if (!direction) continue;
+    const double row = (feature.pixel.y() + 0.5) / lens.intrinsics().height - 0.5;
+    observations.push_back({feature.track,
+                            window().frames().back().id,
+                            feature.camera,
+                            {feature.pixel, feature.weight, row},
+                            *direction});
+  }
+  return observations;
+}
+
+Correction Estimator::Correct(std::span<const Observation> observations, bool keyframe) {
+  std::optional<OutlierSummary> outliers = OutlierSummary{};
+  if (keyframe || (options_.keyframes.solve_between && GivesPoses(phase_))) {
+    sliding_.window().AddObservations(observations);
+    if (keyframe) NoteKeyframe(observations);
     if (phase_ == Phase::kGathering) TryToInitialize();
-    if (phase_ != Phase::kGathering) verdict = Correct();
+    if (phase_ != Phase::kGathering) outliers = SolveAndJudge();
   }
-  if (!verdict || HasDiverged()) {
-    Restart(result);
-  } else if (phase_ == Phase::kRunning && follows_keyframe_) {
-    const Stopwatch stopwatch(result.times.marginalizing);
-    std::vector<NavState> finished;
-    sliding_.Slide(result, finished);
-    Finish(finished, result);
-  }
-  Report(result);
-  return verdict ? std::move(verdict->bad_tracks) : std::vector<TrackId>();
+  if (!outliers) return {{}, StartOver(RestartReason::kSolveFailed)};
+  const std::optional<RestartReason> reason = Divergence();
+  return {std::move(outliers->bad_tracks), reason ? StartOver(*reason) : std::nullopt};
 }
 
-void Estimator::NoteKeyframe(std::span<const SightLine> sightings) {
+void Estimator::NoteKeyframe(std::span<const Observation> observations) {
   Window& window = sliding_.window();
-  Frame& frame = window.frames.back();
-  frame.keyframe = true;
-  keyframes_.SetKeyframe(sightings);
-  const Estimate predicted{frame.State(), covariance_};
-  at_rest_ = rest_.AtRest(window, sightings, phase_ == Phase::kGathering ? nullptr : &predicted);
+  window.MakeNewestAKeyframe();
+  keyframes_.SetKeyframe(observations);
+  const Estimate predicted{window.frames().back().State(), covariance_};
+  at_rest_ = rest_.AtRest(window, observations, phase_ == Phase::kGathering ? nullptr : &predicted);
+  VLOG(1) << "keyframe " << window.frames().back().image_stamp << ": " << observations.size()
+          << " observations" << (at_rest_ ? ", at rest" : "");
   if (phase_ != Phase::kGathering) {
-    frame.at_rest = at_rest_;
-    if (at_rest_) {
-      window.constraints.push_back(rest_.RestMeasurement(window, window.frames.size() - 1));
-    }
+    if (at_rest_) window.AddConstraint(rest_.RestMeasurement(window, window.frames().size() - 1));
     return;
   }
   // Keep what the start may use: the rest just seen, or else recent motion with features.
   double longest = at_rest_ ? ToSeconds(rest_.StillFor())
                             : std::max(options_.start.min_wait, options_.start.max_wait) +
                                   options_.keyframes.max_interval;
-  if (CountTracks(sightings) < kFewestInliers) longest = 0;
-  while (Span() > longest) DiscardOldest(window);
+  if (CountTracks(observations) < kFewestInliers) longest = 0;
+  while (window.Span() > longest) window.DropOldestFrame();
 }
 
 void Estimator::TryToInitialize() {
   const double wait = SeesInStereo(window()) ? kStereoWait : options_.start.min_wait;
-  if (window().frames.size() < 2 || (!at_rest_ && Span() < wait)) return;
-  Window trial = window();
-  for (std::size_t i = 1; at_rest_ && i < trial.frames.size(); ++i) {
-    trial.frames[i].at_rest = true;
-    trial.constraints.push_back(rest_.RestMeasurement(trial, i));
+  if (window().frames().size() < 2 || (!at_rest_ && window().Span() < wait)) return;
+  Window gathered = window();
+  for (std::size_t i = 1; at_rest_ && i < gathered.frames().size(); ++i) {
+    gathered.AddConstraint(rest_.RestMeasurement(gathered, i));
   }
-  if (!Initialize(trial, calibration_, options_)) return;
-  sliding_.window() = std::move(trial);
-  phase_ = Phase::kSettling;
+  std::optional<Window> initialized = Initialize(gathered, options_);
+  VLOG(1) << "initialize: " << (initialized ? "done" : "no fit") << " over " << gathered.Span()
+          << " s";
+  if (!initialized) return;
+  sliding_.Reset(std::move(*initialized));
+  phase_ = Phase::kWithholding;
   distrust_ = 0;
-  last_seen_ = window().frames.back().stamp;
+  last_seen_ = window().frames().back().stamp;
 }
 
-std::optional<OutlierSummary> Estimator::Correct() {
-  std::optional<OutlierSummary> verdict = sliding_.Update();
-  if (!verdict) return std::nullopt;
-  const bool agrees = AgreesWithImages(*verdict);
-  const bool starts = phase_ == Phase::kSettling && agrees && IsReadyToRun();
-  if (starts) {
-    Estimate first_pose;
-    first_pose.state.world_from_imu = Levelled(window().frames.back().State().world_from_imu);
-    sliding_.AnchorAt(fallback_ ? Held(*fallback_, ToSeconds(fallback_age_)) : first_pose);
-    start_position_ = InOutputWorld().state.position;
-  }
+// Empty if a solve failed, or left the window singular.
+std::optional<OutlierSummary> Estimator::SolveAndJudge() {
+  std::optional<OutlierSummary> outliers = sliding_.Update(phase_);
+  if (!outliers) return std::nullopt;
+  const PhaseEvidence evidence{sliding_.MeasureScale(phase_), AgreesWithImages(*outliers),
+                               at_rest_ || window().Span() >= options_.start.max_wait};
+  if (!Enter(NextPhase(phase_, evidence, options_.start))) return std::nullopt;
   const std::optional<StateMatrix> covariance = sliding_.NewestCovariance();
-  if (!covariance) return std::nullopt;
+  std::optional<Eigen::MatrixXd> of_calibration = sliding_.CalibrationCovariance();
+  if (!covariance || !of_calibration) return std::nullopt;
   covariance_ = *covariance;
-  if (starts) phase_ = Phase::kRunning;
-  if (phase_ == Phase::kRunning && agrees && !HasDiverged()) {
-    fallback_ = InOutputWorld();
-    fallback_age_ = 0;
+  if (GivesPoses(phase_) && evidence.images_agree && !Divergence()) {
+    calibration_parameters_ = std::make_shared<const std::vector<CalibrationParameter>>(
+        window().calibration().Parameters(*of_calibration));
+    checkpoint_ = {InOutputWorld(), 0, window().calibration(), std::move(*of_calibration)};
+    if (options_.online_calibration.intrinsics) RefreshLenses();
   }
-  return verdict;
+  return outliers;
 }
 
-bool Estimator::AgreesWithImages(const OutlierSummary& verdict) {
-  inliers_ = verdict.inliers;
-  const bool contradicted = verdict.outliers > std::max(verdict.inliers, kFewestInliers);
+// Does what the transition calls for. False if that failed.
+bool Estimator::Enter(Phase next) {
+  if (next == phase_) return true;
+  VLOG(1) << "phase: " << kPhaseNames[static_cast<int>(next)];
+  if (ScaleHasSettled(next) && !ScaleHasSettled(phase_) && !sliding_.SettleScale()) return false;
+  if (GivesPoses(next) && !GivesPoses(phase_)) {
+    Estimate first_pose;
+    first_pose.state.world_from_imu = Levelled(window().frames().back().State().world_from_imu);
+    sliding_.AnchorAt(checkpoint_ ? Held(checkpoint_->pose, ToSeconds(checkpoint_->age))
+                                  : first_pose);
+    if (!sliding_.NewestCovariance()) return false;
+    start_position_ = window().frames().back().State().position;
+  }
+  phase_ = next;
+  return true;
+}
+
+bool Estimator::AgreesWithImages(const OutlierSummary& outliers) {
+  inliers_ = outliers.inliers;
+  const bool contradicted = outliers.outliers > std::max(outliers.inliers, kFewestInliers);
   distrust_ = contradicted ? distrust_ + kDistrustStep : std::max(0, distrust_ - 1);
   if (inliers_ < kFewestInliers) return false;
-  last_seen_ = window().frames.back().stamp;
+  last_seen_ = window().frames().back().stamp;
   return distrust_ == 0;
 }
 
-bool Estimator::IsReadyToRun() const {
-  return at_rest_ || sliding_.scale_is_settled() || Span() >= options_.start.max_wait;
+std::optional<RestartReason> Estimator::Divergence() const {
+  if (phase_ == Phase::kGathering) return std::nullopt;
+  const Frame& newest = window().frames().back();
+  if (!IsPlausible(newest.State(), options_.start)) return RestartReason::kImplausibleState;
+  if (distrust_ >= kMostDistrust) return RestartReason::kFeaturesDisagree;
+  if (ToSeconds(newest.stamp - last_seen_) > options_.imu.max_dead_reckoning) {
+    return RestartReason::kNoFeatures;
+  }
+  return std::nullopt;
 }
 
-bool Estimator::HasDiverged() const {
-  if (phase_ == Phase::kGathering) return false;
-  const Frame& newest = window().frames.back();
-  return !IsPlausible(newest.State(), options_.start) || distrust_ >= kMostDistrust ||
-         ToSeconds(newest.stamp - last_seen_) > options_.imu.max_dead_reckoning;
-}
-
-void Estimator::Restart(FrameResult& result) {
-  result.restarted = phase_ == Phase::kRunning;
-  // The window is not to be trusted, so its frames keep the estimates that they were given.
-  result.smoothed.insert(result.smoothed.end(), unfinished_.begin(), unfinished_.end());
-  unfinished_.clear();
-  sliding_.Clear();
-  phase_ = Phase::kGathering;
+// Empty if no pose had come from the window, so that the application has nothing to learn.
+std::optional<Restart> Estimator::StartOver(RestartReason reason) {
+  VLOG(1) << "start over: " << kRestartReasonNames[static_cast<int>(reason)];
+  CalibrationStates calibration = checkpoint_ ? checkpoint_->calibration : given_calibration_;
+  if (checkpoint_) calibration.Remember(checkpoint_->calibration_covariance);
+  sliding_.Reset(Window(std::move(calibration), window().noise(), options_.vision));
   at_rest_ = false;
   inliers_ = 0;
+  if (!GivesPoses(std::exchange(phase_, Phase::kGathering))) return std::nullopt;
+  const std::deque<NavState> states = std::exchange(unfinished_, {});
+  return Restart{reason, {states.begin(), states.end()}};
 }
 
-void Estimator::Report(FrameResult& result) {
-  result.at_rest = at_rest_;
-  result.window_size = static_cast<int>(window().frames.size());
-  result.landmarks = inliers_;
-  if (phase_ == Phase::kRunning) {
-    result.estimate = InOutputWorld();
-    const bool provisional = sliding_.scale_is_open() || sliding_.scale_is_lost();
-    result.health = provisional ? Health::kInitializing : Health::kTracking;
-    if (inliers_ < kFewestInliers) result.health = Health::kImuOnly;
-    unfinished_.push_back(result.estimate->state);
-  } else if (fallback_) {
-    result.estimate = Held(*fallback_, ToSeconds(fallback_age_));
-    result.health = Health::kRecovering;
-    result.smoothed.push_back(result.estimate->state);
-  }
-}
-
-void Estimator::Finish(const std::vector<NavState>& finished, FrameResult& result) {
-  for (const NavState& state : finished) {
+SlideOutcome Estimator::Slide() {
+  if (!GivesPoses(phase_) || !follows_keyframe_) return {};
+  SlideOutcome outcome = sliding_.Slide(phase_);
+  std::vector<NavState> reported;
+  for (const NavState& state : outcome.states) {
     if (unfinished_.empty() || state.stamp != unfinished_.front().stamp) continue;
     unfinished_.pop_front();
-    result.smoothed.push_back(Transformed(OutputFromWindow(window()), state));
+    reported.push_back(state);
   }
+  outcome.states = std::move(reported);
+  return outcome;
+}
+
+FrameEstimate Estimator::Report() {
+  FrameEstimate report{Health::kInitializing, std::nullopt, at_rest_, inliers_,
+                       calibration_parameters_};
+  if (GivesPoses(phase_)) {
+    report.estimate = InOutputWorld();
+    if (phase_ == Phase::kNoParallax || phase_ == Phase::kScaleSettled)
+      report.health = Health::kTracking;
+    if (inliers_ < kFewestInliers) report.health = Health::kImuOnly;
+    unfinished_.push_back(report.estimate->state);
+  } else if (checkpoint_) {
+    report.estimate = Held(checkpoint_->pose, ToSeconds(checkpoint_->age));
+    report.health = Health::kRecovering;
+  }
+  return report;
 }
 
 std::vector<NavState> Estimator::PendingStates() const {
   std::vector<NavState> states;
   if (unfinished_.empty()) return states;
-  for (std::size_t i = 0; i < window().frames.size(); ++i) AppendStates(window(), i, states);
+  for (std::size_t i = 0; i < window().frames().size(); ++i) AppendStates(window(), i, states);
   std::erase_if(states,
                 [&](const NavState& state) { return state.stamp < unfinished_.front().stamp; });
-  for (NavState& state : states) state = Transformed(OutputFromWindow(window()), state);
   return states;
 }
 
@@ -229,13 +271,24 @@ Estimate Estimator::InOutputWorld() const {
   for (const int row : {kPosition, kRotation, kVelocity}) {
     turn.block<3, 3>(row, row) = output_from_window.linear();
   }
-  const Estimate estimate{Transformed(output_from_window, window().frames.back().State()),
+  const Estimate estimate{Transformed(output_from_window, window().frames().back().State()),
                           turn * covariance_ * turn.transpose()};
-  return sliding_.scale_is_settled() ? estimate : WithOpenScale(estimate, start_position_);
+  return ScaleHasSettled(phase_) ? estimate : WithOpenScale(estimate, start_position_);
 }
 
-double Estimator::Span() const {
-  return ToSeconds(window().frames.back().stamp - window().frames.front().stamp);
+void Estimator::RefreshLenses() {
+  lenses_.clear();
+  for (const RigCamera& camera : window().calibration().Current().cameras) {
+    lenses_.push_back(MakeCamera(camera.intrinsics));
+  }
+}
+
+double Estimator::AgeOf(Nanoseconds image_stamp) const {
+  return ToSeconds(image_stamp - first_image_stamp_.value_or(image_stamp));
+}
+
+double Estimator::TimeOffsetAt(Nanoseconds image_stamp) const {
+  return window().calibration().TimeOffsetAt(AgeOf(image_stamp));
 }
 
 bool Estimator::AddFactor(const UserFactor& factor) {
@@ -244,17 +297,17 @@ bool Estimator::AddFactor(const UserFactor& factor) {
                           {factor.cost, factor.loss, {}}};
   for (const StateRef& state : factor.states) {
     const auto frame =
-        std::find_if(window().frames.begin(), window().frames.end(), [&](const Frame& other) {
+        std::find_if(window().frames().begin(), window().frames().end(), [&](const Frame& other) {
           return other.keyframe && other.image_stamp == state.image_stamp;
         });
-    if (frame == window().frames.end()) return false;
+    if (frame == window().frames().end()) return false;
     blocks.push_back(state.part == StatePart::kPose ? frame->pose : frame->motion);
     measurement.factor.blocks.push_back(blocks.back().id());
     measurement.id.frame = std::max(measurement.id.frame, frame->id);
   }
   CheckFactorGauge(factor, blocks);
   ++next_user_factor_;
-  sliding_.window().constraints.push_back(std::move(measurement));
+  sliding_.window().AddConstraint(std::move(measurement));
   return true;
 }
 

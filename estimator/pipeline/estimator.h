@@ -13,65 +13,107 @@ namespace marvio {
 struct FrameInput {
   Nanoseconds image_stamp = 0;
   Nanoseconds stamp = 0;       // on the IMU's clock
-  std::vector<ImuStep> steps;  // since the frame before
-  Eigen::Vector3d gyro = Eigen::Vector3d::Zero();
+  std::vector<ImuStep> steps;  // since the frame before; empty if the IMU does not cover that time
   bool clock_stepped = false;  // since the frame before, so the window cannot go on
 };
 
-// The back end: sightings and IMU steps in, an estimate and its health out. It gathers keyframes
+// The estimator gave up a window that had given poses.
+struct Restart {
+  RestartReason reason = RestartReason::kSolveFailed;
+  std::vector<NavState> states;  // of that window's frames, which stay as they were given out
+};
+
+struct Prediction {
+  Eigen::Quaterniond turn;  // of the IMU, since the frame before
+  std::optional<Restart> restart;
+  SlideOutcome dropped;  // MARGIN_SECOND_NEW
+};
+
+struct Correction {
+  std::vector<TrackId> bad_tracks;
+  std::optional<Restart> restart;
+};
+
+// The newest frame as it goes out.
+struct FrameEstimate {
+  Health health = Health::kInitializing;
+  std::optional<Estimate> estimate;  // final at once while recovering
+  bool at_rest = false;
+  int landmarks = 0;
+  std::shared_ptr<const std::vector<CalibrationParameter>> calibration;
+};
+
+// The back end: observations and IMU steps in, an estimate and its health out. It gathers keyframes
 // until it can initialize, then tracks, and starts over from the last good pose if it diverges.
 //
-// For each frame, call Predict(), then IsKeyframe(), then Update().
+// Each frame passes through Predict(), IsKeyframe(), Correct(), Slide() and Report(), in that
+// order.
 class Estimator {
  public:
-  Estimator(const Calibration& calibration, const OdometryOptions& options, double focal_length);
+  Estimator(const Calibration& calibration, const OdometryOptions& options);
 
-  // Adds the frame where the IMU puts it. Returns the IMU's turn since the frame before.
-  Eigen::Quaterniond Predict(const FrameInput& input, FrameResult& result);
+  // Adds the frame where the IMU puts it. If the frame before was no keyframe, that leaves.
+  Prediction Predict(const FrameInput& input);
 
-  [[nodiscard]] bool IsKeyframe(std::span<const SightLine> sightings) const {
-    return keyframes_.IsKeyframe(window(), sightings);
+  // Passes features through the lenses. Those that no lens explains are left out.
+  [[nodiscard]] std::vector<Observation> Observe(
+      std::span<const FeatureObservation> features) const;
+
+  [[nodiscard]] bool IsKeyframe(std::span<const Observation> observations) const {
+    return keyframes_.IsKeyframe(window(), observations);
   }
 
-  // Completes `result`, whose `keyframe` must be set. Returns the tracks found to be wrong.
-  std::vector<TrackId> Update(std::span<const SightLine> sightings, FrameResult& result);
+  // Solves the window with the frame's observations if it is a keyframe, or if every frame is to be
+  // solved. Restarts if the estimate has diverged.
+  Correction Correct(std::span<const Observation> observations, bool keyframe);
+
+  // Marginalizes the oldest keyframes, if the frame before was a keyframe. The outcome has the
+  // states of just those frames that were reported.
+  SlideOutcome Slide();
+
+  FrameEstimate Report();
 
   // False if a state that it names is not a keyframe of the window.
   bool AddFactor(const UserFactor& factor);
 
   [[nodiscard]] const SlidingWindow& sliding_window() const { return sliding_; }
   [[nodiscard]] const Window& window() const { return sliding_.window(); }
+  // IMU time less image stamp, in seconds, as estimated for a frame with this stamp.
+  [[nodiscard]] double TimeOffsetAt(Nanoseconds image_stamp) const;
 
   // The frames that were given an estimate but not yet their final one.
   [[nodiscard]] std::vector<NavState> PendingStates() const;
 
  private:
-  enum class Phase : std::uint8_t {
-    kGathering,  // keyframes, but no states
-    kSettling,   // states, but too uncertain to give out
-    kRunning,
+  // The last keyframe at which all was well: what a restart goes on from.
+  struct Checkpoint {
+    Estimate pose;  // turned on by the gyroscope since
+    Nanoseconds age = 0;
+    CalibrationStates calibration;
+    Eigen::MatrixXd calibration_covariance;
   };
 
-  void NoteKeyframe(std::span<const SightLine> sightings);
+  void NoteKeyframe(std::span<const Observation> observations);
   void TryToInitialize();
-  std::optional<OutlierSummary> Correct();
-  bool AgreesWithImages(const OutlierSummary& verdict);
-  [[nodiscard]] bool IsReadyToRun() const;
-  [[nodiscard]] bool HasDiverged() const;
-  void Restart(FrameResult& result);
-  void Report(FrameResult& result);
-  void Finish(const std::vector<NavState>& finished, FrameResult& result);
+  std::optional<OutlierSummary> SolveAndJudge();
+  bool Enter(Phase next);
+  bool AgreesWithImages(const OutlierSummary& outliers);
+  [[nodiscard]] std::optional<RestartReason> Divergence() const;
+  std::optional<Restart> StartOver(RestartReason reason);
+  void RefreshLenses();
   [[nodiscard]] Estimate InOutputWorld() const;
-  [[nodiscard]] double Span() const;
+  [[nodiscard]] double AgeOf(Nanoseconds image_stamp) const;
 
-  Calibration calibration_;
   OdometryOptions options_;
+  CalibrationStates given_calibration_;
+  SlidingWindow sliding_;
   KeyframePolicy keyframes_;
   RestDetector rest_;
-  SlidingWindow sliding_;
+  std::vector<std::shared_ptr<const Camera>> lenses_;  // with the intrinsics as last estimated
 
   Phase phase_ = Phase::kGathering;
   FrameId next_frame_ = 0;
+  std::optional<Nanoseconds> first_image_stamp_;
   std::int64_t next_user_factor_ = 0;
   bool follows_keyframe_ = false;
   bool at_rest_ = false;
@@ -80,9 +122,8 @@ class Estimator {
   Nanoseconds last_seen_ = 0;
   StateMatrix covariance_ = StateMatrix::Zero();              // of the newest frame
   Eigen::Vector3d start_position_ = Eigen::Vector3d::Zero();  // of the latest start
-  // The last good pose, turned on by the gyroscope: what is given out while recovering.
-  std::optional<Estimate> fallback_;
-  Nanoseconds fallback_age_ = 0;
+  std::optional<Checkpoint> checkpoint_;
+  std::shared_ptr<const std::vector<CalibrationParameter>> calibration_parameters_;
   std::deque<NavState> unfinished_;  // as they were given out
 };
 

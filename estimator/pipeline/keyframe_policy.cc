@@ -9,28 +9,32 @@ constexpr double kSuddenLoss = 0.5;
 
 }  // namespace
 
-bool KeyframePolicy::IsKeyframe(const Window& window, std::span<const SightLine> sightings) const {
-  if (window.frames.size() < 2) return true;
-  const Frame& newest = window.frames.back();
-  const Frame& last = window.frames[window.frames.size() - 2];
+bool KeyframePolicy::IsKeyframe(const Window& window,
+                                std::span<const Observation> observations) const {
+  if (window.frames().size() < 2) return true;
+  const Frame& newest = window.frames().back();
+  const Frame& last = window.frames()[window.frames().size() - 2];
   const double seconds = ToSeconds(newest.stamp - last.stamp);
   if (seconds >= options_.max_interval) return true;
 
   const Eigen::Quaterniond turn =
       RotationOf(last.pose.data()).conjugate() * RotationOf(newest.pose.data());
   std::array<Eigen::Matrix3d, kMaxCameras> last_from_newest;
-  for (std::size_t camera = 0; camera < window.extrinsics.size(); ++camera) {
-    const auto mount = RotationOf(window.extrinsics[camera].data());
+  for (int camera = 0; camera < window.calibration().camera_count(); ++camera) {
+    const auto mount = RotationOf(window.calibration().extrinsics(camera));
     last_from_newest[camera] = (mount.conjugate() * turn * mount).toRotationMatrix();
   }
-  const FeatureMotion motion = MeasureMotion(keyframe_, sightings, last_from_newest);
+  const auto parallax = [&](const Observation& before, const Observation& after) {
+    return (last_from_newest[after.camera] * after.direction - before.direction).norm();
+  };
+  const FeatureMotion motion = MeasureMotion(keyframe_, observations, parallax);
   const int tracks = CountTracks(keyframe_);
   // A frame from the other camera alone shares no direction with the keyframe, but lost no track.
-  const int left = motion.shared > 0 ? motion.shared : CountTracks(sightings);
+  const int left = motion.shared > 0 ? motion.shared : CountTracks(observations);
   if (left < kSuddenLoss * tracks) return true;
   if (seconds < options_.min_interval) return false;
   return left <= options_.kept_tracks * tracks ||
-         motion.median * focal_length_ >= options_.parallax;
+         motion.median * window.calibration().lens(0).FocalLength() >= options_.parallax;
 }
 
 }  // namespace marvio

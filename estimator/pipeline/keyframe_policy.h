@@ -10,20 +10,19 @@ namespace marvio {
 // IMU interval grows without bound.
 class KeyframePolicy {
  public:
-  KeyframePolicy(const KeyframeOptions& options, double focal_length)
-      : options_(options), focal_length_(focal_length) {}
+  explicit KeyframePolicy(const KeyframeOptions& options) : options_(options) {}
 
   // Of the window's newest frame, whose second-newest is the last keyframe.
-  [[nodiscard]] bool IsKeyframe(const Window& window, std::span<const SightLine> sightings) const;
+  [[nodiscard]] bool IsKeyframe(const Window& window,
+                                std::span<const Observation> observations) const;
 
-  void SetKeyframe(std::span<const SightLine> sightings) {
-    keyframe_.assign(sightings.begin(), sightings.end());
+  void SetKeyframe(std::span<const Observation> observations) {
+    keyframe_.assign(observations.begin(), observations.end());
   }
 
  private:
   KeyframeOptions options_;
-  double focal_length_;
-  std::vector<SightLine> keyframe_;
+  std::vector<Observation> keyframe_;
 };
 
 }  // namespace marvio

@@ -20,8 +20,8 @@ constexpr double kStillSpeed = 0.15;  // m/s
 constexpr double kChiSquare3 = 11.3;  // 99%
 
 bool ImuIsStill(const Window& window, bool biases_known) {
-  const Preintegration& imu = *window.frames.back().imu;
-  const NavState delta = imu.Delta(window.frames.back().State());
+  const Preintegration& imu = *window.frames().back().imu;
+  const NavState delta = imu.Delta(window.frames().back().State());
   const double turn_rate = Log(delta.world_from_imu).norm() / imu.seconds();
   const double acceleration = delta.velocity.norm() / imu.seconds() - imu.gravity().norm();
   return turn_rate < (biases_known ? kStillTurnRate : kUnknownGyroBias) &&
@@ -30,21 +30,25 @@ bool ImuIsStill(const Window& window, bool biases_known) {
 
 }  // namespace
 
-bool RestDetector::AtRest(const Window& window, std::span<const SightLine> sightings,
+bool RestDetector::AtRest(const Window& window, std::span<const Observation> observations,
                           const Estimate* predicted) {
   if (!options_.detect) return false;
-  const Nanoseconds now = window.frames.back().stamp;
-  recent_.push_back({now, {sightings.begin(), sightings.end()}});
+  const Nanoseconds now = window.frames().back().stamp;
+  recent_.push_back({now, {observations.begin(), observations.end()}});
   while (recent_.size() > 2 && now - recent_[1].stamp >= kLookBack) recent_.pop_front();
-  if (window.frames.size() < 2 || now - recent_.front().stamp < kLookBack) return false;
+  if (window.frames().size() < 2 || now - recent_.front().stamp < kLookBack) return false;
   return ImuIsStill(window, predicted != nullptr) &&
-         (predicted == nullptr || CouldBeStill(*predicted)) && ImagesAreStill();
+         (predicted == nullptr || CouldBeStill(*predicted)) && ImagesAreStill(window.noise().pixel);
 }
 
-bool RestDetector::ImagesAreStill() const {
+bool RestDetector::ImagesAreStill(double pixel_noise) const {
+  const auto distance = [](const Observation& before, const Observation& after) {
+    return (after.measured.pixel - before.measured.pixel).norm();
+  };
   return std::all_of(recent_.begin(), recent_.end() - 1, [&](const Keyframe& earlier) {
-    const FeatureMotion motion = MeasureMotion(earlier.sightings, recent_.back().sightings);
-    return motion.shared >= kFewestFeatures && motion.median < kStillFeatures * angular_noise_;
+    const FeatureMotion motion =
+        MeasureMotion(earlier.observations, recent_.back().observations, distance);
+    return motion.shared >= kFewestFeatures && motion.median < kStillFeatures * pixel_noise;
   });
 }
 
@@ -56,8 +60,8 @@ bool RestDetector::CouldBeStill(const Estimate& predicted) const {
 }
 
 Measurement RestDetector::RestMeasurement(const Window& window, std::size_t index) const {
-  const Frame& start = window.frames[index - 1];
-  const Frame& end = window.frames[index];
+  const Frame& start = window.frames()[index - 1];
+  const Frame& end = window.frames()[index];
   const RestNoise noise{options_.position_sigma, options_.rotation_sigma, options_.velocity_sigma};
   // The loss lets the other measurements overrule a false detection.
   return {{0, end.id, FactorKind::kRest},

@@ -13,12 +13,11 @@ namespace marvio {
 // scene, the IMU by steady motion, and the velocity by its own drift.
 class RestDetector {
  public:
-  RestDetector(const RestOptions& options, double angular_noise)
-      : options_(options), angular_noise_(angular_noise) {}
+  explicit RestDetector(const RestOptions& options) : options_(options) {}
 
   // Whether the rig stood still up to the window's newest frame, a keyframe. `predicted` is that
   // frame's state, and null before there is an estimate.
-  bool AtRest(const Window& window, std::span<const SightLine> sightings,
+  bool AtRest(const Window& window, std::span<const Observation> observations,
               const Estimate* predicted);
 
   // How far back a true AtRest() looked.
@@ -26,20 +25,19 @@ class RestDetector {
     return recent_.back().stamp - recent_.front().stamp;
   }
 
-  // The measurement that the rig stood still up to `window.frames[index]`.
+  // The measurement that the rig stood still up to `window.frames()[index]`.
   [[nodiscard]] Measurement RestMeasurement(const Window& window, std::size_t index) const;
 
  private:
   struct Keyframe {
     Nanoseconds stamp;
-    std::vector<SightLine> sightings;
+    std::vector<Observation> observations;
   };
 
-  [[nodiscard]] bool ImagesAreStill() const;
+  [[nodiscard]] bool ImagesAreStill(double pixel_noise) const;
   [[nodiscard]] bool CouldBeStill(const Estimate& predicted) const;
 
   RestOptions options_;
-  double angular_noise_;  // of a feature, rad
   std::deque<Keyframe> recent_;
 };
 

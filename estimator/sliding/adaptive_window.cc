@@ -12,12 +12,12 @@ constexpr int kManyWellSeen = 60;
 }  // namespace
 
 int AdaptedSize(int size, const Window& window, const WindowOptions& options) {
-  const Frame& newest = window.frames.back();
-  const auto well_seen = std::ranges::count_if(window.landmarks, [&](const auto& entry) {
+  const Frame& newest = window.frames().back();
+  const auto well_seen = std::ranges::count_if(window.landmarks(), [&](const auto& entry) {
     const Landmark& landmark = entry.second;
     return landmark.SeenBy(newest.id) &&
            (landmark.in_prior ||
-            landmark.inverse_depth_sigma < kWellSeenDepth * window.typical_inverse_depth);
+            landmark.inverse_depth_sigma < kWellSeenDepth * window.typical_inverse_depth());
   });
   // At rest a longer window would gain no parallax.
   if (well_seen > kManyWellSeen || newest.at_rest) {

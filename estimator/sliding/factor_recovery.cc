@@ -14,10 +14,10 @@ constexpr int kRecoveredSize = kTiltSize + kPoseTangentSize;
 
 // Of the oldest frame's tilt, then of each relative pose along the window.
 std::optional<Eigen::MatrixXd> ChainCovariance(const Window& window,
-                                               const InverseDepthPrior& pull) {
+                                               const InverseDepthPrior& depth_prior) {
   std::vector<BlockId> poses;
-  for (const Frame& frame : window.frames) poses.push_back(frame.pose.id());
-  const auto marginals = AnchoredMarginals(StateInformation(window, pull));
+  for (const Frame& frame : window.frames()) poses.push_back(frame.pose.id());
+  const auto marginals = AnchoredMarginals(StateInformation(window, depth_prior));
   if (!marginals) return std::nullopt;
   const Eigen::MatrixXd covariance = marginals->Covariance(poses);
   Eigen::MatrixXd jacobian =
@@ -25,7 +25,7 @@ std::optional<Eigen::MatrixXd> ChainCovariance(const Window& window,
   jacobian.block<kTiltSize, kTiltSize>(0, kRotation).setIdentity();
   for (int i = 0; i + 1 < std::ssize(poses); ++i) {
     jacobian.block<6, 2 * kPoseTangentSize>(kTiltSize + 6 * i, kPoseTangentSize * i) =
-        RelativePoseJacobian(window.frames[i].pose, window.frames[i + 1].pose);
+        RelativePoseJacobian(window.frames()[i].pose, window.frames()[i + 1].pose);
   }
   return jacobian * covariance * jacobian.transpose();
 }
@@ -80,12 +80,12 @@ Eigen::Matrix<double, 6, 2 * kPoseTangentSize> RelativePoseJacobian(const Block&
 }
 
 std::optional<RecoveredFactors> FactorRecovery::Recover(const Window& window,
-                                                        const InverseDepthPrior& pull) {
-  const Frame& from = window.frames[0];
-  const Frame& to = window.frames[1];
+                                                        const InverseDepthPrior& depth_prior) {
+  const Frame& from = window.frames()[0];
+  const Frame& to = window.frames()[1];
   if (from.id < chain_end_) return std::nullopt;
   if (from.id > chain_end_) chain_tilt_information_.setZero();
-  const std::optional<Eigen::MatrixXd> chain = ChainCovariance(window, pull);
+  const std::optional<Eigen::MatrixXd> chain = ChainCovariance(window, depth_prior);
   if (!chain) return std::nullopt;
 
   const Eigen::Matrix<double, 6, 6> relative = chain->block<6, 6>(kTiltSize, kTiltSize);

@@ -25,7 +25,8 @@ class FactorRecovery {
  public:
   // For the oldest frame, as it is about to leave. Empty if the window is singular, or if the frame
   // has left once before and delayed marginalization took it back.
-  std::optional<RecoveredFactors> Recover(const Window& window, const InverseDepthPrior& pull);
+  std::optional<RecoveredFactors> Recover(const Window& window,
+                                          const InverseDepthPrior& depth_prior);
 
  private:
   FrameId chain_end_ = -1;

@@ -7,13 +7,13 @@ namespace {
 constexpr double kPreciseDepth = 0.05;  // of the scene's inverse depth
 
 FrameId NewestKeyframe(const Window& window) {
-  return std::find_if(window.frames.rbegin(), window.frames.rend(),
+  return std::find_if(window.frames().rbegin(), window.frames().rend(),
                       [](const Frame& frame) { return frame.keyframe; })
       ->id;
 }
 
 const Eigen::Vector3d& LastDirection(const Window& window, LandmarkId id) {
-  return window.landmarks.at(id).observations.back().bearing.direction;
+  return window.landmarks().at(id).observations.back().direction;
 }
 
 // Moves candidates into `kept`, each time the one that is furthest in the image from all kept.
@@ -38,11 +38,11 @@ void KeepWellSpread(const Window& window, int budget, std::vector<LandmarkId>& c
 }  // namespace
 
 LandmarkFates ChooseFates(const Window& window, const PriorOptions& options) {
-  const FrameId oldest = window.frames.front().id;
+  const FrameId oldest = window.frames().front().id;
   const FrameId newest = NewestKeyframe(window);
   LandmarkFates fates;
   std::vector<LandmarkId> candidates;
-  for (const auto& [id, landmark] : window.landmarks) {
+  for (const auto& [id, landmark] : window.landmarks()) {
     const std::vector<Observation>& observations = landmark.observations;
     const bool tracked = !observations.empty() && observations.back().frame >= newest;
     if (landmark.in_prior) {
@@ -51,7 +51,7 @@ LandmarkFates ChooseFates(const Window& window, const PriorOptions& options) {
                !(tracked && options.landmarks == LandmarkPolicy::kDrop)) {
       const bool can_keep =
           options.landmarks == LandmarkPolicy::kKeep && tracked &&
-          landmark.inverse_depth_sigma < kPreciseDepth * window.typical_inverse_depth;
+          landmark.inverse_depth_sigma < kPreciseDepth * window.typical_inverse_depth();
       (can_keep ? candidates : fates.marginalized).push_back(id);
     }
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "marvio/estimator/solver/reprojection_linearizer.h"
+#include "marvio/estimator/window/window_factors.h"
 
 namespace marvio {
 namespace {
@@ -23,9 +24,9 @@ ExportedSystem Export(const Information& information) {
 
 }  // namespace
 
-PriorBuilder::PriorBuilder(Window& window, const PriorOptions& options)
+PriorBuilder::PriorBuilder(const Window& window, const PriorOptions& options)
     : window_(window), options_(options), info_(window.Lookup(), options.form) {
-  info_.Add(*window.prior);
+  info_.Add(*window.prior());
 }
 
 void PriorBuilder::AddLandmarks(std::span<const Landmark> kept,
@@ -41,22 +42,19 @@ void PriorBuilder::AddLandmarks(std::span<const Landmark> kept,
   }
 }
 
-void PriorBuilder::Marginalize(std::span<const BlockId> leaving, PriorRecord& record) {
+WindowPrior PriorBuilder::Marginalize(std::span<const BlockId> leaving, PriorRecord& record) {
   auto prior = std::make_shared<Prior>(info_.Marginalize(leaving));
   if (record.systems) record.systems = {Export(info_.Joint()), Export(prior->At(window_.Lookup()))};
-  window_.prior = std::move(prior);
-  std::sort(window_.absorbed.begin(), window_.absorbed.end());
-  if (options_.linearization != Linearization::kPriorOnly) {
-    for (const Layout::Slot& slot : window_.prior->layout().slots())
-      window_.BlockOf(slot.id).FixLinearizationPoint();
-  }
   Report(leaving, record);
+  std::vector<MeasurementId> absorbed = window_.absorbed();
+  absorbed.insert(absorbed.end(), absorbed_.begin(), absorbed_.end());
+  std::ranges::sort(absorbed);
+  return {std::move(prior), std::move(absorbed)};
 }
 
 void PriorBuilder::Count(const MeasurementId& id, int rows) {
-  window_.absorbed.push_back(id);
+  absorbed_.push_back(id);
   TallyOf(id.kind).degrees += rows;
-  ++factor_count_;
 }
 
 void PriorBuilder::Add(const Measurement& measurement, MarginalizationInfo& info) {
@@ -70,7 +68,7 @@ void PriorBuilder::AddAsRows(std::span<const Landmark> kept,
                              std::span<const Landmark> marginalized) {
   const auto add = [&](const Landmark& landmark, MarginalizationInfo& info) {
     for (const Observation& observation : landmark.observations) {
-      Add(window_.Reprojection(landmark, observation), info);
+      Add(Reprojection(window_, landmark, observation), info);
     }
   };
   for (const Landmark& landmark : kept) add(landmark, info_);
@@ -83,8 +81,10 @@ void PriorBuilder::AddAsRows(std::span<const Landmark> kept,
 
 void PriorBuilder::AddAsNormalEquations(std::span<const Landmark> kept,
                                         std::span<const Landmark> marginalized) {
-  std::vector<BlockId> ids = {window_.time_offset.id(), window_.frames.front().pose.id()};
-  for (const Block& extrinsics : window_.extrinsics) ids.push_back(extrinsics.id());
+  std::vector<BlockId> ids = {window_.frames().front().pose.id()};
+  for (int camera = 0; camera < window_.calibration().camera_count(); ++camera) {
+    std::ranges::copy(CalibrationStates::CameraBlockIds(camera), std::back_inserter(ids));
+  }
   std::vector<FrameId> frames;
   for (const Landmark& landmark : kept) ids.push_back(landmark.block.id());
   for (const Landmark& landmark : marginalized) {
@@ -96,23 +96,23 @@ void PriorBuilder::AddAsNormalEquations(std::span<const Landmark> kept,
     }
   }
   Information system(Layout(std::move(ids), window_.Lookup()));
-  ReprojectionLinearizer views(window_, {}, system);
+  ReprojectionLinearizer reprojections(window_, {}, system);
   for (const auto landmarks : {kept, marginalized}) {
     for (const Landmark& landmark : landmarks) {
-      TallyOf(FactorKind::kVision).chi_square += views.Add(landmark);
+      TallyOf(FactorKind::kVision).chi_square += reprojections.Add(landmark);
       for (const Observation& observation : landmark.observations) {
-        Count(IdOf(landmark, observation), 2);
+        Count(IdOf(observation), 2);
       }
     }
   }
-  views.Finish();
+  reprojections.Finish();
   system.hessian.triangularView<Eigen::StrictlyUpper>() = system.hessian.transpose();
   info_.Add(std::move(system));
 }
 
 void PriorBuilder::Report(std::span<const BlockId> leaving, PriorRecord& record) const {
   for (const BlockId id : leaving) record.removed.push_back(Name(id));
-  record.factor_count = factor_count_;
+  record.factor_count = static_cast<int>(absorbed_.size());
   double squared_norm = 0;
   for (std::size_t kind = 0; kind < tallies_.size(); ++kind) {
     const Tally& tally = tallies_[kind];

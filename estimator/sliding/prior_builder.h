@@ -10,18 +10,18 @@
 namespace marvio {
 
 // Makes a window's next prior from its last and the measurements added here, and keeps the books
-// on them. The caller then removes those measurements and the leaving blocks from the window.
+// on them. The caller then puts that prior in their place.
 class PriorBuilder {
  public:
-  PriorBuilder(Window& window, const PriorOptions& options);
+  PriorBuilder(const Window& window, const PriorOptions& options);
 
   void Add(const Measurement& measurement) { Add(measurement, info_); }
 
   // All observations of these landmarks. Those in `kept` stay, and the others are integrated out.
   void AddLandmarks(std::span<const Landmark> kept, std::span<const Landmark> marginalized);
 
-  // Replaces the window's prior, and pins its blocks if first estimates are wanted.
-  void Marginalize(std::span<const BlockId> leaving, PriorRecord& record);
+  // Integrates out `leaving`, and fills in what `record` says of the factors and blocks.
+  WindowPrior Marginalize(std::span<const BlockId> leaving, PriorRecord& record);
 
  private:
   struct Tally {
@@ -36,11 +36,11 @@ class PriorBuilder {
   void AddAsNormalEquations(std::span<const Landmark> kept, std::span<const Landmark> marginalized);
   void Report(std::span<const BlockId> leaving, PriorRecord& record) const;
 
-  Window& window_;
+  const Window& window_;
   const PriorOptions& options_;
   MarginalizationInfo info_;
   std::array<Tally, kFactorKindNames.size()> tallies_;
-  int factor_count_ = 0;
+  std::vector<MeasurementId> absorbed_;
 };
 
 }  // namespace marvio

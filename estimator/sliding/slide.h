@@ -1,25 +1,12 @@
 #pragma once
 
-#include <optional>
-
 #include "marvio/estimator/options.h"
 #include "marvio/estimator/window/window.h"
 
-// The ways in which a frame leaves the window.
+// The ways in which a frame leaves the window. The first two are those of VINS-Mono (Qin, Li and
+// Shen, T-RO 2018).
 
 namespace marvio {
-
-// All that left the window in MarginOld(), and the prior as it was before: enough to undo it.
-struct MarginalizationRecord {
-  Frame frame;
-  std::shared_ptr<const Preintegration> imu;  // from it to the next frame
-  std::vector<Measurement> constraints;
-  // With only those observations that entered the prior.
-  std::vector<Landmark> kept;
-  std::vector<Landmark> marginalized;
-  std::shared_ptr<const Prior> prior;
-  std::vector<MeasurementId> absorbed;
-};
 
 // MARGIN_OLD: the oldest frame is integrated out, and all that touched it becomes the new prior.
 // Fills in what `record` says of the factors and blocks, and its systems if it has room for them.
@@ -32,8 +19,5 @@ void MarginSecondNew(Window& window, const PriorOptions& options, PriorRecord& r
 // Drops the keyframe that is closest to its neighbours as if it were none, so that the window spans
 // more time for its size. False if none can be spared.
 bool ThinOut(Window& window);
-
-// Removes the oldest frame and gives up its information. The prior is not touched.
-void DiscardOldest(Window& window);
 
 }  // namespace marvio

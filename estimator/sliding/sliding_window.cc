@@ -1,8 +1,12 @@
 #include "marvio/estimator/sliding/sliding_window.h"
 
+#include <glog/logging.h>
+
 #include "marvio/estimator/sliding/adaptive_window.h"
 #include "marvio/estimator/sliding/delayed_marginalization.h"
+#include "marvio/estimator/sliding/slide.h"
 #include "marvio/estimator/window/gauge.h"
+#include "marvio/estimator/window/triangulation.h"
 
 namespace marvio {
 namespace {
@@ -14,215 +18,214 @@ constexpr double kConvergedGainAtStart = 5;
 constexpr double kFullyConvergedGain = 0.5;
 constexpr int kFullIterations = 12;
 constexpr int kKeyframesBetweenRebuilds = 5;
-// Once the window is full, a scale this many times less certain than wanted must do: to wait on
-// would be to forget the very acceleration that showed it.
-constexpr double kScaleSlack = 2.5;
-constexpr double kScaleLoss = 4;  // and at this many times, a settled scale counts as lost
 // The scene's typical depth stays within this factor of the guess. It only steadies new landmarks.
 constexpr double kDepthRange = 20;
 
 }  // namespace
 
-SlidingWindow::SlidingWindow(Calibration calibration, const OdometryOptions& options)
-    : calibration_(std::move(calibration)), options_(options), audit_(options.diagnostics) {
-  Clear();
-}
+SlidingWindow::SlidingWindow(Window empty, const OdometryOptions& options)
+    : options_(options),
+      window_(std::move(empty)),
+      audit_(options.diagnostics),
+      size_(options.window.size) {}
 
-void SlidingWindow::Clear() {
-  window_ = EmptyWindow(calibration_, options_);
-  departures_.clear();
-  size_ = options_.window.size;
-  scale_is_settled_ = false;
-  scale_is_open_ = true;
-  scale_is_lost_ = false;
+void SlidingWindow::Reset(Window window) {
+  window_ = std::move(window);
+  history_.clear();
   scale_monitor_ = {};
+  size_ = options_.window.size;
 }
 
-InverseDepthPrior SlidingWindow::DepthPrior() const {
-  return InverseDepthPriorFor(window_, options_.vision, scale_is_open_);
-}
-
-void SlidingWindow::AnchorAt(const Estimate& first_pose) {
-  MoveWindowTo(first_pose.state, window_);
-  std::fill_n(window_.origin.data(), kGaugeSize, 0);
-  anchor_ = AnchorWithin(window_.frames.back().id, first_pose.covariance.topLeftCorner<6, 6>());
-  SetStartPrior(window_, anchor_, calibration_, options_);
-  marginals_ = AnchoredMarginals(StateInformation(window_, DepthPrior()));
-}
-
-std::optional<OutlierSummary> SlidingWindow::Update() {
-  if (!SolveWindow() || !RebuildPriorIfMoved()) return std::nullopt;
-  OutlierSummary verdict = RejectOutliers(window_, options_.vision.outlier);
-  const bool was_open = scale_is_open_;
-  JudgeScale();
-  // The pull towards the guessed depth must be out of the estimate before the prior freezes it.
-  if (was_open && scale_is_settled_ && !SolveFully()) return std::nullopt;
-  if (options_.window.adaptive) size_ = AdaptedSize(size_, window_, options_.window);
-  if (options_.prior.linearization == Linearization::kStrictFej && scale_is_settled_)
-    FixAllLinearizationPoints();
-  return verdict;
-}
-
-bool SlidingWindow::SolveWindow() {
-  Triangulate(window_);
+std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
+  const bool is_open = ScaleIsOpen(phase);
   const double tolerance =
       kConvergedGainAtStart +
-      (scale_is_open_ ? 0 : kConvergedGainEach * window_.frames.back().sightings);
-  return SolveWith({options_.window.max_iterations, tolerance, options_.prior.gauge, DepthPrior(),
-                    scale_is_open_});
+      (is_open ? 0 : kConvergedGainEach * window_.frames().back().observations);
+  Triangulate(window_);
+  depth_prior_ = InverseDepthPriorFor(window_, options_.vision, is_open);
+  if (!SolveWith(options_.window.max_iterations, tolerance, is_open) || !RebuildPriorIfMoved()) {
+    return std::nullopt;
+  }
+  OutlierSummary outliers = RejectOutliers(window_, options_.vision.outlier);
+  VLOG(1) << "solve: " << window_.frames().size() << " frames, " << window_.landmarks().size()
+          << " landmarks, " << iterations_ << " iterations; " << outliers.inliers << " inliers, "
+          << outliers.outliers << " outliers";
+  if (options_.window.adaptive) size_ = AdaptedSize(size_, window_, options_.window);
+  if (options_.prior.linearization == Linearization::kStrictFej && ScaleHasSettled(phase)) {
+    FixAllLinearizationPoints();
+  }
+  return outliers;
 }
 
-// For when the scale may be far off: it has just lost its pull, or its prior.
-bool SlidingWindow::SolveFully() {
-  return SolveWith(
-      {kFullIterations, kFullyConvergedGain, options_.prior.gauge, DepthPrior(), true});
-}
+// For when the scale may be far off.
+bool SlidingWindow::SolveFully() { return SolveWith(kFullIterations, kFullyConvergedGain, true); }
 
-bool SlidingWindow::SolveWith(const SolveOptions& options) {
-  const SolveSummary summary = Solve(window_, options);
+bool SlidingWindow::SolveWith(int max_iterations, double tolerance, bool scale_may_jump) {
+  const SolveSummary summary =
+      Solve(window_, {max_iterations, tolerance, options_.prior.gauge, depth_prior_, scale_may_jump,
+                      options_.solver.formulation});
   iterations_ = summary.iterations;
   marginals_ = summary.usable ? AnchoredMarginals(summary.information) : std::nullopt;
   return summary.usable;
 }
 
+ScaleEvidence SlidingWindow::MeasureScale(Phase phase) {
+  const std::optional<double> inverse_depth = MedianInverseDepth(window_);
+  if (inverse_depth) {
+    const double guess = 1 / options_.vision.scene_depth;
+    window_.set_typical_inverse_depth(
+        std::clamp(*inverse_depth, guess / kDepthRange, guess * kDepthRange));
+  }
+  ScaleEvidence evidence{inverse_depth.has_value(), 0,
+                         std::ssize(window_.frames()) >= options_.window.max_size};
+  if (ScaleHasSettled(phase)) {
+    if (marginals_ && window_.frames().back().keyframe) scale_monitor_.Update(window_, *marginals_);
+    evidence.sigma = scale_monitor_.sigma();
+  } else if (inverse_depth && !StereoGivesScale(window_, *inverse_depth)) {
+    evidence.sigma =
+        ScaleSigmaFromMotion(WantedScaleSigma(phase, evidence.window_is_full, options_.start));
+  }
+  return evidence;
+}
+
+// The solve's information is of the point before its last step. If that was an overshoot, the kinks
+// in its path pass for acceleration, so the present point must confirm a scale that would settle.
+double SlidingWindow::ScaleSigmaFromMotion(double wanted) const {
+  const auto sigma_by = [&](const std::optional<Marginals>& marginals) {
+    return marginals ? WindowScaleSigma(window_, *marginals) : HUGE_VAL;
+  };
+  const double sigma = sigma_by(marginals_);
+  return sigma < wanted ? sigma_by(AnchoredMarginals(StateInformation(window_, depth_prior_)))
+                        : sigma;
+}
+
+bool SlidingWindow::SettleScale() {
+  depth_prior_ = InverseDepthPriorFor(window_, options_.vision, false);
+  if (!SolveFully()) return false;
+  MeasureScale(Phase::kScaleSettled);
+  return true;
+}
+
+void SlidingWindow::AnchorAt(const Estimate& first_pose) {
+  MoveWindowTo(first_pose.state, window_);
+  anchor_ = AnchorWithin(window_.frames().back().id, first_pose.covariance.topLeftCorner<6, 6>());
+  SetStartPrior(window_, anchor_, options_.start);
+  marginals_ = AnchoredMarginals(StateInformation(window_, depth_prior_));
+}
+
 std::optional<StateMatrix> SlidingWindow::NewestCovariance() const {
   if (!marginals_) return std::nullopt;
-  const Frame& newest = window_.frames.back();
+  const Frame& newest = window_.frames().back();
   StateMatrix covariance = marginals_->Covariance(std::array{newest.pose.id(), newest.motion.id()});
   if (!covariance.allFinite()) return std::nullopt;
   scale_monitor_.Widen(newest.State(), covariance);
   return covariance;
 }
 
-void SlidingWindow::JudgeScale() {
-  const std::optional<double> inverse_depth = MedianInverseDepth(window_);
-  if (inverse_depth) {
-    const double guess = 1 / options_.vision.scene_depth;
-    window_.typical_inverse_depth =
-        std::clamp(*inverse_depth, guess / kDepthRange, guess * kDepthRange);
-  }
-  if (!scale_is_settled_) {
-    scale_is_settled_ =
-        inverse_depth && (StereoGivesScale(window_, *inverse_depth) || MotionGivesScale());
-    scale_is_open_ = inverse_depth && !scale_is_settled_;
-  }
-  if (!scale_is_settled_ || !marginals_ || !window_.frames.back().keyframe) return;
-  scale_monitor_.Update(window_, *marginals_);
-  scale_is_lost_ = scale_monitor_.sigma() >
-                   options_.start.scale_sigma * (scale_is_lost_ ? kScaleSlack : kScaleLoss);
-}
-
-// The solve's information is of the point before its last step. If that was an overshoot, the kinks
-// in its path pass for acceleration, so the present point must confirm it.
-bool SlidingWindow::MotionGivesScale() const {
-  const bool is_full = std::ssize(window_.frames) >= options_.window.max_size;
-  const double wanted = options_.start.scale_sigma * (is_full ? kScaleSlack : 1);
-  const auto shows_scale = [&](const std::optional<Marginals>& marginals) {
-    return marginals && WindowScaleSigma(window_, *marginals) < wanted;
-  };
-  return shows_scale(marginals_) &&
-         shows_scale(AnchoredMarginals(StateInformation(window_, DepthPrior())));
+std::optional<Eigen::MatrixXd> SlidingWindow::CalibrationCovariance() const {
+  if (!marginals_) return std::nullopt;
+  return marginals_->Covariance(window_.calibration().layout().Ids());
 }
 
 void SlidingWindow::FixAllLinearizationPoints() {
-  for (Frame& frame : window_.frames) {
-    frame.pose.FixLinearizationPoint();
-    frame.motion.FixLinearizationPoint();
-  }
-  for (auto& [id, landmark] : window_.landmarks) {
+  for (const BlockId id : window_.StateIds()) window_.BlockOf(id).FixLinearizationPoint();
+  window_.EditLandmarks([](Landmark& landmark) {
     if (landmark.has_depth) landmark.block.FixLinearizationPoint();
-  }
+  });
 }
 
 bool SlidingWindow::RebuildPriorIfMoved() {
   if (options_.prior.delay == 0 || ++keyframes_since_rebuild_ < kKeyframesBetweenRebuilds ||
-      !HasMovedSince(window_, departures_)) {
+      !HasMovedSince(window_, history_)) {
     return true;
   }
-  Reopen(window_, departures_);
-  departures_.clear();
+  VLOG(1) << "reopen: " << history_.size() << " marginalizations";
+  Reopen(window_, history_);
+  history_.clear();
   keyframes_since_rebuild_ = 0;
   Triangulate(window_);
   return SolveFully();
 }
 
-void SlidingWindow::DropSecondNewest(FrameResult& result) {
-  PriorRecord record = audit_.Begin(0);
+SlideOutcome SlidingWindow::DropSecondNewest() {
+  SlideOutcome outcome;
+  PriorRecord& record = outcome.priors.emplace_back(audit_.Begin(0));
   MarginSecondNew(window_, options_.prior, record);
-  if (window_.prior) audit_.End(window_, DepthPrior(), record, result.warnings);
-  result.priors.push_back(std::move(record));
+  if (window_.prior()) audit_.End(window_, depth_prior_, record, outcome.warnings);
+  return outcome;
 }
 
-void SlidingWindow::Slide(FrameResult& result, std::vector<NavState>& finished) {
-  while (std::ssize(window_.frames) - 1 > size_) {
+SlideOutcome SlidingWindow::Slide(Phase phase) {
+  SlideOutcome outcome;
+  while (std::ssize(window_.frames()) - 1 > size_) {
     // What was learned at rest does not depend on the scale, so it may go into the prior.
-    const bool hold = scale_is_open_ && !window_.frames[1].at_rest;
-    if (hold && std::ssize(window_.frames) <= options_.window.max_size) return;
+    const bool hold = ScaleIsOpen(phase) && !window_.frames()[1].at_rest;
+    if (hold && std::ssize(window_.frames()) <= options_.window.max_size) break;
     if (hold && ThinOut(window_)) continue;
-    AppendStates(window_, 0, finished);
+    AppendStates(window_, 0, outcome.states);
     if (options_.prior.recover_factors) {
-      if (const auto factors = recovery_.Recover(window_, DepthPrior())) {
-        result.recovered.push_back(*factors);
-      }
+      if (const auto factors = recovery_.Recover(window_, depth_prior_))
+        outcome.recovered.push_back(*factors);
     }
     if (hold) {
       ForgetOldest();
-      return;
+      break;
     }
-    MarginalizeOldest(result);
+    MarginalizeOldest(phase, outcome);
   }
+  return outcome;
 }
 
-void SlidingWindow::MarginalizeOldest(FrameResult& result) {
+void SlidingWindow::MarginalizeOldest(Phase phase, SlideOutcome& outcome) {
   const PriorOptions& options = options_.prior;
-  if (!scale_is_settled_) DropObservations(window_, window_.frames.front().id);
-  PriorRecord record = audit_.Begin(iterations_);
-  departures_.push_back(MarginOld(window_, options, record));
-  audit_.End(window_, DepthPrior(), record, result.warnings);
-  result.priors.push_back(std::move(record));
-  for (Landmark& landmark : departures_.back().marginalized) {
-    AppendPoint(window_, landmark, result.points);
+  if (!ScaleHasSettled(phase)) window_.DropObservations(window_.frames().front().id);
+  PriorRecord& record = outcome.priors.emplace_back(audit_.Begin(iterations_));
+  history_.push_back(MarginOld(window_, options, record));
+  audit_.End(window_, depth_prior_, record, outcome.warnings);
+  VLOG(1) << "marginalize: " << record.factor_count << " factors, into a prior of dimension "
+          << record.dimension;
+  for (Landmark& landmark : history_.back().marginalized) {
+    AppendPoint(window_, landmark, outcome.points);
     landmark.reported = true;
   }
   const int held = options.delay > 0 ? options.delay : options_.diagnostics.history;
-  if (std::ssize(departures_) > held) departures_.pop_front();
+  if (std::ssize(history_) > held) history_.pop_front();
 }
 
 void SlidingWindow::ForgetOldest() {
-  if (anchor_.frame <= window_.frames.front().id) {
-    const Block& heir = window_.frames[1].pose;
+  VLOG(1) << "forget: the oldest frame, since the scale is open";
+  if (anchor_.frame <= window_.frames().front().id) {
+    const BlockId heir = window_.frames()[1].pose.id();
     scale_monitor_.NoteForgotten(window_);
-    anchor_.frame = heir.id().index;
-    if (marginals_) {
-      anchor_ = AnchorWithin(anchor_.frame, marginals_->Covariance(std::array{heir.id()}));
-    }
+    anchor_.frame = heir.index;
+    if (marginals_) anchor_ = AnchorWithin(heir.index, marginals_->Covariance(std::array{heir}));
   }
-  DiscardOldest(window_);
-  departures_.clear();
+  window_.DropOldestFrame();
+  history_.clear();
   for (const BlockId id : window_.StateIds()) window_.BlockOf(id).FreeLinearizationPoint();
-  SetStartPrior(window_, anchor_, calibration_, options_);
+  SetStartPrior(window_, anchor_, options_.start);
 }
 
 void AppendStates(const Window& window, std::size_t index, std::vector<NavState>& states) {
-  NavState state = window.frames[index].State();
+  NavState state = Transformed(OutputFromWindow(window), window.frames()[index].State());
   states.push_back(state);
-  if (index + 1 == window.frames.size()) return;
-  const Frame& next = window.frames[index + 1];
+  if (index + 1 == window.frames().size()) return;
+  const Frame& next = window.frames()[index + 1];
+  const ImuScale scale = window.calibration().imu_scale();
   auto step = next.imu->steps().begin();
   for (const Nanoseconds stamp : next.passed) {
-    while (state.stamp < stamp) Propagate(*step++, next.imu->gravity().norm(), state);
+    while (state.stamp < stamp) Propagate(*step++, next.imu->gravity().norm(), state, scale);
     states.push_back(state);
   }
 }
 
 void AppendPoint(const Window& window, const Landmark& landmark, std::vector<MapPoint>& points) {
-  const double inverse_depth = landmark.block.data()[2];
   if (landmark.reported || !landmark.has_depth ||
-      inverse_depth < 10 * landmark.inverse_depth_sigma) {
+      landmark.inverse_depth() < 10 * landmark.inverse_depth_sigma) {
     return;
   }
   const Eigen::Vector3d ray = landmark.chart.Ray(landmark.block.data(), Eigen::Vector3d::Zero());
-  points.push_back({landmark.track, OutputFromWindow(window) * (ray / inverse_depth)});
+  points.push_back({landmark.track, OutputFromWindow(window) * (ray / landmark.inverse_depth())});
 }
 
 }  // namespace marvio

@@ -5,85 +5,93 @@
 
 #include "marvio/estimator/diagnostics/prior_audit.h"
 #include "marvio/estimator/frame_result.h"
+#include "marvio/estimator/initialization/phase.h"
 #include "marvio/estimator/initialization/scale_monitor.h"
 #include "marvio/estimator/initialization/start_prior.h"
 #include "marvio/estimator/sliding/factor_recovery.h"
-#include "marvio/estimator/sliding/slide.h"
 #include "marvio/estimator/solver/window_solver.h"
-#include "marvio/estimator/window/landmarks.h"
+#include "marvio/estimator/window/outliers.h"
 
 namespace marvio {
 
-// An initialized window on its way: solve, reject, slide.
+// What became final when frames left the window. States and points are in the output's world.
+struct SlideOutcome {
+  std::vector<NavState> states;  // of those frames, and of the ones dropped after them
+  std::vector<MapPoint> points;
+  std::vector<PriorRecord> priors;
+  std::vector<RecoveredFactors> recovered;
+  std::vector<std::string> warnings;
+};
+
+// Solves a window at each keyframe, removes its outliers, and keeps its size by marginalizing.
 //
 // Until the scale is settled no observation enters the prior. The window grows instead. At its
 // limit it thins out, and in the end it forgets its oldest frame rather than freeze a wrong scale.
 class SlidingWindow {
  public:
-  SlidingWindow(Calibration calibration, const OdometryOptions& options);
+  SlidingWindow(Window empty, const OdometryOptions& options);
 
   [[nodiscard]] Window& window() { return window_; }
   [[nodiscard]] const Window& window() const { return window_; }
-  // The latest departures, as many as prior.delay or diagnostics.history asks for.
-  [[nodiscard]] const std::deque<MarginalizationRecord>& departures() const { return departures_; }
+  // The latest marginalizations, as many as prior.delay or diagnostics.history asks for.
+  [[nodiscard]] const std::deque<MarginalizationRecord>& history() const { return history_; }
+  // That of the last solve.
+  [[nodiscard]] const InverseDepthPrior& DepthPrior() const { return depth_prior_; }
 
-  [[nodiscard]] bool scale_is_settled() const { return scale_is_settled_; }
-  // There is a structure, and its size is not yet known.
-  [[nodiscard]] bool scale_is_open() const { return scale_is_open_; }
-  // It was settled, and has become uncertain again.
-  [[nodiscard]] bool scale_is_lost() const { return scale_is_lost_; }
-  [[nodiscard]] const ScaleMonitor& scale_monitor() const { return scale_monitor_; }
-  [[nodiscard]] InverseDepthPrior DepthPrior() const;
+  // Starts again with this window. Marginalizations go on being numbered.
+  void Reset(Window window);
 
-  // Starts again with no frames.
-  void Clear();
+  // Triangulates, solves and removes outliers. Empty if the solve failed.
+  std::optional<OutlierSummary> Update(Phase phase);
+
+  // After Update(). It also measures the scene's depth anew.
+  ScaleEvidence MeasureScale(Phase phase);
+
+  // Solves without the guess of the scene's depth, which must be out of the estimate before the
+  // prior freezes it. False if that failed.
+  bool SettleScale();
 
   // Moves a window that has not slid yet so that its newest frame has the position and heading of
   // `first_pose`, and anchors it there with that uncertainty.
   void AnchorAt(const Estimate& first_pose);
 
-  // Triangulates, solves and removes outliers. Empty if the solve failed.
-  std::optional<OutlierSummary> Update();
-
-  // Of the newest frame after Update(), in the window's world. Empty if it is singular.
+  // After Update(), and in the window's world. Both are empty if the window is singular.
   [[nodiscard]] std::optional<StateMatrix> NewestCovariance() const;
+  [[nodiscard]] std::optional<Eigen::MatrixXd> CalibrationCovariance() const;
 
   // MARGIN_SECOND_NEW.
-  void DropSecondNewest(FrameResult& result);
+  SlideOutcome DropSecondNewest();
 
-  // MARGIN_OLD, for as many frames as the window is too long. Their states and those of the frames
-  // dropped after them go to `finished`, in the window's world.
-  void Slide(FrameResult& result, std::vector<NavState>& finished);
+  // MARGIN_OLD, for as many frames as the window is too long.
+  SlideOutcome Slide(Phase phase);
 
  private:
-  bool SolveWindow();
   bool SolveFully();
-  bool SolveWith(const SolveOptions& options);
-  void JudgeScale();
-  [[nodiscard]] bool MotionGivesScale() const;
+  bool SolveWith(int max_iterations, double tolerance, bool scale_may_jump);
+  [[nodiscard]] double ScaleSigmaFromMotion(double wanted) const;
   void FixAllLinearizationPoints();
   bool RebuildPriorIfMoved();
-  void MarginalizeOldest(FrameResult& result);
+  void MarginalizeOldest(Phase phase, SlideOutcome& outcome);
   void ForgetOldest();
 
-  Calibration calibration_;
   OdometryOptions options_;
   Window window_;
   PriorAudit audit_;
   FactorRecovery recovery_;
-  std::deque<MarginalizationRecord> departures_;
-  int iterations_ = 0;                  // of the last solve
-  std::optional<Marginals> marginals_;  // of the last solve; empty if it was singular
+  std::deque<MarginalizationRecord> history_;
   ScaleMonitor scale_monitor_;
   Anchor anchor_;
-  int size_ = 0;
+  int size_;
   int keyframes_since_rebuild_ = 0;
-  bool scale_is_settled_ = false;
-  bool scale_is_open_ = false;
-  bool scale_is_lost_ = false;
+
+  // Of the last solve.
+  InverseDepthPrior depth_prior_;
+  int iterations_ = 0;
+  std::optional<Marginals> marginals_;  // empty if it was singular
 };
 
-// The state of `window.frames[index]`, then those of the frames dropped between it and the next.
+// In the output's world: the state of `window.frames()[index]`, then those of the frames dropped
+// between it and the next.
 void AppendStates(const Window& window, std::size_t index, std::vector<NavState>& states);
 
 // Adds the landmark, in the output's world, if it is near enough to have a position.

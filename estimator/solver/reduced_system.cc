@@ -8,20 +8,47 @@ namespace {
 Layout JointLayout(const Window& window) {
   std::vector<BlockId> ids = window.StateIds();
   std::erase_if(ids, [](BlockId id) { return id.kind == kMotionBlock; });
-  for (const Layout::Slot& slot : window.prior->layout().slots()) ids.push_back(slot.id);
+  for (const Layout::Slot& slot : window.prior()->layout().slots()) ids.push_back(slot.id);
   return {std::move(ids), window.Lookup()};
 }
 
 }  // namespace
 
-ReducedSystem::ReducedSystem(const Window& window, const InverseDepthPrior& pull)
-    : joint_(JointLayout(window)), views_(window, pull, joint_) {
-  cost_ = window.prior->AddTo(joint_, window.Lookup());
-  for (const auto& [id, landmark] : window.landmarks) {
-    if (landmark.Counts()) views_.Add(landmark);
+ReducedSystem::ReducedSystem(const Window& window, const InverseDepthPrior& depth_prior)
+    : joint_(JointLayout(window)), reprojections_(window, depth_prior, joint_) {
+  cost_ = window.prior()->AddTo(joint_, window.Lookup());
+  for (const auto& [id, landmark] : window.landmarks()) {
+    if (landmark.Counts()) reprojections_.Add(landmark);
   }
-  cost_ += views_.Finish();
+  reprojections_.Finish();
+  cost_ += reprojections_.cost();
   EliminateKeptLandmarks();
+}
+
+double ReducedSystem::CostAt(const Window& window, const InverseDepthPrior& depth_prior) {
+  const CameraPoses poses(window);
+  double cost = window.prior()->Cost(window.Lookup());
+  for (const auto& [id, landmark] : window.landmarks()) {
+    if (!landmark.Counts()) continue;
+    for (const Observation& observation : landmark.observations) {
+      cost += Weigh(window.vision_loss().get(),
+                    poses.Error(landmark.Point(), observation).squaredNorm())
+                  .cost;
+    }
+    cost += std::pow(depth_prior.ErrorOf(landmark, window), 2) / 2;
+  }
+  return cost;
+}
+
+Information ReducedSystem::With(std::span<const Factor> factors, const Window& window) const {
+  const BlockLookup lookup = window.Lookup();
+  Information information(Layout(window.StateIds(), lookup));
+  information.Add(states_);
+  Linearizer linearizer;
+  for (const Factor& factor : factors) {
+    if (const auto rows = Linearize(factor, lookup, linearizer)) information.Add(*rows);
+  }
+  return information;
 }
 
 void ReducedSystem::EliminateKeptLandmarks() {
@@ -39,7 +66,6 @@ void ReducedSystem::EliminateKeptLandmarks() {
     own.triangularView<Eigen::Lower>().solveInPlace(gradient);
     reduced.selfadjointView<Eigen::Lower>().rankUpdate(coupling, -1);
     joint_.gradient.tail(size).noalias() -= coupling * gradient;
-    cost_ -= gradient.squaredNorm() / 2;
   }
   states_.hessian = reduced.selfadjointView<Eigen::Lower>();
   states_.gradient = joint_.gradient.tail(size);
@@ -47,7 +73,8 @@ void ReducedSystem::EliminateKeptLandmarks() {
 
 void ReducedSystem::MoveLandmarks(const Eigen::VectorXd& state_step, double fraction,
                                   Window& window) const {
-  views_.MoveLandmarks(state_step, fraction, window);
+  const int first_pose = states_.layout.Find(window.frames().front().pose.id())->offset;
+  reprojections_.MoveLandmarks(state_step.tail(state_step.size() - first_pose), fraction, window);
   const Eigen::Index kept = joint_.layout.dimension() - state_step.size();
   if (kept == 0) return;
   Eigen::VectorXd step =

@@ -4,19 +4,25 @@
 
 namespace marvio {
 
-// The prior and all reprojections, linearized, with every landmark eliminated. What is left is a
-// small dense Gaussian on poses and calibration, which Ceres solves together with the IMU factors.
+// The prior and all reprojections, linearized, with every landmark eliminated: the reduced camera
+// system of bundle adjustment. What is left is a small dense Gaussian on poses and calibration.
 // It is the marginalization of all landmarks, made anew at each iteration and never kept.
 class ReducedSystem {
  public:
-  ReducedSystem(const Window& window, const InverseDepthPrior& pull);
+  ReducedSystem(const Window& window, const InverseDepthPrior& depth_prior);
   ReducedSystem(const ReducedSystem&) = delete;
   ReducedSystem& operator=(const ReducedSystem&) = delete;
 
+  // The true cost of what such a system stands for, up to a constant that depends on the prior.
+  static double CostAt(const Window& window, const InverseDepthPrior& depth_prior);
+  // The same where it was linearized.
+  [[nodiscard]] double cost() const { return cost_; }
+
   [[nodiscard]] const Information& states() const { return states_; }
 
-  // At the landmarks' best position for the present states, up to a constant.
-  [[nodiscard]] double cost() const { return cost_; }
+  // states() and `factors` together, over all of the window's states. The window must not have
+  // moved.
+  [[nodiscard]] Information With(std::span<const Factor> factors, const Window& window) const;
 
   // Moves the landmarks by `fraction` of their best step, given the step of states().
   void MoveLandmarks(const Eigen::VectorXd& state_step, double fraction, Window& window) const;
@@ -25,7 +31,7 @@ class ReducedSystem {
   void EliminateKeptLandmarks();
 
   Information joint_;  // the prior's landmarks, then the states; factored in place
-  ReprojectionLinearizer views_;
+  ReprojectionLinearizer reprojections_;
   Information states_;
   double cost_ = 0;
 };

@@ -7,40 +7,51 @@
 namespace marvio {
 namespace {
 
-// The cost of an observation that the landmark has moved behind, so that doing so never pays.
-constexpr double kUnseenCost = 1e3;
+// The number of columns that belong to blocks of earlier kinds.
+int ColumnsBefore(BlockKind kind, const Layout& layout) {
+  const auto slot = std::ranges::find_if(
+      layout.slots(), [kind](const Layout::Slot& other) { return other.id.kind >= kind; });
+  return slot != layout.slots().end() ? slot->offset : layout.dimension();
+}
 
 }  // namespace
 
-ReprojectionLinearizer::ReprojectionLinearizer(const Window& window, const InverseDepthPrior& pull,
+ReprojectionLinearizer::ReprojectionLinearizer(const Window& window,
+                                               const InverseDepthPrior& depth_prior,
                                                Information& system)
     : window_(window),
-      pull_(pull),
+      depth_prior_(depth_prior),
       system_(system),
       current_(window),
       first_(window, CameraPoses::At::kLinearizationPoints),
-      first_column_(system.layout.Find(window.frames.front().pose.id())->offset),
-      columns_(system.layout.dimension() - first_column_),
-      couplings_(columns_, kLandmarkSize * window.landmarks.size()) {
-  const auto column_of = [&](const Block& block) {
-    const Layout::Slot* slot = system.layout.Find(block.id());
-    return slot != nullptr ? slot->offset - first_column_ : -1;
-  };
-  time_offset_column_ = column_of(window.time_offset);
-  views_.reserve(current_.all().size());
-  for (const Frame& frame : window.frames) {
-    for (const Block& extrinsics : window.extrinsics) {
-      views_.push_back(
-          {column_of(frame.pose), column_of(extrinsics), frame.pose.has_first_estimate()});
+      first_column_(ColumnsBefore(kPoseBlock, system.layout)),
+      columns_(ColumnsBefore(kGyroScaleBlock, system.layout) - first_column_),
+      calibration_runs_(window.calibration().camera_count()),
+      couplings_(columns_, kLandmarkSize * window.landmarks().size()) {
+  const int cameras = window.calibration().camera_count();
+  for (int camera = 0; camera < cameras; ++camera) {
+    for (int local = 0; const BlockId id : CalibrationStates::CameraBlockIds(camera)) {
+      if (const Layout::Slot* slot = system.layout.Find(id)) {
+        calibration_runs_[camera].push_back({slot->offset - first_column_, local, slot->size});
+      }
+      local += window.BlockOf(id).tangent_size();
     }
   }
-  eliminated_.reserve(window.landmarks.size());
+  images_.reserve(current_.all().size());
+  for (const Frame& frame : window.frames()) {
+    const Layout::Slot* slot = system.layout.Find(frame.pose.id());
+    for (int camera = 0; camera < cameras; ++camera) {
+      images_.push_back({slot != nullptr ? slot->offset - first_column_ : -1, camera});
+    }
+  }
+  eliminated_.reserve(window.landmarks().size());
 }
 
 double ReprojectionLinearizer::Add(const Landmark& landmark) {
   LandmarkTerms terms;
   if (const Layout::Slot* slot = system_.layout.Find(landmark.block.id())) {
-    Coupling coupling = system_.hessian.bottomRows(columns_).middleCols<3>(slot->offset);
+    Coupling coupling =
+        system_.hessian.middleRows(first_column_, columns_).middleCols<3>(slot->offset);
     const double chi_square = Linearize(landmark, terms, coupling);
     system_.hessian.block<3, 3>(slot->offset, slot->offset) += terms.hessian;
     system_.gradient.segment<3>(slot->offset) += terms.gradient;
@@ -65,115 +76,120 @@ double ReprojectionLinearizer::Add(const Landmark& landmark) {
 double ReprojectionLinearizer::Linearize(const Landmark& landmark, LandmarkTerms& terms,
                                          Coupling& coupling) {
   const Block::Values first_estimate = landmark.block.LinearizationPoint();
+  const LandmarkPoint first_point{landmark.chart, first_estimate.data(), landmark.inverse_depth()};
+  std::array<Eigen::Matrix<double, kCalibrationSize, kLandmarkSize>, kMaxCameras> of_camera;
+  for (auto& block : of_camera) block.setZero();
   double chi_square = 0;
   for (const Observation& observation : landmark.observations) {
-    const int view = current_.IndexOf(observation);
-    Eigen::Vector2d error;
-    ProjectionJacobian<2> jacobian;
-    bool seen = Reproject(first_.all()[view], landmark.chart, first_estimate.data(),
-                          observation.bearing, error, &jacobian);
-    if (seen && (views_[view].pinned || landmark.block.has_first_estimate())) {
-      seen = Reproject(current_.all()[view], landmark.chart, landmark.block.data(),
-                       observation.bearing, error, nullptr);
-    }
-    if (!seen) {
-      cost_ += kUnseenCost;
-      continue;
-    }
-    const RobustWeight robust = Weigh(window_.vision_loss.get(), error.squaredNorm());
+    const int index = current_.IndexOf(observation);
+    ProjectionJacobian jacobian;
+    first_.Error(first_point, observation, &jacobian);
+    const Eigen::Vector2d error = current_.Error(landmark.Point(), observation);
+    const RobustWeight robust = Weigh(window_.vision_loss().get(), error.squaredNorm());
     cost_ += robust.cost;
     chi_square += error.squaredNorm();
-    Accumulate(view, jacobian, error, robust.weight * robust.weight, terms, coupling);
+
+    Eigen::Matrix<double, kRowSize, 2> rows;
+    rows << jacobian.by_camera_pose.transpose(), jacobian.by_imaging.transpose(), error.transpose();
+    rows *= robust.weight;
+    const Eigen::Matrix<double, 2, kLandmarkSize> by_landmark =
+        robust.weight * jacobian.by_landmark;
+    ImageTerms& image = images_[index];
+    image.is_seen = true;
+    image.products.noalias() += rows.lazyProduct(rows.transpose());
+    terms.hessian.noalias() += by_landmark.transpose() * by_landmark;
+
+    const Eigen::Matrix<double, kRowSize, kLandmarkSize> local = rows.lazyProduct(by_landmark);
+    const auto chained = first_.all()[index]
+                             .jacobian.transpose()
+                             .lazyProduct(rows.topRows<6>())
+                             .eval()
+                             .lazyProduct(by_landmark)
+                             .eval();
+    terms.gradient += local.bottomRows<1>().transpose();
+    coupling.middleRows<6>(image.pose_column) += chained.topRows<6>();
+    of_camera[image.camera].topRows<kMountTangentSize>() += chained.bottomRows<kMountTangentSize>();
+    of_camera[image.camera].bottomRows<kImagingSize>() += local.middleRows<kImagingSize>(6);
+  }
+  for (std::size_t camera = 0; camera < calibration_runs_.size(); ++camera) {
+    for (const Layout::Run& run : calibration_runs_[camera]) {
+      coupling.middleRows(run.here, run.size) += of_camera[camera].middleRows(run.there, run.size);
+    }
   }
   return chi_square;
 }
 
 void ReprojectionLinearizer::AddInverseDepthPrior(const Landmark& landmark, LandmarkTerms& terms,
                                                   Coupling& coupling) {
-  const double weight = pull_.WeightOf(landmark);
+  const double weight = depth_prior_.WeightOf(landmark);
   if (weight == 0) return;
-  const int view = current_.IndexOf(landmark.observations.front());
-  ProjectionJacobian<1> jacobian;
-  InverseDistance(first_.all()[view], landmark.chart, landmark.block.LinearizationPoint().data(),
-                  &jacobian);
-  const double error =
-      InverseDistance(current_.all()[view], landmark.chart, landmark.block.data(), nullptr) -
-      pull_.mean;
-  cost_ += weight * weight * error * error / 2;
-  Accumulate(view, jacobian, Eigen::Matrix<double, 1, 1>(error), weight * weight, terms, coupling);
+  const Observation& first = landmark.observations.front();
+  const Block& pose = window_.FrameOf(first.frame).pose;
+  Eigen::RowVector<double, 6> jacobian;
+  landmark.chart.InverseDistance(landmark.block.LinearizationPoint().data(),
+                                 PositionOf(pose.LinearizationPoint().data()), &jacobian);
+  jacobian *= weight;
+  const double error = depth_prior_.ErrorOf(landmark, window_);
+  const Eigen::Matrix<double, 6, 6> hessian = jacobian.transpose() * jacobian;
+  const int column = images_[current_.IndexOf(first)].pose_column;
+  cost_ += error * error / 2;
+  system_.hessian.block<3, 3>(first_column_ + column, first_column_ + column) +=
+      hessian.topLeftCorner<3, 3>();
+  system_.gradient.segment<3>(first_column_ + column) += error * jacobian.head<3>();
+  coupling.middleRows<3>(column) += hessian.topRightCorner<3, 3>();
+  terms.hessian += hessian.bottomRightCorner<3, 3>();
+  terms.gradient += error * jacobian.tail<3>();
 }
 
-template <int Rows>
-void ReprojectionLinearizer::Accumulate(int view, const ProjectionJacobian<Rows>& jacobian,
-                                        const Eigen::Matrix<double, Rows, 1>& error,
-                                        double squared_weight, LandmarkTerms& terms,
-                                        Coupling& coupling) {
-  const CameraPose& camera = first_.all()[view];
-  ViewTerms& own = views_[view];
-  const Eigen::Matrix<double, 6, Rows> by_camera_pose =
-      squared_weight * jacobian.by_camera_pose.transpose();
-  const Eigen::Matrix<double, 3, Rows> by_landmark =
-      squared_weight * jacobian.by_landmark.transpose();
-  own.hessian.noalias() += by_camera_pose * jacobian.by_camera_pose;
-  own.gradient.noalias() += by_camera_pose * error;
-  terms.hessian.noalias() += by_landmark * jacobian.by_landmark;
-  terms.gradient.noalias() += by_landmark * error;
-
-  const auto couple = [&](int column, const auto& view_by_block) {
-    if (column < 0) return;
-    constexpr int kSize = std::decay_t<decltype(view_by_block)>::ColsAtCompileTime;
-    const Eigen::Matrix<double, kSize, Rows> by_block = view_by_block.transpose() * by_camera_pose;
-    coupling.middleRows<kSize>(column).noalias() += by_block * jacobian.by_landmark;
+// Turns the products by the camera's pose into those by the frame's pose and the calibration.
+void ReprojectionLinearizer::AddImageTerms(const CameraPose& pose, const ImageTerms& terms) {
+  constexpr int kSize = 6 + kCalibrationSize;
+  const auto chain = [&](const auto& columns) {
+    Eigen::Matrix<double, std::decay_t<decltype(columns)>::RowsAtCompileTime, kSize + 1> chained;
+    chained << columns.template leftCols<6>().lazyProduct(pose.jacobian),
+        columns.template rightCols<kImagingSize + 1>();
+    return chained;
   };
-  couple(own.pose_column, camera.by_pose);
-  couple(own.extrinsics_column, camera.by_extrinsics);
-  couple(time_offset_column_, camera.by_time_offset);
-}
-
-void ReprojectionLinearizer::AddViewTerms(const CameraPose& view, const ViewTerms& terms) {
-  Eigen::Matrix<double, 6, 13> chain;
-  chain << view.by_pose, view.by_extrinsics, view.by_time_offset;
-  const Eigen::Matrix<double, 13, 13> hessian =
-      chain.transpose().lazyProduct(terms.hessian).eval().lazyProduct(chain);
-  const Eigen::Matrix<double, 13, 1> gradient = chain.transpose() * terms.gradient;
-  const std::array<Layout::Run, 3> runs = {
-      {{terms.pose_column, 0, 6}, {terms.extrinsics_column, 6, 6}, {time_offset_column_, 12, 1}}};
-  for (const Layout::Run& column : runs) {
-    if (column.here < 0) continue;
-    system_.gradient.segment(first_column_ + column.here, column.size) +=
-        gradient.segment(column.there, column.size);
-    for (const Layout::Run& row : runs) {
-      if (row.here < column.here) continue;
-      system_.hessian.block(first_column_ + row.here, first_column_ + column.here, row.size,
-                            column.size) +=
-          hessian.block(row.there, column.there, row.size, column.size);
-    }
+  const auto products = chain(chain(terms.products).transpose().eval());
+  const auto add = [&](const Layout::Run& row, const Layout::Run& column) {
+    system_.hessian.block(first_column_ + row.here, first_column_ + column.here, row.size,
+                          column.size) +=
+        products.block(row.there, column.there, row.size, column.size);
+  };
+  std::array<Layout::Run, 1 + kCameraBlockCount> runs{{{terms.pose_column, 0, 6}}};
+  std::size_t count = 1;
+  for (const Layout::Run& run : calibration_runs_[terms.camera])
+    runs[count++] = {run.here, 6 + run.there, run.size};
+  for (std::size_t j = 0; j < count; ++j) {
+    system_.gradient.segment(first_column_ + runs[j].here, runs[j].size) +=
+        products.col(kSize).segment(runs[j].there, runs[j].size);
+    for (std::size_t i = j; i < count; ++i) add(runs[i], runs[j]);
   }
 }
 
-double ReprojectionLinearizer::Finish() {
-  for (std::size_t i = 0; i < views_.size(); ++i) AddViewTerms(first_.all()[i], views_[i]);
+void ReprojectionLinearizer::Finish() {
+  for (std::size_t i = 0; i < images_.size(); ++i) {
+    if (images_[i].is_seen) AddImageTerms(first_.all()[i], images_[i]);
+  }
   for (Eigen::Index column = 0; const Eliminated& landmark : eliminated_) {
-    system_.gradient.tail(columns_).noalias() -=
+    system_.gradient.segment(first_column_, columns_).noalias() -=
         couplings_.middleCols<3>(column).lazyProduct(landmark.gradient);
-    cost_ -= landmark.gradient.squaredNorm() / 2;
     column += kLandmarkSize;
   }
-  if (eliminated_.empty()) return cost_;
-  system_.hessian.bottomRightCorner(columns_, columns_)
+  if (eliminated_.empty()) return;
+  system_.hessian.block(first_column_, first_column_, columns_, columns_)
       .selfadjointView<Eigen::Lower>()
       .rankUpdate(couplings_.leftCols(kLandmarkSize * std::ssize(eliminated_)), -1);
-  return cost_;
 }
 
-void ReprojectionLinearizer::MoveLandmarks(const Eigen::VectorXd& step, double fraction,
-                                           Window& window) const {
+void ReprojectionLinearizer::MoveLandmarks(const Eigen::Ref<const Eigen::VectorXd>& step,
+                                           double fraction, Window& window) const {
   for (Eigen::Index column = 0; const Eliminated& landmark : eliminated_) {
-    const Eigen::Vector3d pulled =
-        couplings_.middleCols<3>(column).transpose().lazyProduct(step.tail(columns_));
+    const Eigen::Vector3d coupled =
+        couplings_.middleCols<3>(column).transpose().lazyProduct(step.head(columns_));
     const Eigen::Vector3d move =
-        -fraction * landmark.inverse_root.transpose() * (landmark.gradient + pulled);
-    window.landmarks.at(landmark.id).block.Move(move.data());
+        -fraction * landmark.inverse_root.transpose() * (landmark.gradient + coupled);
+    window.BlockOf({kLandmarkBlock, landmark.id}).Move(move.data());
     column += kLandmarkSize;
   }
 }

@@ -13,8 +13,9 @@ struct SolveOptions {
   // It has converged when a step lowers the cost by less. A step of one sigma lowers it by 1/2.
   double tolerance = 0;
   Gauge gauge = Gauge::kAnchored;
-  InverseDepthPrior pull;
-  bool scale_may_jump = false;  // so landmarks are fitted anew after each step
+  InverseDepthPrior depth_prior;
+  bool scale_may_jump = false;  // if so, the condensed form fits landmarks anew after each step
+  Formulation formulation = Formulation::kCondensed;
 };
 
 struct SolveSummary {
@@ -23,13 +24,23 @@ struct SolveSummary {
   Information information;  // on all states, at the last linearization
 };
 
-// Moves the window's states and landmarks towards the least cost. Each iteration eliminates the
-// landmarks, lets Ceres step the states under the result and the motion factors, and finds the
-// landmarks' step from that.
+// Moves the window's states and landmarks towards the least cost, and never to a clearly higher
+// one. The two formulations minimize the same factors, and differ in what they hand to Ceres.
 SolveSummary Solve(Window& window, const SolveOptions& options);
 
+// The window as one ceres::Problem, with a residual block for each measurement. Returns the
+// number of iterations, or nothing if Ceres failed.
+std::optional<int> SolveFull(Window& window, const SolveOptions& options);
+
+// Each iteration eliminates the landmarks, lets Ceres step the states under the result and the
+// other factors, and finds the landmarks' step from that.
+SolveSummary SolveCondensed(Window& window, const SolveOptions& options);
+
+// The sum of all factors' costs, up to a constant that depends on the prior alone.
+double TotalCost(const Window& window, const InverseDepthPrior& depth_prior);
+
 // What the prior and all factors say of the states, with the landmarks integrated out.
-Information StateInformation(const Window& window, const InverseDepthPrior& pull);
+Information StateInformation(const Window& window, const InverseDepthPrior& depth_prior);
 
 // Covariances relative to the origin. Empty if the information is singular.
 std::optional<Marginals> AnchoredMarginals(const Information& information);

@@ -22,7 +22,18 @@ NavState Transformed(const Eigen::Isometry3d& b_from_a, NavState state);
 // The orientation with the same roll and pitch that is the least turned from the world's axes.
 Eigen::Quaterniond Levelled(const Eigen::Quaterniond& world_from_imu);
 
-// Moves the whole window so that its newest frame has the position and heading of `target`.
+// A solve must hold the gauge. The hold acts on the step alone, and never reaches the prior.
+//
+// With the origin held, each correction of the past shifts the whole window away from its first
+// estimates, and the Jacobians get wrong baselines. With a keyframe held, each first estimate
+// stands rightly next to the one before, and the origin takes the shift.
+Layout WithoutOrigin(const Layout& layout);
+Information WithOriginHeld(const Information& information);
+// Stiff rows on one keyframe's position and yaw, where they are now.
+SquareRoot KeyframeHold(const Window& window);
+
+// Moves the whole window so that its newest frame has the position and heading of `target`, in
+// the output's world.
 void MoveWindowTo(const NavState& target, Window& window);
 
 }  // namespace marvio

@@ -1,60 +1,41 @@
 #include "marvio/estimator/window/window.h"
 
+#include <ceres/loss_function.h>
+
 #include <stdexcept>
 #include <utility>
 
-#include "marvio/factors/imu/imu_factor.h"
-#include "marvio/factors/vision/reprojection_factor.h"
-
 namespace marvio {
-namespace {
 
-// Biases take no part in the unobservable directions, so only the velocity is ever pinned.
-constexpr int kFixedInMotion = 3;
+Window::Window(CalibrationStates calibration, const SensorNoise& noise, const VisionOptions& vision)
+    : calibration_(std::move(calibration)),
+      origin_(kOriginId, std::array<double, kGaugeSize>{}, 0),
+      noise_(noise),
+      vision_loss_(std::make_shared<ceres::CauchyLoss>(vision.robust_scale)),
+      typical_inverse_depth_(1 / vision.scene_depth) {}
 
-}  // namespace
-
-std::string Name(BlockId id) {
-  constexpr std::array kNames = {"landmark", "origin",     "motion",
-                                 "pose",     "extrinsics", "time_offset"};
-  return std::string(kNames.at(id.kind)).append(":").append(std::to_string(id.index));
-}
-
-Frame::Frame(FrameId frame_id, const NavState& state)
-    : id(frame_id),
-      stamp(state.stamp),
-      pose({kPoseBlock, id}, PackPose(state.position, state.world_from_imu), kPoseSize,
-           ThePoseManifold()),
-      motion({kMotionBlock, id}, PackMotion(state), kFixedInMotion) {}
-
-void Frame::SetState(const NavState& state) {
-  std::copy_n(PackPose(state.position, state.world_from_imu).begin(), kPoseSize, pose.data());
-  std::copy_n(PackMotion(state).begin(), kMotionSize, motion.data());
+const Frame* Window::FindFrame(FrameId id) const {
+  const auto frame = std::ranges::lower_bound(frames_, id, {}, &Frame::id);
+  return frame != frames_.end() && frame->id == id ? &*frame : nullptr;
 }
 
 const Frame& Window::FrameOf(FrameId id) const {
-  const auto frame = std::partition_point(frames.begin(), frames.end(),
-                                          [id](const Frame& other) { return other.id < id; });
-  if (frame == frames.end() || frame->id != id) {
-    throw std::logic_error("frame " + std::to_string(id) + " is not in the window");
-  }
-  return *frame;
+  if (const Frame* frame = FindFrame(id)) return *frame;
+  throw std::logic_error("frame " + std::to_string(id) + " is not in the window");
 }
 
 const Block& Window::BlockOf(BlockId id) const {
   switch (id.kind) {
     case kLandmarkBlock:
-      return landmarks.at(id.index).block;
+      return landmarks_.at(id.index).block;
     case kOriginBlock:
-      return origin;
+      return origin_;
     case kMotionBlock:
       return FrameOf(id.index).motion;
     case kPoseBlock:
       return FrameOf(id.index).pose;
-    case kExtrinsicsBlock:
-      return extrinsics.at(id.index);
     default:
-      return time_offset;
+      return calibration_.BlockOf(id);
   }
 }
 
@@ -65,35 +46,10 @@ BlockLookup Window::Lookup() const {
 }
 
 std::vector<BlockId> Window::StateIds() const {
-  std::vector<BlockId> ids = {origin.id(), time_offset.id()};
-  for (const Block& block : extrinsics) ids.push_back(block.id());
-  for (const Frame& frame : frames) ids.insert(ids.end(), {frame.pose.id(), frame.motion.id()});
+  std::vector<BlockId> ids = {origin_.id()};
+  for (const Block& block : calibration_.blocks()) ids.push_back(block.id());
+  for (const Frame& frame : frames_) ids.insert(ids.end(), {frame.pose.id(), frame.motion.id()});
   return ids;
-}
-
-Measurement Window::ImuMeasurement(std::size_t index) const {
-  const Frame& start = frames[index - 1];
-  const Frame& end = frames[index];
-  return {{0, end.id, FactorKind::kImu},
-          {std::make_shared<ImuFactor>(end.imu),
-           nullptr,
-           {start.pose.id(), start.motion.id(), end.pose.id(), end.motion.id()}}};
-}
-
-std::vector<Factor> Window::MotionFactors() const {
-  std::vector<Factor> factors;
-  for (std::size_t i = 1; i < frames.size(); ++i) factors.push_back(ImuMeasurement(i).factor);
-  for (const Measurement& constraint : constraints) factors.push_back(constraint.factor);
-  return factors;
-}
-
-Measurement Window::Reprojection(const Landmark& landmark, const Observation& observation) const {
-  const Frame& frame = FrameOf(observation.frame);
-  return {IdOf(landmark, observation),
-          {std::make_shared<ReprojectionFactor>(landmark.chart, observation.bearing, frame.timing),
-           vision_loss,
-           {frame.pose.id(), extrinsics[observation.camera].id(), time_offset.id(),
-            landmark.block.id()}}};
 }
 
 void Window::Move(const Layout& layout, const Eigen::VectorXd& step) {
@@ -101,28 +57,151 @@ void Window::Move(const Layout& layout, const Eigen::VectorXd& step) {
 }
 
 void Window::Refresh() {
+  const ImuScale scale = calibration_.imu_scale();
   NavState before;
-  for (Frame& frame : frames) {
+  for (Frame& frame : frames_) {
     const NavState state = frame.State();
-    if (frame.imu && frame.imu->IsStale(before)) {
-      frame.imu = std::make_shared<Preintegration>(frame.imu->Reintegrated(before));
+    if (frame.imu && (frame.imu->IsStale(before, scale) || frame.imu->noise() != noise_.imu)) {
+      frame.imu =
+          std::make_shared<Preintegration>(frame.imu->Reintegrated(noise_.imu, before, scale));
     }
-    frame.timing.velocity = state.world_from_imu.conjugate() * state.velocity;
-    frame.timing.angular_velocity = frame.gyro - state.gyro_bias;
+    frame.timing.rates.velocity = state.world_from_imu.conjugate() * state.velocity;
+    frame.timing.rates.angular_velocity = scale.gyro * (frame.gyro - state.gyro_bias);
     before = state;
   }
 }
 
-CameraPoses::CameraPoses(const Window& window, At at)
-    : oldest_(window.frames.front().id), first_view_(window.frames.back().id - oldest_ + 1) {
-  views_.reserve(window.frames.size() * window.extrinsics.size());
-  for (const Frame& frame : window.frames) {
-    first_view_[frame.id - oldest_] = static_cast<int>(views_.size());
-    const Block pose = at == At::kValues ? frame.pose : frame.pose.AtLinearizationPoint();
-    for (const Block& extrinsics : window.extrinsics) {
-      views_.emplace_back(pose.data(), extrinsics.data(), *window.time_offset.data(), frame.timing);
-    }
+void Window::AddFrame(Frame frame) {
+  frame.FitGyro({});
+  if (frames_.empty()) {
+    frame.imu = nullptr;
+  } else {
+    frames_.back().FitGyro(frame.imu->steps());
   }
+  frames_.push_back(std::move(frame));
+}
+
+void Window::AddObservations(std::span<const Observation> observations) {
+  frames_.back().observations += static_cast<int>(observations.size());
+  for (const Observation& observation : observations) {
+    const auto [link, is_new] = landmark_of_track_.try_emplace(observation.track, next_landmark_);
+    Landmark& landmark = landmarks_[link->second];
+    if (is_new) {
+      landmark.track = observation.track;
+      landmark.block = Block({kLandmarkBlock, next_landmark_++},
+                             std::array<double, kLandmarkSize>{}, kLandmarkSize);
+      landmark.observations.reserve(frames_.size() * calibration_.camera_count() + 1);
+    }
+    landmark.observations.emplace_back(observation).frame = frames_.back().id;
+  }
+}
+
+void Window::AddConstraint(Measurement constraint) {
+  for (Frame& frame : frames_) {
+    frame.at_rest |= constraint.id.kind == FactorKind::kRest && constraint.id.frame == frame.id;
+  }
+  constraints_.push_back(std::move(constraint));
+}
+
+void Window::EditLandmarks(const std::function<void(Landmark&)>& edit) {
+  for (auto entry = landmarks_.begin(); entry != landmarks_.end();) {
+    Landmark& landmark = entry->second;
+    edit(landmark);
+    const bool is_empty = landmark.observations.empty() && !landmark.in_prior;
+    if (is_empty || landmark.rejected) EndTrack(landmark);
+    entry = is_empty ? landmarks_.erase(entry) : std::next(entry);
+  }
+}
+
+void Window::EndTrack(const Landmark& landmark) {
+  const auto link = landmark_of_track_.find(landmark.track);
+  if (link != landmark_of_track_.end() && link->second == landmark.block.id().index) {
+    landmark_of_track_.erase(link);
+  }
+}
+
+void Window::DropObservations(FrameId frame) {
+  EditLandmarks([frame](Landmark& landmark) {
+    std::erase_if(landmark.observations,
+                  [frame](const Observation& observation) { return observation.frame == frame; });
+  });
+}
+
+void Window::DropFrame(std::size_t index) {
+  Frame& frame = frames_[index];
+  Frame& next = frames_[index + 1];
+  if (frame.observations > 0) DropObservations(frame.id);
+  std::erase_if(constraints_, [&](const Measurement& other) { return other.Touches(frame); });
+  auto joined = std::make_shared<Preintegration>(*frame.imu);
+  joined->Integrate(next.imu->steps());
+  next.imu = std::move(joined);
+  frame.passed.push_back(frame.stamp);
+  next.passed.insert(next.passed.begin(), frame.passed.begin(), frame.passed.end());
+  frames_.erase(frames_.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
+void Window::DropOldestFrame() {
+  const Frame& oldest = frames_.front();
+  DropObservations(oldest.id);
+  std::erase_if(constraints_, [&](const Measurement& other) { return other.Touches(oldest); });
+  std::erase_if(prior_.absorbed, [&](const MeasurementId& id) { return id.frame <= oldest.id; });
+  frames_.pop_front();
+  frames_.front().imu = nullptr;
+}
+
+void Window::SetPrior(WindowPrior prior) {
+  prior_ = std::move(prior);
+  EditLandmarks([&layout = prior_.gaussian->layout()](Landmark& landmark) {
+    landmark.in_prior = layout.Find(landmark.block.id()) != nullptr;
+  });
+}
+
+MarginalizationRecord Window::OldestWith(std::span<const LandmarkId> kept,
+                                         std::span<const LandmarkId> marginalized) const {
+  const Frame& oldest = frames_.front();
+  MarginalizationRecord record{oldest, frames_[1].imu, {}, {}, {}, prior_};
+  std::ranges::copy_if(constraints_, std::back_inserter(record.constraints),
+                       [&](const Measurement& constraint) { return constraint.Touches(oldest); });
+  record.kept.reserve(kept.size());
+  for (const LandmarkId id : kept) {
+    std::erase_if(record.kept.emplace_back(landmarks_.at(id)).observations,
+                  [&](const Observation& observation) { return observation.frame != oldest.id; });
+  }
+  for (const LandmarkId id : marginalized) record.marginalized.push_back(landmarks_.at(id));
+  return record;
+}
+
+void Window::Replace(const MarginalizationRecord& record, WindowPrior prior) {
+  for (const Landmark& landmark : record.marginalized) {
+    EndTrack(landmark);
+    landmarks_.erase(landmark.block.id().index);
+  }
+  SetPrior(std::move(prior));
+  DropOldestFrame();
+}
+
+void Window::Restore(const MarginalizationRecord& record) {
+  frames_.front().imu = record.imu;
+  frames_.push_front(record.frame);
+  constraints_.insert(constraints_.begin(), record.constraints.begin(), record.constraints.end());
+  for (const Landmark& landmark : record.kept) RestoreLandmark(landmark);
+  for (const Landmark& landmark : record.marginalized) RestoreLandmark(landmark);
+
+  WindowPrior prior = record.prior;
+  const Layout present = prior.gaussian->layout().Select([&](BlockId id) {
+    return (id.kind != kPoseBlock && id.kind != kMotionBlock) || FindFrame(id.index) != nullptr;
+  });
+  if (present.dimension() < prior.gaussian->layout().dimension()) {
+    prior.gaussian = std::make_shared<Prior>(prior.gaussian->Marginal(present));
+  }
+  SetPrior(std::move(prior));
+}
+
+void Window::RestoreLandmark(const Landmark& part) {
+  const auto [entry, is_new] = landmarks_.try_emplace(part.block.id().index, part);
+  std::vector<Observation>& all = entry->second.observations;
+  if (!is_new) all.insert(all.begin(), part.observations.begin(), part.observations.end());
+  std::erase_if(all, [&](const Observation& seen) { return FindFrame(seen.frame) == nullptr; });
 }
 
 }  // namespace marvio

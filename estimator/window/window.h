@@ -3,86 +3,13 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <string>
 #include <vector>
 
+#include "marvio/estimator/calibration/calibration_states.h"
 #include "marvio/estimator/prior_record.h"
-#include "marvio/factors/imu/preintegration.h"
-#include "marvio/factors/vision/projection.h"
-#include "marvio/frontend/feature_observation.h"
-#include "marvio/marginalization/prior.h"
+#include "marvio/estimator/window/landmark.h"
 
 namespace marvio {
-
-using FrameId = std::int64_t;
-using LandmarkId = std::int64_t;
-
-// In the order of their columns. ReducedSystem counts on landmarks coming first and on the blocks
-// that a camera sees through coming last.
-enum BlockKind : std::uint8_t {
-  kLandmarkBlock,
-  kOriginBlock,
-  kMotionBlock,
-  kPoseBlock,
-  kExtrinsicsBlock,
-  kTimeOffsetBlock,
-};
-
-// Where the output's world lies in the window's: x, y, z and yaw. See start_prior.h.
-inline constexpr BlockId kOriginId{kOriginBlock, 0};
-inline constexpr int kGaugeSize = 4;
-
-// As "pose:12".
-std::string Name(BlockId id);
-
-struct Frame {
-  Frame(FrameId frame_id, const NavState& state);
-
-  [[nodiscard]] NavState State() const { return UnpackState(pose.data(), motion.data(), stamp); }
-  // Where its Jacobians are taken.
-  [[nodiscard]] NavState FirstEstimate() const {
-    return UnpackState(pose.LinearizationPoint().data(), motion.LinearizationPoint().data(), stamp);
-  }
-  void SetState(const NavState& state);
-
-  FrameId id;
-  Nanoseconds stamp;  // on the IMU's clock
-  Nanoseconds image_stamp = 0;
-  bool keyframe = false;
-  int sightings = 0;     // that it brought into the window
-  bool at_rest = false;  // since the frame before
-  Block pose;
-  Block motion;
-  FrameTiming timing;
-  Eigen::Vector3d gyro = Eigen::Vector3d::Zero();  // as read at the stamp
-  std::shared_ptr<const Preintegration> imu;       // since the frame before; null once in the prior
-  std::vector<Nanoseconds> passed;                 // frames dropped from within that interval
-};
-
-struct Observation {
-  FrameId frame = 0;
-  int camera = 0;
-  Bearing bearing;
-};
-
-struct Landmark {
-  // Whether it constrains anything: a lone observation only places the landmark.
-  [[nodiscard]] bool Counts() const { return in_prior || observations.size() > 1; }
-  [[nodiscard]] bool SeenBy(FrameId newest) const {
-    return !observations.empty() && observations.back().frame == newest;
-  }
-
-  TrackId track = 0;
-  Block block;
-  LandmarkChart chart;
-  std::vector<Observation> observations;  // oldest first; none of them is in the prior
-  double inverse_depth_sigma = 0;         // as far as those observations tell
-  double depth_prior_share = 1;           // of a InverseDepthPrior that it takes
-  bool has_depth = false;                 // the baseline is long enough to measure it
-  bool in_prior = false;
-  bool reported = false;  // as a MapPoint; a rebuilt prior marginalizes it again
-  int strikes = 0;        // solves in a row that found an outlier among its observations
-};
 
 // Names one measurement, so that it can be seen to count exactly once.
 struct MeasurementId {
@@ -94,76 +21,149 @@ struct MeasurementId {
   auto operator<=>(const MeasurementId&) const = default;
 };
 
+inline MeasurementId IdOf(const Observation& observation) {
+  return {observation.track, observation.frame, FactorKind::kVision, observation.camera};
+}
+
 struct Measurement {
+  [[nodiscard]] bool Touches(const Frame& frame) const {
+    return factor.Touches(frame.pose.id()) || factor.Touches(frame.motion.id());
+  }
+
   MeasurementId id;
   Factor factor;
 };
 
+// A prior, and the measurements in it that touch a frame which is still in the window.
+struct WindowPrior {
+  std::shared_ptr<const Prior> gaussian;
+  std::vector<MeasurementId> absorbed;  // sorted
+};
+
+// All that leaves the window with its oldest frame, and the prior as it was before. That is enough
+// to undo the marginalization.
+struct MarginalizationRecord {
+  Frame frame;
+  std::shared_ptr<const Preintegration> imu;  // from it to the next frame
+  std::vector<Measurement> constraints;
+  // Each has only those of its observations that enter the prior.
+  std::vector<Landmark> kept;
+  std::vector<Landmark> marginalized;
+  WindowPrior prior;
+};
+
+// The noise with which the window weighs its measurements.
+struct SensorNoise {
+  ImuNoise imu;
+  double pixel = 1;
+};
+
 // The states being estimated, the measurements on them, and the prior that stands for all earlier
 // ones. It is a value: a copy can be solved or reopened without disturbing the original.
-struct Window {
+//
+// Anyone may move a block's value or linearization point. The structure changes only through the
+// operations below, which keep these invariants:
+//   - Frames are in the order of their ids, and each but the oldest has the IMU's motion since the
+//     frame before.
+//   - Observations and constraints touch only frames of the window.
+//   - A landmark has an observation or is in the prior, and Landmark::in_prior says which.
+//   - A track continues at most one landmark, and none that was rejected.
+class Window {
+ public:
+  // A window with no frames and no prior.
+  Window(CalibrationStates calibration, const SensorNoise& noise, const VisionOptions& vision);
+
+  [[nodiscard]] const std::deque<Frame>& frames() const { return frames_; }  // oldest first
+  [[nodiscard]] const std::map<LandmarkId, Landmark>& landmarks() const { return landmarks_; }
+  // Rest, and the application's own measurements.
+  [[nodiscard]] const std::vector<Measurement>& constraints() const { return constraints_; }
+  [[nodiscard]] const CalibrationStates& calibration() const { return calibration_; }
+  [[nodiscard]] const Block& origin() const { return origin_; }
+  [[nodiscard]] const std::shared_ptr<const Prior>& prior() const { return prior_.gaussian; }
+  [[nodiscard]] const std::vector<MeasurementId>& absorbed() const { return prior_.absorbed; }
+  [[nodiscard]] const SensorNoise& noise() const { return noise_; }
+  [[nodiscard]] const std::shared_ptr<const ceres::LossFunction>& vision_loss() const {
+    return vision_loss_;
+  }
+  // The scene's, as last measured or else as guessed.
+  [[nodiscard]] double typical_inverse_depth() const { return typical_inverse_depth_; }
+  // From the oldest frame to the newest, in seconds.
+  [[nodiscard]] double Span() const {
+    return ToSeconds(frames_.back().stamp - frames_.front().stamp);
+  }
+
+  // These throw std::logic_error for what is not in the window.
+  [[nodiscard]] const Frame& FrameOf(FrameId id) const;
   [[nodiscard]] const Block& BlockOf(BlockId id) const;
   [[nodiscard]] Block& BlockOf(BlockId id);
   [[nodiscard]] BlockLookup Lookup() const;
-  [[nodiscard]] const Frame& FrameOf(FrameId id) const;
 
   // All blocks but the landmarks.
   [[nodiscard]] std::vector<BlockId> StateIds() const;
 
-  // The IMU's account of the motion into `frames[index]`.
-  [[nodiscard]] Measurement ImuMeasurement(std::size_t index) const;
-  // All factors that involve no landmark, the prior aside.
-  [[nodiscard]] std::vector<Factor> MotionFactors() const;
-  [[nodiscard]] Measurement Reprojection(const Landmark& landmark,
-                                         const Observation& observation) const;
+  // Values.
 
   // Moves each block of `layout` by its part of `step`.
   void Move(const Layout& layout, const Eigen::VectorXd& step);
-
-  // Integrates again where a bias has moved, and brings each frame's rates up to date.
+  void SetState(std::size_t index, const NavState& state) { frames_[index].SetState(state); }
+  // Integrates the IMU again where a bias, its scale or its noise has changed, and brings each
+  // frame's rates up to date.
   void Refresh();
-
-  std::deque<Frame> frames;  // oldest first
-  std::map<LandmarkId, Landmark> landmarks;
-  std::map<TrackId, LandmarkId> landmark_of_track;
-  LandmarkId next_landmark = 0;
-  std::vector<Measurement> constraints;  // rest, and the application's own
-
-  Block origin;
-  std::vector<Block> extrinsics;  // imu_from_camera
-  Block time_offset;
-
-  std::shared_ptr<const Prior> prior;
-  std::vector<MeasurementId> absorbed;  // sorted; those in the prior that touch a frame still here
-
-  std::shared_ptr<const ceres::LossFunction> vision_loss;
-  double typical_inverse_depth = 0;
-};
-
-inline MeasurementId IdOf(const Landmark& landmark, const Observation& observation) {
-  return {landmark.track, observation.frame, FactorKind::kVision, observation.camera};
-}
-
-// Every camera of every frame of a window, computed once for all landmarks.
-class CameraPoses {
- public:
-  enum class At : std::uint8_t { kValues, kLinearizationPoints };
-
-  explicit CameraPoses(const Window& window, At at = At::kValues);
-
-  // Frame by frame, and within a frame camera by camera.
-  [[nodiscard]] const std::vector<CameraPose>& all() const { return views_; }
-  [[nodiscard]] int IndexOf(const Observation& observation) const {
-    return first_view_[observation.frame - oldest_] + observation.camera;
+  // Counts from the next Refresh() on, for all that is not in the prior.
+  void set_noise(const SensorNoise& noise) { noise_ = noise; }
+  void set_vision_loss(std::shared_ptr<const ceres::LossFunction> loss) {
+    vision_loss_ = std::move(loss);
   }
-  const CameraPose& operator[](const Observation& observation) const {
-    return views_[IndexOf(observation)];
-  }
+  void set_typical_inverse_depth(double value) { typical_inverse_depth_ = value; }
+
+  // Adding.
+
+  // The first frame of a window loses its `imu`.
+  void AddFrame(Frame frame);
+  // Adds what the newest frame sees. A track with no landmark starts one.
+  void AddObservations(std::span<const Observation> observations);
+  void MakeNewestAKeyframe() { frames_.back().keyframe = true; }
+  // A constraint of the kind kRest also marks its frame as at rest.
+  void AddConstraint(Measurement constraint);
+
+  // Lets `edit` place each landmark, remove observations or reject it, and then tidies up.
+  void EditLandmarks(const std::function<void(Landmark&)>& edit);
+
+  // Removing. None of these touches the prior, so the information is given up.
+
+  void DropObservations(FrameId frame);
+  // Removes a frame from the middle, and joins its IMU interval to the next.
+  void DropFrame(std::size_t index);
+  void DropOldestFrame();
+
+  // The prior.
+
+  void SetPrior(WindowPrior prior);
+  // What would leave with the oldest frame, given what becomes of the landmarks: those in `kept`
+  // give up that frame's observations, and those in `marginalized` leave with all of theirs.
+  [[nodiscard]] MarginalizationRecord OldestWith(std::span<const LandmarkId> kept,
+                                                 std::span<const LandmarkId> marginalized) const;
+  // Puts `prior` in the place of what `record` holds.
+  void Replace(const MarginalizationRecord& record, WindowPrior prior);
+  // Undoes the last Replace(). Frames that were dropped since then stay out.
+  void Restore(const MarginalizationRecord& record);
 
  private:
-  FrameId oldest_;
-  std::vector<int> first_view_;
-  std::vector<CameraPose> views_;
+  [[nodiscard]] const Frame* FindFrame(FrameId id) const;
+  void RestoreLandmark(const Landmark& part);
+  void EndTrack(const Landmark& landmark);
+
+  std::deque<Frame> frames_;
+  std::map<LandmarkId, Landmark> landmarks_;
+  std::map<TrackId, LandmarkId> landmark_of_track_;
+  LandmarkId next_landmark_ = 0;
+  std::vector<Measurement> constraints_;
+  CalibrationStates calibration_;
+  Block origin_;
+  WindowPrior prior_;
+  SensorNoise noise_;
+  std::shared_ptr<const ceres::LossFunction> vision_loss_;
+  double typical_inverse_depth_;
 };
 
 }  // namespace marvio

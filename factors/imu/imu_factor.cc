@@ -5,6 +5,24 @@
 #include "marvio/factors/geometry/rotation.h"
 
 namespace marvio {
+namespace {
+
+// Which rows of the error come from which sensor, as the column at which its scale begins.
+constexpr std::array<std::pair<int, int>, 3> kScaledRows = {
+    {{kPosition, ImuScale::kBlockSize}, {kRotation, 0}, {kVelocity, ImuScale::kBlockSize}}};
+
+// The noise is in the readings, so an error is weighed in their units. Otherwise an axis that feels
+// nothing but noise would have its scale shrink without end, since that shrinks the noise.
+StateMatrix InSensorUnits(StateMatrix whitener, const ImuScale& integrated, const ImuScale& scale) {
+  for (const auto& [row, column] : kScaledRows) {
+    const Eigen::Matrix3d change =
+        column == 0 ? scale.gyro - integrated.gyro : scale.accel - integrated.accel;
+    whitener.middleCols<3>(row) -= whitener.middleCols<3>(row).lazyProduct(change).eval();
+  }
+  return whitener;
+}
+
+}  // namespace
 
 ImuFactor::ImuFactor(std::shared_ptr<const Preintegration> imu)
     : imu_(std::move(imu)),
@@ -14,7 +32,9 @@ bool ImuFactor::Evaluate(const double* const* parameters, double* residuals,
                          double** jacobians) const {
   const NavState start = UnpackState(parameters[0], parameters[1]);
   const NavState end = UnpackState(parameters[2], parameters[3]);
-  const NavState delta = imu_->Delta(start);
+  const ImuScale scale{Eigen::Matrix3d(parameters[4]), Eigen::Matrix3d(parameters[5])};
+  const Preintegration::Correction correction = imu_->CorrectionFor(start, scale);
+  const NavState delta = imu_->Delta(correction);
   const double t = imu_->seconds();
   const Eigen::Quaterniond start_from_world = start.world_from_imu.conjugate();
   const Eigen::Vector3d moved =
@@ -27,7 +47,8 @@ bool ImuFactor::Evaluate(const double* const* parameters, double* residuals,
   error << start_from_world * moved - delta.position, turn_error,
       start_from_world * sped_up - delta.velocity, end.gyro_bias - start.gyro_bias,
       end.accel_bias - start.accel_bias;
-  Eigen::Map<Eigen::Matrix<double, kStateSize, 1>>{residuals} = whitener_.lazyProduct(error);
+  const StateMatrix whitener = InSensorUnits(whitener_, imu_->scale(), scale);
+  Eigen::Map<Eigen::Matrix<double, kStateSize, 1>>{residuals} = whitener.lazyProduct(error);
   if (jacobians == nullptr) return true;
 
   const Eigen::Matrix3d to_start = start_from_world.toRotationMatrix();
@@ -41,20 +62,31 @@ bool ImuFactor::Evaluate(const double* const* parameters, double* residuals,
   by_start.block<3, 3>(kPosition, kRotation) = to_start * Skew(moved);
   by_start.block<3, 3>(kPosition, kVelocity) = -to_start * t;
   by_start.block<3, 3>(kVelocity, kRotation) = to_start * Skew(sped_up);
-  by_start.block<9, 6>(0, kGyroBias) = -imu_->bias_jacobian();
-  const Eigen::Matrix<double, 3, 6> turn_by_bias = imu_->bias_jacobian().middleRows<3>(kRotation);
-  by_start.block<3, 6>(kRotation, kGyroBias) =
-      -log_jacobian.transpose() * LeftJacobian(turn_by_bias * imu_->BiasChange(start)) *
-      turn_by_bias;
+  Preintegration::ErrorJacobian by_errors = -imu_->jacobian();
+  by_errors.middleRows<3>(kRotation) =
+      (log_jacobian.transpose() * LeftJacobian(correction.segment<3>(kRotation)))
+          .lazyProduct(by_errors.middleRows<3>(kRotation))
+          .eval();
+  by_start.block<9, 6>(0, kGyroBias) = by_errors.leftCols<6>();
 
   const auto write = [&](const StateMatrix& by_state, int pose_block) {
-    const StateMatrix whitened = whitener_.lazyProduct(by_state);
+    const StateMatrix whitened = whitener.lazyProduct(by_state);
     WritePoseJacobian<kStateSize>(whitened.leftCols<kPoseTangentSize>(), parameters, jacobians,
                                   pose_block);
     WriteJacobian(whitened.rightCols<kMotionSize>(), jacobians, pose_block + 1);
   };
   write(by_start, 0);
   write(by_end, 2);
+
+  Eigen::Matrix<double, kStateSize, 2 * ImuScale::kBlockSize> by_scale =
+      whitener.leftCols<9>().lazyProduct(by_errors.rightCols<2 * ImuScale::kBlockSize>());
+  for (const auto& [row, column] : kScaledRows) {
+    for (int axis = 0; axis < 3; ++axis) {
+      by_scale.middleCols<3>(column + 3 * axis) -= whitener_.middleCols<3>(row) * error[row + axis];
+    }
+  }
+  WriteJacobian(by_scale.leftCols<ImuScale::kBlockSize>(), jacobians, 4);
+  WriteJacobian(by_scale.rightCols<ImuScale::kBlockSize>(), jacobians, 5);
   return true;
 }
 

@@ -10,9 +10,10 @@
 namespace marvio {
 
 // Ties two states to the IMU's account of the motion between them, and their biases to each other.
-// Blocks: the first state's pose and motion, then the second's.
+// Blocks: the first state's pose and motion, then the second's, then the two matrices of ImuScale.
 class ImuFactor final
-    : public ceres::SizedCostFunction<kStateSize, kPoseSize, kMotionSize, kPoseSize, kMotionSize> {
+    : public ceres::SizedCostFunction<kStateSize, kPoseSize, kMotionSize, kPoseSize, kMotionSize,
+                                      ImuScale::kBlockSize, ImuScale::kBlockSize> {
  public:
   explicit ImuFactor(std::shared_ptr<const Preintegration> imu);
 

@@ -9,6 +9,7 @@ namespace {
 
 // The correction is exact in the accelerometer bias alone, and of second order in this angle.
 constexpr double kStaleAngle = 1e-3;  // rad
+constexpr double kStaleScale = 3e-3;  // of the accelerometer, which also scales its bias
 
 // Samples further apart than this have lost some between them. The straight line that fills the
 // gap is then only as good as a lively vehicle is smooth.
@@ -24,20 +25,21 @@ double SquaredDensity(double density, double rate, const ImuStep& step) {
 
 }  // namespace
 
-void Propagate(const ImuStep& step, double gravity, NavState& state) {
+void Propagate(const ImuStep& step, double gravity, NavState& state, const ImuScale& scale) {
   const double dt = ToSeconds(step.duration);
-  const Eigen::Quaterniond half_turn = Exp((step.gyro - state.gyro_bias) * dt / 2);
+  const Eigen::Quaterniond half_turn = Exp(scale.gyro * (step.gyro - state.gyro_bias) * dt / 2);
   const Eigen::Quaterniond midway = state.world_from_imu * half_turn;
   const Eigen::Vector3d accel =
-      midway * (step.accel - state.accel_bias) - gravity * Eigen::Vector3d::UnitZ();
+      midway * (scale.accel * (step.accel - state.accel_bias)) - gravity * Eigen::Vector3d::UnitZ();
   state.stamp += step.duration;
   state.position += (state.velocity + accel * dt / 2) * dt;
   state.velocity += accel * dt;
   state.world_from_imu = (midway * half_turn).normalized();
 }
 
-Preintegration::Preintegration(const ImuNoise& noise, double gravity, const NavState& start)
-    : noise_(noise), gravity_(gravity) {
+Preintegration::Preintegration(const ImuNoise& noise, double gravity, const NavState& start,
+                               ImuScale scale)
+    : noise_(noise), gravity_(gravity), scale_(std::move(scale)) {
   delta_.gyro_bias = start.gyro_bias;
   delta_.accel_bias = start.accel_bias;
 }
@@ -50,55 +52,66 @@ void Preintegration::Integrate(std::span<const ImuStep> steps) {
 void Preintegration::IntegrateStep(const ImuStep& step) {
   const double dt = ToSeconds(step.duration);
   const Eigen::Matrix3d before = delta_.world_from_imu.toRotationMatrix();
-  Propagate(step, 0, delta_);
+  Propagate(step, 0, delta_, scale_);
   const Eigen::Matrix3d midway = (before + delta_.world_from_imu.toRotationMatrix()) / 2;
-  const Eigen::Matrix3d tilt = -Skew(midway * (step.accel - delta_.accel_bias));
+  const Eigen::Vector3d rate = step.gyro - delta_.gyro_bias;
+  const Eigen::Vector3d force = step.accel - delta_.accel_bias;
+  const Eigen::Matrix3d tilt = -Skew(midway * (scale_.accel * force));
 
   // How the step carries earlier errors along: rows = F * rows.
   const auto carry = [&](auto& rows) {
-    const auto accel = (tilt * rows.template middleRows<3>(kRotation)).eval();
+    const auto accel = tilt.lazyProduct(rows.template middleRows<3>(kRotation)).eval();
     rows.template middleRows<3>(kPosition) +=
         (rows.template middleRows<3>(kVelocity) + accel * dt / 2) * dt;
     rows.template middleRows<3>(kVelocity) += accel * dt;
   };
-  carry(bias_jacobian_);
+  carry(jacobian_);
   carry(covariance_);
   covariance_.transposeInPlace();
   carry(covariance_);
 
   // How an error in the step's gyroscope and accelerometer reading enters, for each second.
   const Eigen::Matrix3d accel_by_gyro = tilt * midway * dt / 2;
-  BiasJacobian input;
+  Eigen::Matrix<double, 9, 6> input;
   input << accel_by_gyro * dt / 2, midway * dt / 2, midway, Eigen::Matrix3d::Zero(), accel_by_gyro,
       midway;
-  bias_jacobian_ -= input * dt;
+  jacobian_.leftCols<3>() -= input.leftCols<3>().lazyProduct(scale_.gyro * dt);
+  jacobian_.middleCols<3>(3) -= input.rightCols<3>().lazyProduct(scale_.accel * dt);
+  for (int axis = 0; axis < 3; ++axis) {
+    jacobian_.middleCols<3>(6 + 3 * axis) += input.leftCols<3>() * (rate[axis] * dt);
+    jacobian_.middleCols<3>(15 + 3 * axis) += input.rightCols<3>() * (force[axis] * dt);
+  }
 
   const double gyro = SquaredDensity(noise_.gyro_density, kAngularAcceleration, step);
   const double accel = SquaredDensity(noise_.accel_density, kJerk, step);
-  const Biases variance = Biases(gyro, gyro, gyro, accel, accel, accel) * dt;
+  const auto variance =
+      (Eigen::Vector<double, 6>(gyro, gyro, gyro, accel, accel, accel) * dt).eval();
   covariance_ += (input * variance.asDiagonal()).eval().lazyProduct(input.transpose());
   // White noise also varies within the step. Without this a single step would be singular.
   covariance_.diagonal().segment<3>(kPosition).array() += accel * dt * dt * dt / 12;
 }
 
-Preintegration::Biases Preintegration::BiasChange(const NavState& start) const {
-  Biases change;
-  change << start.gyro_bias - delta_.gyro_bias, start.accel_bias - delta_.accel_bias;
-  return change;
+Preintegration::Correction Preintegration::CorrectionFor(const NavState& start,
+                                                         const ImuScale& scale) const {
+  Eigen::Vector<double, kErrorCount> change;
+  change << start.gyro_bias - delta_.gyro_bias, start.accel_bias - delta_.accel_bias,
+      (scale.gyro - scale_.gyro).reshaped(), (scale.accel - scale_.accel).reshaped();
+  return jacobian_.lazyProduct(change);
 }
 
-bool Preintegration::IsStale(const NavState& start) const {
-  return BiasChange(start).head<3>().norm() * seconds() > kStaleAngle;
+bool Preintegration::IsStale(const NavState& start, const ImuScale& scale) const {
+  return CorrectionFor(start, scale).segment<3>(kRotation).norm() > kStaleAngle ||
+         (scale.accel - scale_.accel).norm() > kStaleScale;
 }
 
-Preintegration Preintegration::Reintegrated(const NavState& start) const {
-  Preintegration fresh(noise_, gravity_, start);
+Preintegration Preintegration::Reintegrated(const ImuNoise& noise, const NavState& start,
+                                            const ImuScale& scale) const {
+  Preintegration fresh(noise, gravity_, start, scale);
   fresh.Integrate(steps_);
   return fresh;
 }
 
-NavState Preintegration::Delta(const NavState& start) const {
-  const Eigen::Matrix<double, 9, 1> correction = bias_jacobian_ * BiasChange(start);
+NavState Preintegration::Delta(const Correction& correction) const {
   NavState delta = delta_;
   delta.position += correction.segment<3>(kPosition);
   delta.world_from_imu = Exp(correction.segment<3>(kRotation)) * delta.world_from_imu;
@@ -125,7 +138,7 @@ StateMatrix Preintegration::PredictCovariance(const NavState& start,
   StateMatrix transition = StateMatrix::Identity();
   for (const int row : {kPosition, kRotation, kVelocity}) {
     to_world.block<3, 3>(row, row) = rotation;
-    transition.block<3, 6>(row, kGyroBias) = rotation * bias_jacobian_.middleRows<3>(row);
+    transition.block<3, 6>(row, kGyroBias) = rotation * jacobian_.block<3, 6>(row, 0);
   }
   transition.block<3, 3>(kPosition, kRotation) = -Skew(rotation * delta.position);
   transition.block<3, 3>(kPosition, kVelocity).diagonal().setConstant(seconds());

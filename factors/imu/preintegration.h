@@ -15,32 +15,49 @@ struct ImuStep {
   Nanoseconds sample_spacing = 0;  // of the two samples that it lies between
 };
 
+// The two matrices of ImuIntrinsics that are estimated. As parameter blocks they are column-major.
+struct ImuScale {
+  static constexpr int kBlockSize = 9;
+
+  Eigen::Matrix3d gyro = Eigen::Matrix3d::Identity();
+  Eigen::Matrix3d accel = Eigen::Matrix3d::Identity();
+};
+
 // Carries a state through one step, without covariance.
-void Propagate(const ImuStep& step, double gravity, NavState& state);
+void Propagate(const ImuStep& step, double gravity, NavState& state, const ImuScale& scale = {});
 
 // The motion between two frames as the IMU felt it: in the first frame's axes, without gravity and
-// initial velocity, and so independent of the states except through their biases.
+// initial velocity, and so independent of the states except through their biases (Forster, Carlone,
+// Dellaert and Scaramuzza, "On-Manifold Preintegration for Real-Time Visual-Inertial Odometry",
+// T-RO 2017). A small change of the biases or of the scale is followed to first order.
 class Preintegration {
  public:
-  // Rows are position, rotation and velocity; bias columns are gyroscope, then accelerometer.
+  // Rows are position, rotation and velocity.
   using Covariance = Eigen::Matrix<double, 9, 9>;
-  using BiasJacobian = Eigen::Matrix<double, 9, 6>;
-  using Biases = Eigen::Matrix<double, 6, 1>;
+  using Correction = Eigen::Vector<double, 9>;
+  // Columns are the gyroscope's and the accelerometer's bias, then their scale matrices.
+  static constexpr int kErrorCount = 6 + 2 * ImuScale::kBlockSize;
+  using ErrorJacobian = Eigen::Matrix<double, 9, kErrorCount>;
 
   // Only the biases of `start` are used.
-  Preintegration(const ImuNoise& noise, double gravity, const NavState& start);
+  Preintegration(const ImuNoise& noise, double gravity, const NavState& start, ImuScale scale = {});
 
   void Integrate(std::span<const ImuStep> steps);
 
-  // Whether the first-order correction no longer reaches the biases of `start`.
-  [[nodiscard]] bool IsStale(const NavState& start) const;
-  [[nodiscard]] Preintegration Reintegrated(const NavState& start) const;
+  // Whether the first-order correction no longer reaches the biases of `start`, or `scale`.
+  [[nodiscard]] bool IsStale(const NavState& start, const ImuScale& scale) const;
+  [[nodiscard]] Preintegration Reintegrated(const ImuNoise& noise, const NavState& start,
+                                            const ImuScale& scale) const;
 
-  // The change of the biases of `start` from those used in integrating.
-  [[nodiscard]] Biases BiasChange(const NavState& start) const;
+  // What it changes, to first order, that the biases and the scale are no longer those that were
+  // used in integrating.
+  [[nodiscard]] Correction CorrectionFor(const NavState& start, const ImuScale& scale) const;
 
-  // Position, rotation and velocity, corrected to first order for the biases of `start`.
-  [[nodiscard]] NavState Delta(const NavState& start) const;
+  // Position, rotation and velocity, with that correction.
+  [[nodiscard]] NavState Delta(const Correction& correction) const;
+  [[nodiscard]] NavState Delta(const NavState& start) const {
+    return Delta(CorrectionFor(start, scale_));
+  }
 
   [[nodiscard]] NavState Predict(const NavState& start) const;
   [[nodiscard]] StateMatrix PredictCovariance(const NavState& start,
@@ -51,7 +68,9 @@ class Preintegration {
 
   [[nodiscard]] double seconds() const { return ToSeconds(delta_.stamp); }
   [[nodiscard]] Eigen::Vector3d gravity() const { return {0, 0, -gravity_}; }
-  [[nodiscard]] const BiasJacobian& bias_jacobian() const { return bias_jacobian_; }
+  [[nodiscard]] const ImuNoise& noise() const { return noise_; }
+  [[nodiscard]] const ImuScale& scale() const { return scale_; }
+  [[nodiscard]] const ErrorJacobian& jacobian() const { return jacobian_; }
   [[nodiscard]] const std::vector<ImuStep>& steps() const { return steps_; }
 
  private:
@@ -59,9 +78,10 @@ class Preintegration {
 
   ImuNoise noise_;
   double gravity_;
+  ImuScale scale_;
   NavState delta_;
   Covariance covariance_ = Covariance::Zero();
-  BiasJacobian bias_jacobian_ = BiasJacobian::Zero();
+  ErrorJacobian jacobian_ = ErrorJacobian::Zero();
   std::vector<ImuStep> steps_;
 };
 

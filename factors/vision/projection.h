@@ -1,95 +1,89 @@
 #pragma once
 
-#include <Eigen/Geometry>
+#include "marvio/factors/vision/landmark_chart.h"
+#include "marvio/factors/vision/rolling_shutter.h"
 
-#include "marvio/factors/geometry/rotation.h"
-#include "marvio/factors/geometry/state_blocks.h"
-
-// The geometry of seeing a landmark, for both ReprojectionFactor and the window's faster form.
+// The reprojection error, written once for ReprojectionFactor and for the condensed formulation.
 
 namespace marvio {
 
-inline constexpr int kLandmarkSize = 3;
+// Where a feature was found in an image.
+struct PixelMeasurement {
+  Eigen::Vector2d pixel = Eigen::Vector2d::Zero();
+  Eigen::Matrix2d weight = Eigen::Matrix2d::Identity();  // as in FeatureObservation
+  double row = 0;                                        // from -1/2 at the top to 1/2
+};
 
-// A landmark (a, b, rho) is the point origin + axes * (a, b, 1) / rho.
+// How one camera forms one image. A Lens has the member
 //
-// The chart is put where the camera seemed to be at the first sighting, looking at the landmark,
-// so rho is an inverse distance and may pass through zero. It is a constant, not that frame's
-// state: the landmark is a point of the world and can outlive the frame.
-struct LandmarkChart {
-  Eigen::Vector3d origin = Eigen::Vector3d::Zero();
-  Eigen::Matrix3d axes = Eigen::Matrix3d::Identity();
-
-  // The direction from `eye` to the landmark, with the length rho * distance.
-  [[nodiscard]] Eigen::Vector3d Ray(const double* landmark, const Eigen::Vector3d& eye) const {
-    return axes * Eigen::Vector3d(landmark[0], landmark[1], 1) + landmark[2] * (origin - eye);
-  }
-
-  [[nodiscard]] Eigen::Matrix3d RayJacobian(const Eigen::Vector3d& eye) const {
-    Eigen::Matrix3d jacobian = axes;
-    jacobian.col(2) = origin - eye;
-    return jacobian;
-  }
+//   bool ProjectWith(const double* intrinsics, const Vector3d& direction, Vector2d& pixel,
+//                    Matrix<double, 2, 3>* by_direction, Matrix<double, 2, kLensSize>* by_lens)
+//
+// as Camera does. It is a template parameter because this folder knows no camera model.
+template <class Lens>
+struct Imaging {
+  const Lens* lens = nullptr;
+  const double* intrinsics = nullptr;
+  double readout = 0;
+  BodyRates rates;         // of the camera
+  double pixel_noise = 1;  // the standard deviation of a measurement of unit weight
 };
 
-// A measured direction in the camera's frame. The whitener turns a small change of direction into
-// pixels and then into standard deviations, so no camera model is needed from here on.
-struct Bearing {
-  Eigen::Vector3d direction = Eigen::Vector3d::UnitZ();
-  Eigen::Matrix<double, 2, 3> whitener = Eigen::Matrix<double, 2, 3>::Identity();
+// The landmark as a reprojection needs it.
+struct LandmarkPoint {
+  const LandmarkChart& chart;
+  const double* value;
+  double shutter_inverse_depth;  // see RowMotion
 };
 
-// A frame's state stands at the image's stamp plus the time offset as it was then estimated. If the
-// estimate changes, the exposure is reached by moving on at these rates, given in the IMU's frame.
-struct FrameTiming {
-  double time_offset = 0;
-  Eigen::Vector3d velocity = Eigen::Vector3d::Zero();
-  Eigen::Vector3d angular_velocity = Eigen::Vector3d::Zero();
-};
-
-// Where a camera was at the exposure.
-struct CameraPose {
-  CameraPose() = default;
-  CameraPose(const double* world_from_imu, const double* imu_from_camera, double time_offset,
-             const FrameTiming& timing);
-
-  Eigen::Vector3d position;
-  Eigen::Matrix3d camera_from_world;
-  // Of the camera's position and rotation, both perturbed in the world frame.
-  Eigen::Matrix<double, 6, kPoseTangentSize> by_pose;
-  Eigen::Matrix<double, 6, kPoseTangentSize> by_extrinsics;
-  Eigen::Matrix<double, 6, 1> by_time_offset;
-};
-
-template <int Rows>
 struct ProjectionJacobian {
-  Eigen::Matrix<double, Rows, 6> by_camera_pose;
-  Eigen::Matrix<double, Rows, kLandmarkSize> by_landmark;
+  Eigen::Matrix<double, 2, 6> by_camera_pose;
+  Eigen::Matrix<double, 2, kImagingSize> by_imaging;  // readout, then intrinsics
+  Eigen::Matrix<double, 2, kLandmarkSize> by_landmark;
 };
 
-// The whitened error in the plane that touches the unit sphere at the measured direction. False if
-// the landmark lies behind that plane or nearly in it, where no camera could have seen it.
-inline bool Reproject(const CameraPose& view, const LandmarkChart& chart, const double* landmark,
-                      const Bearing& bearing, Eigen::Vector2d& error,
-                      ProjectionJacobian<2>* jacobian) {
-  constexpr double kSmallestCosine = 0.1;
-  const Eigen::Vector3d ray = chart.Ray(landmark, view.position);
-  const Eigen::Vector3d seen = view.camera_from_world * ray;
-  const double along = bearing.direction.dot(seen);
-  if (!(along > kSmallestCosine * seen.norm())) return false;
-  error = bearing.whitener * seen / along;
-  if (jacobian == nullptr) return true;
+// The error of a landmark that the lens cannot see. It is constant, and so large that moving out
+// of sight never pays.
+inline constexpr double kUnseenError = 1e4;
 
-  const Eigen::Matrix<double, 2, 3> by_ray =
-      (bearing.whitener - error * bearing.direction.transpose()) * view.camera_from_world / along;
-  jacobian->by_camera_pose.leftCols<3>() = -landmark[2] * by_ray;
-  jacobian->by_camera_pose.rightCols<3>() = by_ray * Skew(ray);
-  jacobian->by_landmark = by_ray * chart.RayJacobian(view.position);
-  return true;
+// The predicted pixel less the measured one, in standard deviations. `jacobian` may be null.
+//
+// The error is taken in the image, where the noise is. An error between directions would shrink
+// as the focal length grew, and the estimate would drift that way.
+template <class Lens>
+Eigen::Vector2d Reproject(const CameraPose& pose, const Imaging<Lens>& imaging,
+                          const LandmarkPoint& landmark, const PixelMeasurement& measured,
+                          ProjectionJacobian* jacobian) {
+  const Eigen::Vector3d ray = landmark.chart.Ray(landmark.value, pose.position);
+  const Eigen::Vector3d at_middle = pose.camera_from_world * ray;
+  const RowMotion motion(imaging.rates, landmark.shutter_inverse_depth,
+                         imaging.readout * measured.row);
+  Eigen::Vector2d pixel;
+  Eigen::Matrix<double, 2, 3> by_direction;
+  Eigen::Matrix<double, 2, kLensSize> by_lens;
+  if (!imaging.lens->ProjectWith(imaging.intrinsics, motion.Apply(at_middle), pixel,
+                                 jacobian ? &by_direction : nullptr,
+                                 jacobian ? &by_lens : nullptr)) {
+    if (jacobian != nullptr) {
+      jacobian->by_camera_pose.setZero();
+      jacobian->by_imaging.setZero();
+      jacobian->by_landmark.setZero();
+    }
+    return {kUnseenError, 0};
+  }
+  const Eigen::Matrix2d whitener = measured.weight * (1 / imaging.pixel_noise);
+  if (jacobian != nullptr) {
+    by_direction = whitener * by_direction;
+    const Eigen::Matrix<double, 2, 3> by_ray =
+        (by_direction * motion.ByRay()).eval() * pose.camera_from_world;
+    jacobian->by_camera_pose.leftCols<3>() = -landmark.value[2] * by_ray;
+    jacobian->by_camera_pose.rightCols<3>().noalias() = by_ray * Skew(ray);
+    jacobian->by_imaging.col(0).noalias() =
+        by_direction * (measured.row * motion.BySeconds(at_middle));
+    jacobian->by_imaging.rightCols<kLensSize>().noalias() = whitener.lazyProduct(by_lens);
+    jacobian->by_landmark.noalias() = by_ray * landmark.chart.RayJacobian(pose.position);
+  }
+  return whitener * (pixel - measured.pixel);
 }
-
-// The landmark's inverse distance from the camera.
-double InverseDistance(const CameraPose& view, const LandmarkChart& chart, const double* landmark,
-                       ProjectionJacobian<1>* jacobian);
 
 }  // namespace marvio

@@ -73,7 +73,7 @@ TEST(ContactFactor, GivesTheScaleAndIsMarginalizedLikeAnyOther) {
   const Window& window = trial.odometry->sliding_window().window();
   EXPECT_GT(added, 10);
   EXPECT_EQ(absorbed, added);
-  EXPECT_TRUE(window.constraints.empty());
+  EXPECT_TRUE(window.constraints().empty());
   ExpectFreeGauge(window);
   EXPECT_EQ(trial.frames.back().result.health, Health::kTracking);
   EXPECT_NEAR(Recorded("speed", trial.frames.back().state().velocity.norm()), kWalkingSpeed, 0.02);
@@ -83,10 +83,10 @@ TEST(UserFactor, MustFitKeyframesOfTheWindow) {
   const Trial trial(TrialSetup(2, 6));
   Odometry& odometry = *trial.odometry;
   const Window& window = odometry.sliding_window().window();
-  const Nanoseconds keyframe = window.frames[1].image_stamp;
+  const Nanoseconds keyframe = window.frames()[1].image_stamp;
   const auto cost = std::make_shared<ceres::AutoDiffCostFunction<example::FootSlip, 3, 7, 7>>(
       new example::FootSlip{Eigen::Vector3d::Zero(), Eigen::Vector3d::Zero(), 1});
-  const StateRef pose{window.frames[0].image_stamp};
+  const StateRef pose{window.frames()[0].image_stamp};
 
   EXPECT_EQ(odometry.AddFactor({cost, nullptr, {pose, {kSimulationStart}}}), InputStatus::kTooLate);
   EXPECT_EQ(odometry.AddFactor({cost, nullptr, {pose, {keyframe + 1}}}), InputStatus::kTooLate);
@@ -98,9 +98,9 @@ TEST(UserFactor, MustFitKeyframesOfTheWindow) {
   for (const UserFactor& factor : malformed) {
     EXPECT_THROW(odometry.AddFactor(factor), std::invalid_argument);
   }
-  EXPECT_TRUE(window.constraints.empty());
+  EXPECT_TRUE(window.constraints().empty());
   EXPECT_EQ(odometry.AddFactor({cost, nullptr, {pose, {keyframe}}}), InputStatus::kAccepted);
-  EXPECT_EQ(window.constraints.size(), 1);
+  EXPECT_EQ(window.constraints().size(), 1);
 }
 
 // Three residuals on two poses and a motion, to be differentiated numerically.
@@ -187,7 +187,7 @@ TEST(UserFactor, IsRefusedIfItObservesTheGauge) {
   const Window& window = trial.odometry->sliding_window().window();
   const auto add = [&](const Measured::Function& function) {
     return trial.odometry->AddFactor(
-        Measuring(function, window.frames[0].image_stamp, window.frames[1].image_stamp));
+        Measuring(function, window.frames()[0].image_stamp, window.frames()[1].image_stamp));
   };
   using testing::HasSubstr;
   using testing::ThrowsMessage;
@@ -195,7 +195,7 @@ TEST(UserFactor, IsRefusedIfItObservesTheGauge) {
               ThrowsMessage<std::invalid_argument>(HasSubstr("global position")));
   EXPECT_THAT([&] { add(kAbsolute.at("heading")); },
               ThrowsMessage<std::invalid_argument>(HasSubstr("global yaw")));
-  EXPECT_TRUE(window.constraints.empty());
+  EXPECT_TRUE(window.constraints().empty());
   EXPECT_EQ(add(kRelative.at("body velocity")), InputStatus::kAccepted);
 }
 

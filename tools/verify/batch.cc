@@ -5,7 +5,7 @@
 #include "marvio/estimator/sliding/delayed_marginalization.h"
 #include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/tools/verify/aligned_states.h"
-#include "marvio/tools/verify/full_problem.h"
+#include "marvio/tools/verify/batch_solution.h"
 
 namespace marvio {
 namespace {
@@ -37,7 +37,7 @@ std::optional<BatchDifference> CompareWithBatch(const SlidingWindow& sliding) {
   const Window& window = sliding.window();
   const std::vector<BlockId> blocks = FrameBlocks(window);
   Window batch = window;
-  Reopen(batch, sliding.departures());
+  Reopen(batch, sliding.history());
   const auto of_batch = SolveInFull(batch, sliding.DepthPrior(), blocks);
   const auto of_window = AnchoredMarginals(StateInformation(window, sliding.DepthPrior()));
   if (!of_batch || !of_window) return std::nullopt;
@@ -49,7 +49,7 @@ std::optional<BatchDifference> CompareWithBatch(const SlidingWindow& sliding) {
   const Eigen::VectorXd sigmas = difference.cwiseProduct(per_sigma);
   const Eigen::VectorXd ratios = claimed.diagonal().cwiseSqrt().cwiseProduct(per_sigma);
   return BatchDifference{
-      .keyframes = static_cast<int>(batch.frames.size()),
+      .keyframes = static_cast<int>(batch.frames().size()),
       .rms_sigmas = sigmas.norm() / std::sqrt(sigmas.size() - kGaugeSize),
       .most_sigmas = sigmas.cwiseAbs().maxCoeff(),
       .position = LargestOfKind(difference, kPosition),

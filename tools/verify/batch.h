@@ -24,7 +24,7 @@ struct BatchDifference {
   double cross_covariance = 0;
 };
 
-// Undoes all departures that `sliding` holds, and solves the result in full. Empty if either
+// Undoes all history that `sliding` holds, and solves the result in full. Empty if either
 // problem is singular.
 std::optional<BatchDifference> CompareWithBatch(const SlidingWindow& sliding);
 

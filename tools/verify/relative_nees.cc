@@ -26,9 +26,9 @@ std::optional<NavState> InterpolatedPose(std::span<const NavState> truth, Nanose
 void TallyLastSecond(const SlidingWindow& sliding, std::span<const NavState> truth,
                      NeesTally& tally) {
   const Window& window = sliding.window();
-  const Frame& to = window.frames.back();
+  const Frame& to = window.frames().back();
   const Frame& from = *std::ranges::min_element(
-      window.frames.begin(), window.frames.end() - 1, {},
+      window.frames().begin(), window.frames().end() - 1, {},
       [&](const Frame& frame) { return std::abs(to.stamp - frame.stamp - kRelativeSpan); });
   // A state stands at the time offset as it was estimated then, on the IMU's clock like the truth.
   const std::optional<NavState> true_from = InterpolatedPose(truth, from.stamp);

@@ -4,8 +4,9 @@
 
 #include "marvio/estimator/sliding/delayed_marginalization.h"
 #include "marvio/estimator/sliding/sliding_window.h"
+#include "marvio/estimator/window/triangulation.h"
 #include "marvio/tools/verify/aligned_states.h"
-#include "marvio/tools/verify/full_problem.h"
+#include "marvio/tools/verify/batch_solution.h"
 
 namespace marvio {
 namespace {
@@ -19,14 +20,11 @@ struct Jump {
 };
 using Jumps = std::array<Jump, kStateSize / 3>;  // p, R, v, bg, ba
 
-Window WithoutPrior(const SlidingWindow& sliding, const Calibration& calibration,
-                    const OdometryOptions& options) {
+Window WithoutPrior(const SlidingWindow& sliding, const StartOptions& options) {
   Window raw = sliding.window();
-  Reopen(raw, sliding.departures());
-  std::erase_if(raw.landmarks, [](const auto& entry) { return entry.second.observations.empty(); });
-  for (auto& [id, landmark] : raw.landmarks) landmark.in_prior = false;
+  Reopen(raw, sliding.history());
   for (const BlockId id : raw.StateIds()) raw.BlockOf(id).FreeLinearizationPoint();
-  SetStartPrior(raw, {raw.frames.front().id}, calibration, options);
+  SetStartPrior(raw, {raw.frames().front().id}, options);
   Triangulate(raw);
   return raw;
 }
@@ -83,8 +81,7 @@ Finding VerifyReopen(std::span<const ReopenCase> cases, OdometryOptions options)
                  [&](const SlidingWindow& sliding, double seconds) {
                    ++visits;
                    table += fmt::format("{:16}{:7.2f}", scenario.name, seconds);
-                   const auto jumps =
-                       MeasureJumps(sliding, WithoutPrior(sliding, scenario.calibration, options));
+                   const auto jumps = MeasureJumps(sliding, WithoutPrior(sliding, options.start));
                    complete = complete && jumps;
                    if (!jumps) {
                      table += "  no solution\n";

@@ -7,26 +7,6 @@
 #include "marvio/tools/simulator/feed.h"
 
 namespace marvio {
-namespace {
-
-// The errors that SetStartPrior() expects: a stereo pair is misplaced as one body, and its second
-// camera a little more.
-void MisplaceCameras(const OnlineCalibrationOptions& sigmas, Random& random,
-                     std::vector<RigCamera>& cameras) {
-  const Eigen::Vector3d pivot = cameras.at(0).imu_from_camera.translation();
-  const Eigen::Vector3d shift = sigmas.position_sigma * random.Normal<3>();
-  const Eigen::Quaterniond turn = Exp(sigmas.rotation_sigma * random.Normal<3>());
-  for (RigCamera& camera : cameras) {
-    camera.imu_from_camera = Eigen::Translation3d(pivot + shift) * turn *
-                             Eigen::Translation3d(-pivot) * camera.imu_from_camera;
-  }
-  if (cameras.size() < 2) return;
-  Eigen::Isometry3d& second = cameras[1].imu_from_camera;
-  second.translation() += sigmas.stereo_position_sigma * random.Normal<3>();
-  second.linear() = Exp(sigmas.stereo_rotation_sigma * random.Normal<3>()) * second.linear();
-}
-
-}  // namespace
 
 SimulationOptions DrawAsAssumed(const SimulationOptions& nominal, const OdometryOptions& options) {
   SimulationOptions truth = nominal;
@@ -37,10 +17,10 @@ SimulationOptions DrawAsAssumed(const SimulationOptions& nominal, const Odometry
   Random random(nominal.seed, RandomStream::kSensorErrors);
   truth.initial_gyro_bias = options.start.gyro_bias_sigma * random.Normal<3>();
   truth.initial_accel_bias = options.start.accel_bias_sigma * random.Normal<3>();
-  const OnlineCalibrationOptions& online = options.online_calibration;
-  const double clock_error = online.time_offset_sigma * random.Normal<1>().value();
-  if (online.time_offset) truth.calibration.time_offset += clock_error;
-  if (online.extrinsics) MisplaceCameras(online, random, truth.calibration.cameras);
+  CalibrationStates states(truth.calibration, options.online_calibration);
+  states.AddErrors(Eigen::VectorXd::NullaryExpr(states.layout().dimension(),
+                                                [&] { return random.Normal<1>().value(); }));
+  truth.calibration = states.Current();
   return truth;
 }
 
@@ -57,7 +37,7 @@ Scenario SimulatedScenario(std::string name, const SimulationOptions& nominal,
 }
 
 bool IsJustSolved(const Odometry& odometry, const FrameResult& result) {
-  const std::deque<Frame>& frames = odometry.sliding_window().window().frames;
+  const std::deque<Frame>& frames = odometry.sliding_window().window().frames();
   return result.keyframe && !frames.empty() && frames.back().image_stamp == result.image_stamp;
 }
 
@@ -73,7 +53,7 @@ void VisitWindows(const Scenario& scenario, const OdometryOptions& options,
     if (times.empty() || seconds < times.front() || !IsJustSolved(odometry, result)) return;
     const SlidingWindow& sliding = odometry.sliding_window();
     while (!times.empty() && times.front() <= seconds) times = times.subspan(1);
-    if (!sliding.departures().empty()) visit(sliding, seconds);
+    if (!sliding.history().empty()) visit(sliding, seconds);
   });
 }
 

@@ -185,7 +185,7 @@ TEST(PriorRecords, AreIdenticalOnReplay) {
 
 TEST(CountedOnce, CatchesAFactorThatEntersThePriorTwice) {
   Window window = AuditTrail(MonoSetup(6)).window;
-  window.constraints.push_back(window.ImuMeasurement(1));
+  window.constraints().push_back(window.ImuMeasurement(1));
   PriorRecord record;
   MarginOld(window, {}, record);
   EXPECT_THAT([&] { CheckCountedOnce(window); },
@@ -199,7 +199,7 @@ TEST(CountedOnce, CatchesObservationsThatAreInThePriorAndStayInTheWindow) {
       MarginOld(window, OptionsWith({"prior.landmarks=marginalize"}).prior, record);
   CheckCountedOnce(window);
   for (const Landmark& landmark : departure.marginalized) {
-    window.landmarks.emplace(landmark.block.id().index, landmark);
+    window.landmarks().emplace(landmark.block.id().index, landmark);
   }
   EXPECT_THAT([&] { CheckCountedOnce(window); },
               testing::ThrowsMessage<std::logic_error>(HasSubstr("counts twice: vision")));
@@ -215,9 +215,9 @@ class PriorWarning : public testing::Test {
   }
 
   void ChangePrior(const std::function<void(Eigen::MatrixXd& hessian)>& change) {
-    Information information = window_.prior->At(window_.Lookup());
+    Information information = window_.prior()->At(window_.Lookup());
     change(information.hessian);
-    window_.prior = std::make_shared<Prior>(information, window_.Lookup());
+    window_.prior() = std::make_shared<Prior>(information, window_.Lookup());
   }
 
   Window window_ = AuditTrail(MonoSetup(6)).window;
@@ -228,7 +228,7 @@ class PriorWarning : public testing::Test {
 TEST_F(PriorWarning, ComesForAStrayStateButNotAtEveryFrame) {
   Audit(0);
   EXPECT_THAT(warnings_, IsEmpty());
-  window_.frames.front().pose.data()[0] += 2;
+  window_.frames().front().pose.data()[0] += 2;
   for (const double seconds : {1, 2, 3, 60}) Audit(seconds);
   EXPECT_THAT(warnings_, ElementsAre(HasSubstr("marginalization 1: frame"),
                                      HasSubstr("from its linearization point")));
@@ -345,13 +345,13 @@ TEST(DelayedMarginalization, ReopensAPriorOnAFrameThatWasDropped) {
       6, {"diagnostics.history=100", "keyframes.solve_between=true", "window.adaptive=true"}));
   const SlidingWindow& sliding = trial.odometry->sliding_window();
   int shortened = 0;
-  for (std::deque<MarginalizationRecord> latest = sliding.departures(); !latest.empty();
+  for (std::deque<MarginalizationRecord> latest = sliding.history(); !latest.empty();
        latest.pop_front()) {
     Window window = sliding.window();
     Reopen(window, latest);
-    shortened += window.prior != latest.front().prior ? 1 : 0;
+    shortened += window.prior() != latest.front().prior ? 1 : 0;
     Triangulate(window);
-    EXPECT_TRUE(Solve(window, {.pull = sliding.DepthPrior()}).usable);
+    EXPECT_TRUE(Solve(window, {.depth_prior = sliding.DepthPrior()}).usable);
   }
   EXPECT_GT(shortened, 0);
 }
@@ -360,8 +360,8 @@ TEST(DelayedMarginalization, ReopeningToTheStartLeavesNoFirstEstimate) {
   const Trial trial(MonoSetup(6, {"diagnostics.history=100"}));
   const SlidingWindow& sliding = trial.odometry->sliding_window();
   Window window = sliding.window();
-  ASSERT_TRUE(window.frames.front().pose.has_first_estimate());
-  Reopen(window, sliding.departures());
+  ASSERT_TRUE(window.frames().front().pose.has_first_estimate());
+  Reopen(window, sliding.history());
   for (const BlockId id : window.StateIds())
     EXPECT_FALSE(window.BlockOf(id).has_first_estimate()) << Name(id);
 }

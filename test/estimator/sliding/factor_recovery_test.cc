@@ -11,7 +11,7 @@
 #include "marvio/marginalization/spectrum.h"
 #include "marvio/tools/output/pose_graph_file.h"
 #include "marvio/tools/simulator/feed.h"
-#include "marvio/tools/verify/full_problem.h"
+#include "marvio/tools/verify/batch_solution.h"
 #include "marvio/tools/verify/relative_nees.h"
 #include "test/estimator/trial.h"
 #include "test/scratch_folder.h"
@@ -35,32 +35,32 @@ struct RecoveryRun {
       factors.insert(factors.end(), result.recovered.begin(), result.recovered.end());
       if (!result.keyframe) return;
       window = odometry.sliding_window().window();
-      pull = odometry.sliding_window().DepthPrior();
+      depth_prior = odometry.sliding_window().DepthPrior();
     });
   }
 
   Simulation simulation;
   std::vector<RecoveredFactors> factors;
   Window window;  // at the last keyframe
-  InverseDepthPrior pull;
+  InverseDepthPrior depth_prior;
 };
 
 // The covariance of the oldest frame's tilt and of each relative pose, by other means than the
 // estimator's: the plain problem of all measurements, and numerical derivatives.
-Eigen::MatrixXd DenseChainCovariance(Window& window, const InverseDepthPrior& pull) {
+Eigen::MatrixXd DenseChainCovariance(Window& window, const InverseDepthPrior& depth_prior) {
   constexpr double kStep = 1e-6;
   std::vector<BlockId> poses;
-  for (const Frame& frame : window.frames) poses.push_back(frame.pose.id());
-  const Eigen::MatrixXd covariance = SolveInFull(window, pull, poses).value();
+  for (const Frame& frame : window.frames()) poses.push_back(frame.pose.id());
+  const Eigen::MatrixXd covariance = SolveInFull(window, depth_prior, poses).value();
   Eigen::MatrixXd jacobian(covariance.rows() - kGaugeSize, covariance.cols());
   for (int column = 0; column < jacobian.cols(); ++column) {
-    std::deque<Frame> moved = window.frames;
+    std::deque<Frame> moved = window.frames();
     const Eigen::Vector<double, 6> step = kStep * Eigen::Vector<double, 6>::Unit(column % 6);
     moved[column / 6].pose.Move(step.data());
     jacobian.col(column).head<2>() << (column == kRotation), (column == kRotation + 1);
     for (int i = 0; i + 1 < std::ssize(moved); ++i) {
       jacobian.col(column).segment<6>(2 + 6 * i) =
-          LocalPoseError(RelativePose(window.frames[i].State(), window.frames[i + 1].State()),
+          LocalPoseError(RelativePose(window.frames()[i].State(), window.frames()[i + 1].State()),
                          RelativePose(moved[i].State(), moved[i + 1].State())) /
           kStep;
     }
@@ -76,8 +76,8 @@ double KlDivergence(const Eigen::MatrixXd& covariance, const Eigen::MatrixXd& in
 
 TEST(FactorRecovery, GivesTheDenseMarginalsAndTheLeastDivergence) {
   RecoveryRun run(Lasting(8));
-  const Eigen::MatrixXd dense = DenseChainCovariance(run.window, run.pull);
-  const RecoveredFactors factors = FactorRecovery().Recover(run.window, run.pull).value();
+  const Eigen::MatrixXd dense = DenseChainCovariance(run.window, run.depth_prior);
+  const RecoveredFactors factors = FactorRecovery().Recover(run.window, run.depth_prior).value();
   const Eigen::Matrix3d turn = factors.from.world_from_imu.toRotationMatrix();
   const Eigen::Matrix3d tilt = turn * factors.tilt_information * turn.transpose();
   EXPECT_LT(tilt.col(2).norm(), 1e-12 * tilt.norm()) << "it must hold nothing on yaw";
@@ -242,7 +242,7 @@ TEST(PoseGraph, KnowsNoMoreOfRollAndPitchThanTheWindow) {
   const RecoveryRun run(Lasting(20));
   const FrameId last = run.factors.back().to_frame;
   const Eigen::Matrix2d of_graph = ExportedGraph(run.factors).TiltCovariance(last);
-  const Eigen::MatrixXd of_window = AnchoredMarginals(StateInformation(run.window, run.pull))
+  const Eigen::MatrixXd of_window = AnchoredMarginals(StateInformation(run.window, run.depth_prior))
                                         .value()
                                         .Covariance(std::array{BlockId{kPoseBlock, last}});
   // With each keyframe's full marginal, the graph's sigmas would be several times smaller.

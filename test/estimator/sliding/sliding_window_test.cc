@@ -47,7 +47,7 @@ TEST_P(Sliding, KeyframesLeaveAsOldestAndOthersAsSecondNewest) {
   }
   EXPECT_GT(counts[Branch::kMarginOld], 10);
   EXPECT_GT(counts[Branch::kMarginSecondNew], 10);
-  EXPECT_EQ(is_keyframe.size(), WindowOf(*trial.odometry).frames.size());
+  EXPECT_EQ(is_keyframe.size(), WindowOf(*trial.odometry).frames().size());
 }
 
 TEST_P(Sliding, IntegratesTheSecondNewestOutOfThePrior) {
@@ -58,11 +58,11 @@ TEST_P(Sliding, IntegratesTheSecondNewestOutOfThePrior) {
   setup.on_result = [&](Odometry& odometry, const FrameResult& result, const NavState& /*truth*/) {
     const Window& window = WindowOf(odometry);
     if (passing) {
-      EXPECT_EQ(window.prior->layout().Find(*passing), nullptr);
+      EXPECT_EQ(window.prior()->layout().Find(*passing), nullptr);
       ++integrated_out;
     }
-    const BlockId newest = window.frames.back().pose.id();
-    const bool in_prior = window.prior && window.prior->layout().Find(newest) != nullptr;
+    const BlockId newest = window.frames().back().pose.id();
+    const bool in_prior = window.prior() && window.prior()->layout().Find(newest) != nullptr;
     passing = in_prior && !result.keyframe ? std::optional(newest) : std::nullopt;
   };
   EXPECT_LT(Trial(setup).Ate({4, 8}), 0.05);
@@ -73,7 +73,7 @@ TEST_P(Sliding, JoinedImuIntervalsStayShortAtRest) {
   TrialSetup setup(GetParam(), 10);
   setup.simulation.custom_motion = [](const Signal& /*time*/) { return RigPose(); };
   const Trial trial(setup);
-  const std::deque<Frame>& frames = WindowOf(*trial.odometry).frames;
+  const std::deque<Frame>& frames = WindowOf(*trial.odometry).frames();
   ASSERT_GT(frames.size(), 2);
   EXPECT_LE(frames.size(), setup.options.window.size + 2);
   for (std::size_t i = 1; i < frames.size(); ++i) {
@@ -104,10 +104,10 @@ void AddPoint(double distance, const Eigen::Vector3d& direction, Window& window)
   const CameraPoses views(window);
   const Eigen::Vector3d point = views.all().front().position + distance * direction.normalized();
   const LandmarkId id = window.next_landmark++;
-  Landmark& landmark = window.landmarks[id];
+  Landmark& landmark = window.landmarks()[id];
   landmark.block = Block({kLandmarkBlock, id}, std::array<double, kLandmarkSize>{}, kLandmarkSize);
   landmark.has_depth = true;
-  for (const Frame& frame : window.frames) {
+  for (const Frame& frame : window.frames()) {
     Observation& seen = landmark.observations.emplace_back(Observation{frame.id, 0, {}});
     const Eigen::Vector3d ray =
         (views[seen].camera_from_world * (point - views[seen].position)).normalized();
@@ -125,13 +125,13 @@ TEST(InverseDepthPrior, LetsNoNearPointsStretchThePath) {
   setup.simulation.MakeNoiseless();
   Window start = WindowOf(*Trial(setup).odometry);
   const auto length = [](const Window& window) {
-    return (window.frames.back().State().position - window.frames[0].State().position).norm();
+    return (window.frames().back().State().position - window.frames()[0].State().position).norm();
   };
   for (int i = 0; i < 20; ++i) AddPoint(0.1, {std::sin(i), std::cos(i), -2}, start);
   const auto stretch = [&](Window window) {
-    const InverseDepthPrior pull =
+    const InverseDepthPrior depth_prior =
         InverseDepthPriorFor(window, setup.options.vision, /*scale_is_open=*/true);
-    EXPECT_TRUE(Solve(window, {20, 0, Gauge::kAnchored, pull, true}).usable);
+    EXPECT_TRUE(Solve(window, {20, 0, Gauge::kAnchored, depth_prior, true}).usable);
     return std::abs(length(window) / length(start) - 1);
   };
   EXPECT_GT(Recorded("under_the_full_pull", stretch(start)), 0.1);
@@ -143,11 +143,11 @@ TEST(InverseDepthPrior, LetsNoNearPointsStretchThePath) {
 // points in it, they would disagree about which way yaw turns, and seem to observe it.
 TEST_P(Sliding, TheSolversInformationSaysNothingOfYaw) {
   Window window = WindowOf(*Trial(TrialSetup(GetParam(), 7)).odometry);
-  window.frames.back().pose.FreeLinearizationPoint();
-  window.frames.back().pose.data()[0] += 0.02;
+  window.frames().back().pose.FreeLinearizationPoint();
+  window.frames().back().pose.data()[0] += 0.02;
   const Window start = window;
-  const InverseDepthPrior pull{window.typical_inverse_depth, 1, 0};
-  const SolveSummary summary = Solve(window, {.max_iterations = 1, .pull = pull});
+  const InverseDepthPrior depth_prior{window.typical_inverse_depth(), 1, 0};
+  const SolveSummary summary = Solve(window, {.max_iterations = 1, .depth_prior = depth_prior});
   ASSERT_TRUE(summary.usable);
   const Information information = WithoutAnchor(summary.information);
   const Eigen::MatrixXd gauge = GaugeDirections(start, information.layout);
@@ -163,7 +163,7 @@ TEST_P(Sliding, StrictFirstEstimatesLieInTheWindowsWorld) {
   double furthest = 0;
   setup.on_result = [&](Odometry& odometry, const FrameResult& /*result*/,
                         const NavState& /*truth*/) {
-    for (const Frame& frame : WindowOf(odometry).frames) {
+    for (const Frame& frame : WindowOf(odometry).frames()) {
       const Block first = frame.pose.AtLinearizationPoint();
       furthest = std::max(furthest, (PositionOf(first.data()) - frame.State().position).norm());
     }

@@ -12,7 +12,7 @@ namespace marvio {
 namespace {
 
 // A window in mid-flight, pushed off its minimum and its linearization points, and far enough for
-// the robust loss to act. Landmarks that would need the depth pull are left out.
+// the robust loss to act. Landmarks that would need the depth depth_prior are left out.
 Window DisturbedWindow(int cameras, bool calibrate) {
   TrialSetup setup(cameras, 7);
   setup.simulation.max_features = 50;
@@ -20,25 +20,25 @@ Window DisturbedWindow(int cameras, bool calibrate) {
   setup.options.online_calibration.time_offset = calibrate;
   setup.options.online_calibration.extrinsics = calibrate;
   Window window = Trial(setup).odometry->sliding_window().window();
-  std::erase_if(window.landmarks, [](const auto& entry) { return !entry.second.has_depth; });
+  std::erase_if(window.landmarks(), [](const auto& entry) { return !entry.second.has_depth; });
   Random random(1, RandomStream::kScene);
   const auto disturb = [&](Block& block) {
     const Eigen::Vector<double, Block::kMaxSize> step = 1e-3 * random.Normal<Block::kMaxSize>();
     if (!block.constant()) block.Move(step.data());
   };
   for (const BlockId id : window.StateIds()) disturb(window.BlockOf(id));
-  for (auto& [id, landmark] : window.landmarks) disturb(landmark.block);
+  for (auto& [id, landmark] : window.landmarks()) disturb(landmark.block);
   return window;
 }
 
 // The prior and all reprojections, over `states` and all landmarks.
 Information PlainSystem(const Window& window, const Layout& states) {
   std::vector<BlockId> ids = states.Ids();
-  for (const auto& [id, landmark] : window.landmarks) ids.push_back(landmark.block.id());
+  for (const auto& [id, landmark] : window.landmarks()) ids.push_back(landmark.block.id());
   Information system(Layout(ids, window.Lookup()));
-  window.prior->AddTo(system, window.Lookup());
+  window.prior()->AddTo(system, window.Lookup());
   Linearizer linearizer;
-  for (const auto& [id, landmark] : window.landmarks) {
+  for (const auto& [id, landmark] : window.landmarks()) {
     for (const Observation& observation : landmark.observations) {
       const Factor factor = window.Reprojection(landmark, observation).factor;
       system.Add(Linearize(factor, window.Lookup(), linearizer).value());
@@ -62,7 +62,7 @@ INSTANTIATE_FOR_MONO_AND_STEREO(FastForm);
 TEST_P(FastForm, ReducesAsTheSchurComplementOfPlainFactors) {
   for (const bool calibrate : {false, true}) {
     const Window window = DisturbedWindow(GetParam(), calibrate);
-    ASSERT_EQ(window.prior->layout().slots().front().id.kind, kLandmarkBlock);
+    ASSERT_EQ(window.prior()->layout().slots().front().id.kind, kLandmarkBlock);
     const ReducedSystem reduced(window, {});
     const Layout& states = reduced.states().layout;
     ExpectSameInformation(reduced.states(), SchurComplement(PlainSystem(window, states), states));
@@ -82,9 +82,9 @@ TEST_P(FastForm, MovesLandmarksToTheirBestPlaceForAStep) {
 
   Window moved = window;
   reduced.MoveLandmarks(step, 0.5, moved);
-  for (const auto& [id, landmark] : window.landmarks) {
+  for (const auto& [id, landmark] : window.landmarks()) {
     Eigen::Vector3d move;
-    landmark.block.DifferenceTo(moved.landmarks.at(id).block.data(), move.data());
+    landmark.block.DifferenceTo(moved.landmarks().at(id).block.data(), move.data());
     const int offset = plain.layout.Find(landmark.block.id())->offset;
     EXPECT_LT((move - 0.5 * best.segment<3>(offset)).norm(), 1e-8) << "landmark " << id;
   }
@@ -98,7 +98,7 @@ TEST_P(FastForm, MarginalizesToTheSamePriorAsPlainFactors) {
     Window window = before;
     PriorRecord record;
     MarginOld(window, {.max_landmarks = 7, .form = form}, record);
-    return std::pair(window.prior->At(window.Lookup()), record);
+    return std::pair(window.prior()->At(window.Lookup()), record);
   };
   const auto [fast, fast_record] = marginalize(PriorForm::kSchur);
   const auto [plain, plain_record] = marginalize(PriorForm::kSquareRoot);

@@ -37,17 +37,17 @@ Scenario WithFault(Scenario scenario, double time, const std::function<void(Wind
 
 // What keying a prior by address does when a new frame reuses an old one's memory.
 void BindPriorToTheNewestMotion(Window& window) {
-  const BlockId bound = window.frames[0].motion.id();
-  const Block impostor(bound, {window.frames.back().motion.data(), kMotionSize}, 0);
-  window.prior = std::make_shared<Prior>(
-      window.prior->At(window.Lookup()),
+  const BlockId bound = window.frames()[0].motion.id();
+  const Block impostor(bound, {window.frames().back().motion.data(), kMotionSize}, 0);
+  window.prior() = std::make_shared<Prior>(
+      window.prior()->At(window.Lookup()),
       [&](BlockId id) -> const Block& { return id == bound ? impostor : window.BlockOf(id); });
 }
 
 void CountThePriorTwice(Window& window) {
-  Information twice = window.prior->At(window.Lookup());
-  twice.Add(window.prior->At(window.Lookup()));
-  window.prior = std::make_shared<Prior>(twice, window.Lookup());
+  Information twice = window.prior()->At(window.Lookup());
+  twice.Add(window.prior()->At(window.Lookup()));
+  window.prior() = std::make_shared<Prior>(twice, window.Lookup());
 }
 
 BatchDifference BatchDifferenceAt(double time, const Scenario& scenario, OdometryOptions options) {
@@ -119,9 +119,9 @@ TEST(AlignedStates, IgnoreGlobalPositionAndYawAndNothingElse) {
   Window moved;
   for (int i = 0; i < 2; ++i) {
     NavState state{i, {1.0 * i, 2, 0}, Exp({0.3, 0.2, 1.0 * i}), {0, 1, 1}};
-    window.frames.emplace_back(i, state);
+    window.frames().emplace_back(i, state);
     state.position.z() += 0.5 * i;
-    moved.frames.emplace_back(i, Transformed(move, state));
+    moved.frames().emplace_back(i, Transformed(move, state));
   }
   EXPECT_TRUE(AlignedDifference(moved, window)
                   .isApprox(0.5 * Eigen::VectorXd::Unit(2 * kStateSize, kStateSize + 2)));

@@ -1,11 +1,9 @@
-#include "marvio/tools/verify/full_problem.h"
-
-#include <ceres/sized_cost_function.h>
+#include "marvio/tools/verify/batch_solution.h"
 
 #include <Eigen/SparseCholesky>
 
-#include "marvio/marginalization/increment_problem.h"
-#include "marvio/marginalization/prior_cost.h"
+#include "marvio/estimator/solver/window_solver.h"
+#include "marvio/estimator/window/window_factors.h"
 
 namespace marvio {
 namespace {
@@ -15,43 +13,10 @@ constexpr int kIterationsInRound = 3;
 // A step of one sigma lowers the cost by 1/2, so this is a fifth of one.
 constexpr double kNegligibleGain = 0.02;
 
-// A InverseDepthPrior on one landmark, whose third number is its inverse depth.
-class InverseDepthCost final : public ceres::SizedCostFunction<1, kLandmarkSize> {
- public:
-  InverseDepthCost(double mean, double weight) : mean_(mean), weight_(weight) {}
-
-  bool Evaluate(const double* const* parameters, double* residuals,
-                double** jacobians) const override {
-    residuals[0] = weight_ * (parameters[0][2] - mean_);
-    if (jacobians != nullptr) WriteJacobian(Eigen::RowVector3d(0, 0, weight_), jacobians, 0);
-    return true;
-  }
-
- private:
-  double mean_;
-  double weight_;
-};
-
-std::vector<Factor> AllFactors(const Window& window, const InverseDepthPrior& pull) {
-  std::vector<Factor> factors = window.MotionFactors();
-  factors.push_back(AsFactor(*window.prior));
-  for (const auto& [id, landmark] : window.landmarks) {
-    if (!landmark.Counts()) continue;
-    for (const Observation& observation : landmark.observations) {
-      factors.push_back(window.Reprojection(landmark, observation).factor);
-    }
-    const double weight = pull.WeightOf(landmark);
-    if (weight == 0) continue;
-    factors.push_back(
-        {std::make_shared<InverseDepthCost>(pull.mean, weight), nullptr, {landmark.block.id()}});
-  }
-  return factors;
-}
-
 Layout AllVariables(const Window& window) {
   std::vector<BlockId> ids = window.StateIds();
   std::erase(ids, kOriginId);
-  for (const auto& [id, landmark] : window.landmarks) {
+  for (const auto& [id, landmark] : window.landmarks()) {
     if (landmark.Counts()) ids.push_back(landmark.block.id());
   }
   return {std::move(ids), window.Lookup()};
@@ -99,21 +64,26 @@ std::optional<Eigen::MatrixXd> SparseCovariance(const Eigen::SparseMatrix<double
 
 }  // namespace
 
-std::optional<Eigen::MatrixXd> SolveInFull(Window& window, const InverseDepthPrior& pull,
-                                           std::span<const BlockId> wanted) {
+std::optional<Eigen::MatrixXd> PlainCovariance(const Window& window,
+                                               const InverseDepthPrior& depth_prior,
+                                               std::span<const BlockId> wanted) {
   const Layout layout = AllVariables(window);
-  for (const BlockId id : layout.Ids()) window.BlockOf(id).FreeLinearizationPoint();
+  return SparseCovariance(SparseJacobian(AllFactors(window, depth_prior), layout, window.Lookup()),
+                          layout, wanted);
+}
+
+std::optional<Eigen::MatrixXd> SolveInFull(Window& window, const InverseDepthPrior& depth_prior,
+                                           std::span<const BlockId> wanted) {
+  for (const BlockId id : AllVariables(window).Ids()) window.BlockOf(id).FreeLinearizationPoint();
   // Each round integrates the IMU again, where the last one has moved a bias.
   for (int round = 0; round < kFullSolveRounds; ++round) {
     window.Refresh();
-    const Increment increment = SolveIncrement(layout, AllFactors(window, pull), {},
-                                               window.Lookup(), {kIterationsInRound, true});
-    if (!increment.usable) return std::nullopt;
-    window.Move(layout, increment.step);
-    if (increment.initial_cost - increment.final_cost < kNegligibleGain) break;
+    const double cost = TotalCost(window, depth_prior);
+    if (!SolveFull(window, {kIterationsInRound, 0, Gauge::kAnchored, depth_prior}))
+      return std::nullopt;
+    if (cost - TotalCost(window, depth_prior) < kNegligibleGain) break;
   }
-  return SparseCovariance(SparseJacobian(AllFactors(window, pull), layout, window.Lookup()), layout,
-                          wanted);
+  return PlainCovariance(window, depth_prior, wanted);
 }
 
 }  // namespace marvio

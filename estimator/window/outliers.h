@@ -1,0 +1,17 @@
+#pragma once
+
+#include "marvio/estimator/window/window.h"
+
+namespace marvio {
+
+struct OutlierSummary {
+  int inliers = 0;                  // landmarks that the newest frame sees where expected
+  int outliers = 0;                 // and those that it sees elsewhere
+  std::vector<TrackId> bad_tracks;  // for the front end to end
+};
+
+// Removes observations with an error beyond `threshold` sigma, and the landmarks that keep having
+// such or that lie at an impossible depth.
+OutlierSummary RejectOutliers(Window& window, double threshold);
+
+}  // namespace marvio

@@ -7,9 +7,11 @@
 
 namespace marvio {
 
-// Names one point of the scene, in every frame and camera that sees it. Never reused.
+// Identifies one point of the scene in every frame and camera that observes it. An id is never
+// reused.
 using TrackId = std::int64_t;
 
+// The measured position of one feature in one image.
 struct FeatureObservation {
   TrackId track = 0;
   int camera = 0;

@@ -7,7 +7,7 @@
 
 namespace marvio {
 
-// The value below which `fraction` of them lie; zero if there are none.
+// Returns the element below which `fraction` of the values lie, or zero if there are none.
 template <class T>
 T Quantile(std::vector<T> values, double fraction) {
   if (values.empty()) return T();

@@ -9,7 +9,7 @@ namespace marvio {
 
 inline constexpr int kMaxCameras = 2;
 
-// One camera as it is mounted.
+// One camera of the rig: its lens, its pose on the IMU, and the part of its image to use.
 struct RigCamera {
   CameraIntrinsics intrinsics;
   Eigen::Isometry3d imu_from_camera = Eigen::Isometry3d::Identity();

@@ -16,10 +16,11 @@
 namespace marvio {
 namespace {
 
-constexpr float kStrayRate = 0.3F;  // the weight of the newest keyframe in Feature::stray
-constexpr double kRejectedSeconds = 1.0;
-constexpr int kEnoughFeatures = 20;  // a camera that keeps this many is not blind
-constexpr int kFarMore = 3;          // a ratio that two cameras on one scene do not reach by chance
+// The weight of the newest keyframe in Feature::epipolar_variance.
+constexpr float kEpipolarVarianceRate = 0.3F;
+constexpr double kRejectedSeconds = 1.0;  // for which a rejected feature blocks its spot
+constexpr int kEnoughFeatures = 20;       // a camera that keeps this many is not blind
+constexpr int kFarMore = 3;  // a ratio that two cameras on one scene do not reach by chance
 
 }  // namespace
 
@@ -33,7 +34,7 @@ class Tracker::Impl {
     if (cameras.empty() || cameras.size() > kMaxCameras) {
       throw std::invalid_argument("the tracker needs one or two cameras");
     }
-    for (const RigCamera& camera : cameras) views_.emplace_back(std::ssize(views_), camera);
+    for (const RigCamera& camera : cameras) cameras_.emplace_back(std::ssize(cameras_), camera);
     features_.reserve(2 * options.max_features);
   }
 
@@ -45,25 +46,26 @@ class Tracker::Impl {
       throw std::invalid_argument(
           "a frame needs a finite rotation and a time that does not go back");
     }
-    steady_from_imu_ = (steady_from_imu_ * previous_from_current).normalized();
+    stabilized_from_imu_ = (stabilized_from_imu_ * previous_from_current).normalized();
     seconds_since_image_ += seconds;
-    for (CameraImage& view : views_) view.Show(images[view.index()], steady_from_imu_);
+    for (CameraImage& camera : cameras_)
+      camera.SetImage(images[camera.index()], stabilized_from_imu_);
     observations_.clear();
     CameraImage& candidate =
-        views_[views_[preferred_].has_image() ? preferred_ : views_.size() - 1 - preferred_];
+        cameras_[cameras_[preferred_].has_image() ? preferred_ : cameras_.size() - 1 - preferred_];
     keyframe_possible_ = candidate.has_image();
     if (!keyframe_possible_) return observations_;
 
     Advance(candidate);
     for (const Feature& feature : features_) {
-      if (feature.visible()) Observe(feature, views_[lead_], feature.pixel, feature.covariance);
+      if (feature.visible()) Observe(feature, cameras_[lead_], feature.pixel, feature.covariance);
     }
     return observations_;
   }
 
   const std::vector<FeatureObservation>& CompleteKeyframe() {
     if (!std::exchange(keyframe_possible_, false)) return observations_;
-    CameraImage& lead = views_[lead_];
+    CameraImage& lead = cameras_[lead_];
     lead.Smooth();
     const bool had_features = !features_.empty();
     ConfirmFeatures();
@@ -84,34 +86,35 @@ class Tracker::Impl {
   }
 
   void Check(std::span<const cv::Mat> images) const {
-    if (images.size() != views_.size()) {
+    if (images.size() != cameras_.size()) {
       throw std::invalid_argument("a frame needs one image, possibly empty, for each camera");
     }
-    for (const CameraImage& view : views_) view.Check(images[view.index()]);
+    for (const CameraImage& camera : cameras_) camera.Check(images[camera.index()]);
   }
 
  private:
   // The camera that does not lead, if there is one and it has an image.
-  CameraImage* OtherView() {
-    CameraImage& other = views_[views_.size() - 1 - lead_];
+  CameraImage* OtherCamera() {
+    CameraImage& other = cameras_[cameras_.size() - 1 - lead_];
     return other.index() != lead_ && other.has_image() ? &other : nullptr;
   }
 
+  // Follows the features into the new image of `lead`, and changes the lead if that goes badly.
   void Advance(CameraImage& lead) {
-    CameraImage& previous_lead = views_[std::exchange(lead_, lead.index())];
+    CameraImage& previous_lead = cameras_[std::exchange(lead_, lead.index())];
     const double seconds = std::exchange(seconds_since_image_, 0);
     previous_lead.SwapPyramid(previous_pyramid_);
     lead.BuildPyramid();
-    CameraImage* other = OtherView();
+    CameraImage* other = OtherCamera();
     const int visible_before = CountVisible(features_);
     if (other != nullptr) checkpoint_.Save(features_);
     FollowFeatures(previous_pyramid_, lead, lead.BaselineFrom(previous_lead), seconds, features_);
 
     const int visible = CountVisible(features_);
-    const bool scouting = other != nullptr && std::min(visible, confirmed_) < enough_;
-    if (!scouting) std::ranges::for_each(scouts_, &LeadSelector::Forget);
-    if (scouting || (other != nullptr && IsFarMore(visible_before, visible))) {
-      ChallengeLead(*other, previous_lead, seconds, scouting);
+    const bool probing = other != nullptr && std::min(visible, confirmed_) < enough_;
+    if (!probing) std::ranges::for_each(lead_selectors_, &LeadSelector::Reset);
+    if (probing || (other != nullptr && IsFarMore(visible_before, visible))) {
+      ReconsiderLead(*other, previous_lead, seconds, probing);
     }
     for (Feature& feature : features_) {
       feature.seconds_unconfirmed += seconds;
@@ -119,22 +122,26 @@ class Tracker::Impl {
     }
   }
 
-  // The lead has just lost most of its features, or has few. The other camera takes over if far
-  // more of them can be followed into its image, or if its scout finds far more than the lead's.
-  // Blur or darkness that both cameras share thus changes nothing.
-  void ChallengeLead(CameraImage& other, const CameraImage& previous_lead, double seconds,
-                     bool scouting) {
+  // Called when the lead has just lost most of its features, or has few. The other camera takes
+  // over if far more of them can be followed into its image, or if, while `probing`, its
+  // LeadSelector finds far more than the lead's. Blur or darkness that both cameras share thus
+  // changes nothing.
+  void ReconsiderLead(CameraImage& other, const CameraImage& previous_lead, double seconds,
+                      bool probing) {
     other.BuildPyramid();
-    std::vector<Feature> crossed = features_;
-    checkpoint_.Restore(crossed);
-    FollowFeatures(previous_pyramid_, other, other.BaselineFrom(previous_lead), seconds, crossed);
-    const auto scout = [&](CameraImage& view) { return scouts_[view.index()].Look(view, seconds); };
-    if (IsFarMore(CountVisible(crossed), CountVisible(features_)) ||
-        (scouting && IsFarMore(scout(other), scout(views_[lead_])))) {
-      features_ = std::move(crossed);
+    std::vector<Feature> transferred = features_;
+    checkpoint_.Restore(transferred);
+    FollowFeatures(previous_pyramid_, other, other.BaselineFrom(previous_lead), seconds,
+                   transferred);
+    const auto probe = [&](CameraImage& camera) {
+      return lead_selectors_[camera.index()].Probe(camera, seconds);
+    };
+    if (IsFarMore(CountVisible(transferred), CountVisible(features_)) ||
+        (probing && IsFarMore(probe(other), probe(cameras_[lead_])))) {
+      features_ = std::move(transferred);
       lead_ = preferred_ = other.index();
       confirmed_ = enough_;
-      std::ranges::for_each(scouts_, &LeadSelector::Forget);
+      std::ranges::for_each(lead_selectors_, &LeadSelector::Reset);
     }
   }
 
@@ -142,14 +149,15 @@ class Tracker::Impl {
     return features >= enough_ && features >= kFarMore * than;
   }
 
+  // Aligns each feature with its template, and ends those that have not matched for too long.
   void ConfirmFeatures() {
     for (Feature& feature : features_) {
       if (feature.visible() || feature.status == FeatureStatus::kLost) {
-        feature.Confirm(views_[lead_]);
+        feature.Confirm(cameras_[lead_]);
       }
-      const double patience =
+      const double timeout =
           feature.status == FeatureStatus::kRejected ? kRejectedSeconds : options_.max_lost_time;
-      if (feature.seconds_unconfirmed > patience) feature.status = FeatureStatus::kEnded;
+      if (feature.seconds_unconfirmed > timeout) feature.status = FeatureStatus::kEnded;
     }
     std::erase_if(features_, [](const Feature& feature) { return feature.ended(); });
   }
@@ -163,12 +171,13 @@ class Tracker::Impl {
     for (const Feature& feature : features_) {
       if (const auto pair = pair_of(feature)) pairs_.push_back(*pair);
     }
-    epipolar_.Fit(pairs_, options_.epipolar_tolerance / views_[lead_].focal_length());
+    epipolar_.Fit(pairs_, options_.epipolar_tolerance / cameras_[lead_].focal_length());
     for (Feature& feature : features_) {
       if (const auto pair = pair_of(feature)) {
         const float error = epipolar_.Error(*pair);
-        const float pixels = error * views_[lead_].focal_length();
-        feature.stray += kStrayRate * (pixels * pixels - feature.stray);
+        const float pixels = error * cameras_[lead_].focal_length();
+        feature.epipolar_variance +=
+            kEpipolarVarianceRate * (pixels * pixels - feature.epipolar_variance);
         if (error > epipolar_.threshold()) feature.status = FeatureStatus::kRejected;
       }
       if (feature.visible()) feature.keyframe_bearing = feature.bearing;
@@ -176,8 +185,8 @@ class Tracker::Impl {
   }
 
   void ObserveKeyframe() {
-    const CameraImage& lead = views_[lead_];
-    CameraImage* other = OtherView();
+    const CameraImage& lead = cameras_[lead_];
+    CameraImage* other = OtherCamera();
     std::optional<StereoMatcher> matcher;
     if (other != nullptr) {
       other->BuildPyramid();
@@ -199,22 +208,22 @@ class Tracker::Impl {
     if (matches >= enough_ && 2 * matches >= CountVisible(features_)) preferred_ = 0;
   }
 
-  void Observe(const Feature& feature, const CameraImage& view, const Eigen::Vector2f& pixel,
+  void Observe(const Feature& feature, const CameraImage& camera, const Eigen::Vector2f& pixel,
                const Eigen::Matrix2f& covariance) {
-    observations_.push_back({feature.id, view.index(), pixel.cast<double>(),
-                             Weight(covariance, feature.stray).cast<double>()});
+    observations_.push_back({feature.id, camera.index(), pixel.cast<double>(),
+                             Weight(covariance, feature.epipolar_variance).cast<double>()});
   }
 
   TrackerOptions options_;
-  std::vector<CameraImage> views_;
+  std::vector<CameraImage> cameras_;
   int lead_ = 0;
   int preferred_ = 0;  // leads whenever it has an image
-  int enough_;
-  int confirmed_;  // features that the last keyframe found again; `enough_` if it sought none
+  int enough_;         // kEnoughFeatures, or fewer if max_features is small
+  int confirmed_;      // features that the last keyframe found again; `enough_` if it sought none
   FollowCheckpoint checkpoint_;
-  std::array<LeadSelector, kMaxCameras> scouts_;
+  std::array<LeadSelector, kMaxCameras> lead_selectors_;
   Pyramid previous_pyramid_;
-  Eigen::Quaterniond steady_from_imu_ = Eigen::Quaterniond::Identity();
+  Eigen::Quaterniond stabilized_from_imu_ = Eigen::Quaterniond::Identity();
   double seconds_since_image_ = 0;
   bool keyframe_possible_ = false;
 

@@ -10,11 +10,13 @@
 
 namespace marvio {
 
-// Images in, feature observations out. Every image gets the cheap Track(). Only keyframes reach
-// the estimator's prior, so only they get the precise CompleteKeyframe().
+// The front end, which turns images into feature observations. Call Track() for every frame, and
+// then CompleteKeyframe() if the frame is chosen as a keyframe. The first is cheap optical flow.
+// The second is precise and costs more, which only keyframes deserve, since only their observations
+// enter the estimator's prior. docs/frontend.md describes the method and cites its sources.
 //
 // Returned observations are sorted by track, then camera, and stay valid until the next call. A
-// track may be missing from some frames and return. Unusable cameras or frames throw
+// track may be missing from some frames and return later. Unusable cameras or frames throw
 // std::invalid_argument, and change nothing.
 class Tracker {
  public:
@@ -25,20 +27,22 @@ class Tracker {
   // calibrated size, or an empty one where the frame lacks it.
   void Check(std::span<const cv::Mat> images) const;
 
-  // Follows the features into the next frame, whose images pass Check(). `previous_from_current` is
-  // the IMU's rotation since the last frame, which was `seconds` ago. Reports only the lead camera,
-  // to a few tenths of a pixel. That is the first, unless it lacks an image or is blind while the
-  // other sees. The images must not change until CompleteKeyframe() has returned, and are not read
-  // later.
+  // Follows the features into the next frame, whose images must pass Check().
+  // `previous_from_current` is the IMU's rotation since the last frame, which was `seconds` ago.
+  //
+  // It returns observations in the lead camera only, good to a few tenths of a pixel. The lead is
+  // the first camera, unless that lacks an image or can track little while the other can. The
+  // images must not change until CompleteKeyframe() has returned, and are not read later.
   const std::vector<FeatureObservation>& Track(std::span<const cv::Mat> images,
                                                const Eigen::Quaterniond& previous_from_current,
                                                double seconds);
 
-  // Refines the features of the frame last tracked, adds new ones where they are missing, and
-  // finds them in the other camera.
+  // Refines the features of the frame last tracked, rejects outliers, detects new features where
+  // they are missing, and matches all of them in the other camera. Returns the observations of both
+  // cameras.
   const std::vector<FeatureObservation>& CompleteKeyframe();
 
-  // Ends tracks that the estimator found to be wrong.
+  // Ends tracks that the estimator found to be wrong. Unknown ids are ignored.
   void Drop(std::span<const TrackId> tracks);
 
  private:

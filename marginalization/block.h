@@ -13,7 +13,8 @@ class Manifold;
 
 namespace marvio {
 
-// Names a block for as long as it lives. Memory is reused as the window slides; ids never are.
+// Identifies a block for as long as it lives. An address could not, because memory is reused as the
+// window slides. The caller chooses what `kind` and `index` mean, and never reuses an id.
 struct BlockId {
   int kind = 0;
   std::int64_t index = 0;
@@ -23,9 +24,11 @@ struct BlockId {
 
 // A parameter block that carries its own linearization point.
 //
-// Until it is pinned, Jacobians are taken at the current value. From then on they are taken at
-// the value it had when pinned, its first estimate, so that all factors on the block agree with
-// the prior about which directions cannot be observed.
+// At first, Jacobians are taken at the block's current value. After FixLinearizationPoint() they
+// are taken at the value that it had then, its first estimate, while the value itself moves on. All
+// factors on the block thus agree with the prior about which directions are unobservable. These are
+// the first-estimate Jacobians of Huang, Mourikis and Roumeliotis (2010), which Dong-Si and
+// Mourikis (2011) apply to a sliding window. docs/glossary.md has the references.
 class Block {
  public:
   static constexpr int kMaxSize = 9;
@@ -33,8 +36,10 @@ class Block {
 
   Block() = default;
 
-  // FixLinearizationPoint() fixes the leading `fixable` numbers only. A null manifold is a vector
-  // space.
+  // Only the first `fixable` numbers of `value` can have a first estimate. The others, such as the
+  // biases after a velocity, are always linearized at their current value (Chen et al., 2023).
+  // `manifold` must outlive the block, and is null for a vector space. Throws std::invalid_argument
+  // if `value` has more than kMaxSize numbers, or fewer than `fixable`.
   Block(BlockId id, std::span<const double> value, int fixable,
         const ceres::Manifold* manifold = nullptr);
 
@@ -51,11 +56,14 @@ class Block {
 
   [[nodiscard]] bool has_first_estimate() const { return has_first_estimate_; }
   void FreeLinearizationPoint() { has_first_estimate_ = false; }
+  // Makes the current value the first estimate, unless the block already has one.
   void FixLinearizationPoint() {
     first_ = LinearizationPoint();
     has_first_estimate_ = fixable_ > 0;
   }
 
+  // The point at which Jacobians are taken: the current value, with any first estimate in place of
+  // its fixable part.
   [[nodiscard]] Values LinearizationPoint() const {
     Values point = value_;
     if (has_first_estimate_) std::copy_n(first_.begin(), fixable_, point.begin());
@@ -69,10 +77,10 @@ class Block {
     return copy;
   }
 
-  // value = value [+] increment
+  // Sets the value to value [+] increment. The increment has tangent_size() numbers.
   void Move(const double* increment);
 
-  // difference = other [-] value
+  // Writes other [-] value, which has tangent_size() numbers, to `difference`.
   void DifferenceTo(const double* other, double* difference) const;
 
  private:

@@ -21,8 +21,8 @@ bool Linearizer::Evaluate(const ceres::CostFunction& cost, std::span<const Block
   parameters_.resize(blocks.size());
   if (with_jacobian) {
     if (!EvaluateJacobian(cost, blocks)) return false;
-    const auto pinned = [](const Block& block) { return block.has_first_estimate(); };
-    if (std::none_of(blocks.begin(), blocks.end(), pinned)) return true;
+    // Without first estimates, the residual at the linearization point is the one wanted.
+    if (std::ranges::none_of(blocks, &Block::has_first_estimate)) return true;
   }
   for (std::size_t i = 0; i < blocks.size(); ++i) parameters_[i] = blocks[i].data();
   return cost.Evaluate(parameters_.data(), residual_.data(), nullptr);

@@ -14,7 +14,8 @@ class LossFunction;
 
 namespace marvio {
 
-// A cost function on named blocks.
+// A term of the cost: a Ceres cost function, its robust loss, and the ids of its parameter blocks
+// in the order that the cost function expects.
 struct Factor {
   std::shared_ptr<const ceres::CostFunction> cost;
   std::shared_ptr<const ceres::LossFunction> loss;  // null for plain least squares
@@ -25,30 +26,31 @@ struct Factor {
   }
 };
 
-// A robust loss as a weight on one residual and its Jacobian, and the cost that it stands for.
+// A robust loss rho at one squared residual norm s, as in iteratively reweighted least squares.
+// `weight` is sqrt(rho'(s)), and multiplies the residual and its Jacobian. `cost` is rho(s) / 2.
 struct RobustWeight {
   double weight = 1;
   double cost = 0;
 };
 RobustWeight Weigh(const ceres::LossFunction* loss, double squared_norm);
 
-// Evaluates factors with the residual at the blocks' values and the Jacobian at their
-// linearization points. This is all there is to first-estimate Jacobians: no cost function knows
-// of them. It keeps its buffers between calls.
+// Evaluates factors, with the residual at the blocks' current values and the Jacobian at their
+// linearization points. First-estimate Jacobians are implemented here, so no cost function needs to
+// know of them. Each call overwrites the results of the last, and reuses its buffers.
 class Linearizer {
  public:
   using Jacobian = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-  // False if the cost function refuses the point.
+  // Computes residual(), and jacobian() if asked. Returns false if the cost function fails.
   bool Evaluate(const ceres::CostFunction& cost, std::span<const Block> blocks, bool with_jacobian);
 
-  // As Evaluate(), and then frozen at the loss's present weight.
+  // As Evaluate(), and then multiplies both by the robust weight of the present residual.
   bool EvaluateWeighted(const Factor& factor, const BlockLookup& lookup, bool with_jacobian);
 
   [[nodiscard]] const Eigen::VectorXd& residual() const { return residual_; }
-  // In tangent space, with the blocks side by side in the factor's order.
+  // The Jacobian in the tangent space, with the blocks side by side in the factor's order.
   [[nodiscard]] const Jacobian& jacobian() const { return jacobian_; }
-  // Of the last EvaluateWeighted().
+  // The robust cost and the squared residual norm of the last EvaluateWeighted().
   [[nodiscard]] double cost() const { return cost_; }
   [[nodiscard]] double chi_square() const { return chi_square_; }  // before the weight
 

@@ -11,8 +11,8 @@ namespace marvio {
 inline constexpr double kHarmlessRise = 2;
 
 struct IncrementOptions {
-  int max_iterations = 1;  // that lower the cost
-  // Sparse suits a long batch; dense suits a window.
+  int max_iterations = 1;  // counts only the steps that lower the cost
+  // A sparse linear solver suits a long batch, and a dense one suits a window.
   bool sparse = false;
 };
 
@@ -23,11 +23,12 @@ struct Increment {
   bool usable = false;
 };
 
-// Minimizes `factors` plus the linear rows of `linear` with Ceres, over the blocks of `layout`;
-// other blocks are held. It moves no block.
+// Minimizes `factors` plus the linear cost `linear` with Ceres, over the blocks of `layout`. Other
+// blocks are held constant. It returns the step and changes no block.
 //
-// Ceres sees increments to the blocks' current values. They lie side by side in the layout's order
-// because Ceres orders blocks by address, and results would otherwise vary from run to run.
+// Ceres's parameters are increments to the blocks' current values. They lie side by side in the
+// layout's order because Ceres orders blocks by address, and results would otherwise vary from run
+// to run.
 Increment SolveIncrement(const Layout& layout, std::span<const Factor> factors,
                          const SquareRoot& linear, const BlockLookup& lookup,
                          const IncrementOptions& options);

@@ -17,8 +17,8 @@ struct SquareRoot {
 
 // The cost dx' H dx / 2 + g' dx of an increment dx: the same Gaussian as normal equations.
 //
-// Whatever is added to it may name blocks that its layout lacks. Those are held fixed, which is
-// conditioning; only SchurComplement() integrates a block out.
+// A Gaussian that is added to it may involve blocks that its layout lacks. Their rows and columns
+// are dropped, which conditions on their current values. Only SchurComplement() marginalizes.
 struct Information {
   Information() = default;
   explicit Information(Layout blocks);  // all zero
@@ -33,15 +33,18 @@ struct Information {
   Eigen::VectorXd gradient;
 };
 
-// The linearization of a factor, with its robust weight frozen. Empty if it cannot be evaluated.
+// Linearizes a factor, with its robust weight frozen at the present residual. The result is empty
+// if the factor cannot be evaluated.
 std::optional<SquareRoot> Linearize(const Factor& factor, const BlockLookup& lookup,
                                     Linearizer& linearizer);
 
-// Integrates out every block that `staying` lacks: H = Hrr - Hrm pinv(Hmm) Hmr, and g likewise.
-// A direction that holds no information passes none on.
+// Marginalizes every block that `staying` lacks. With m for those blocks and r for the rest, H =
+// Hrr - Hrm pinv(Hmm) Hmr and g = gr - Hrm pinv(Hmm) gm. Thanks to the pseudo-inverse, Hmm may be
+// singular.
 Information SchurComplement(const Information& joint, const Layout& staying);
 
-// The same on stacked rows, by rank-revealing QR, which never squares the condition number.
+// Marginalizes in square-root form, by a rank-revealing QR decomposition of the Jacobian, which
+// never squares the condition number (Demmel et al., 2021).
 SquareRoot EliminateByQr(const SquareRoot& joint, const Layout& staying);
 
 // A square root by eigendecomposition, with one row for each direction that holds information.

@@ -7,8 +7,8 @@
 
 namespace marvio {
 
-// Which columns of a linear system belong to which block. Blocks stand in the order of their ids,
-// so a system does not depend on the order in which it was put together.
+// Assigns the columns of a linear system to blocks, one for each tangent dimension. Blocks stand in
+// the order of their ids, so a system does not depend on the order in which it was put together.
 class Layout {
  public:
   struct Slot {
@@ -17,7 +17,8 @@ class Layout {
     int offset = 0;
   };
 
-  // Columns that stand side by side in two layouts.
+  // A range of `size` columns that two layouts share. It starts at `here` in this layout, and at
+  // `there` in the other.
   struct Run {
     int here = 0;
     int there = 0;
@@ -32,12 +33,13 @@ class Layout {
   [[nodiscard]] int dimension() const { return dimension_; }
   [[nodiscard]] std::vector<BlockId> Ids() const;
 
-  // Null if the block has no columns here.
+  // Returns null if the block has no columns in this layout.
   [[nodiscard]] const Slot* Find(BlockId id) const;
 
-  // The blocks for which `wanted` holds.
+  // The layout of the blocks for which `wanted` returns true.
   [[nodiscard]] Layout Select(const std::function<bool(BlockId)>& wanted) const;
 
+  // The columns of the blocks that both layouts have, merged into as few runs as possible.
   [[nodiscard]] std::vector<Run> SharedWith(const Layout& other) const;
 
  private:

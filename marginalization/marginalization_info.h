@@ -8,12 +8,15 @@
 
 namespace marvio {
 
-// One marginalization. Add everything that touches the leaving blocks, the old prior included,
-// and Marginalize() returns the prior that replaces it all. The caller must then stop using those
-// factors, or they count twice.
+// Carries out one marginalization of a sliding window (Sibley, Matthies and Sukhatme, 2010). It has
+// the role of the class of this name in VINS-Mono (Qin, Li and Shen, 2018). docs/marginalization.md
+// derives the result.
 //
-// Factors are linearized as they are added, and their robust weights freeze there. The blocks must
-// not move until Marginalize().
+// Add every factor that touches the leaving blocks, and the old prior. Marginalize() then returns
+// the prior that replaces them all. The caller must stop using those factors, or they count twice.
+//
+// Factors are linearized as they are added, and their robust weights are frozen there. The blocks
+// must not move until Marginalize().
 class MarginalizationInfo {
  public:
   MarginalizationInfo(BlockLookup lookup, PriorForm form)
@@ -26,16 +29,18 @@ class MarginalizationInfo {
   // The prior must outlive this object.
   void Add(const Prior& prior) { priors_.push_back(&prior); }
 
-  // A Gaussian over increments to the blocks' current values.
+  // Adds a Gaussian over increments to the blocks' current values.
   void Add(Information information) { normal_equations_.push_back(std::move(information)); }
 
-  // Takes all that `part` holds, less a block that nothing else touches. Eliminating a landmark
-  // among its own few factors is far cheaper than in the whole system, and gives the same prior.
+  // Marginalizes `private_block` out of `part`, and adds the result. No factor outside `part` may
+  // touch that block. Eliminating a landmark among its own few factors is far cheaper than in the
+  // whole system, and gives the same prior.
   void AddWithout(const MarginalizationInfo& part, BlockId private_block);
 
-  // All that was added, over increments to the current values.
+  // The sum of all that was added, over increments to the blocks' current values.
   [[nodiscard]] Information Joint() const;
 
+  // Returns the prior on all blocks that were added and are not in `leaving`.
   [[nodiscard]] Prior Marginalize(std::span<const BlockId> leaving) const;
 
  private:

@@ -8,16 +8,17 @@
 
 namespace marvio {
 
-// The covariances of a Gaussian. Its information is factored once, and each question then costs
-// one triangular solve.
+// The marginal covariances of a Gaussian. Its information matrix is factored once, and each query
+// then costs one triangular solve.
 class Marginals {
  public:
-  // Empty if the information is singular.
+  // Returns nothing if the information matrix is singular.
   static std::optional<Marginals> Of(const Information& information);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
-  // The joint marginal covariance of `wanted`, in that order.
+  // The joint marginal covariance of `wanted`, in that order and in the tangent space. Throws
+  // std::logic_error if layout() lacks one of them.
   [[nodiscard]] Eigen::MatrixXd Covariance(std::span<const BlockId> wanted) const;
 
   // The variance of `weights.dot(dx)`, for an increment dx in layout().

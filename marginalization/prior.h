@@ -7,12 +7,13 @@
 
 namespace marvio {
 
-// What marginalized factors still say of the blocks that stay: the residual
+// The marginalization prior: the information that marginalized factors hold on the blocks that
+// stay. With x0 for the linearization point, it is the residual
 //
 //   r(x) = r0 + J (x [-] x0),  or as normal equations  H = J' J,  g(x) = g0 + H (x [-] x0).
 //
 // J never changes. In particular d(x [-] x0)/dx is taken at x0, where it is the identity: any
-// other point would turn J away from the directions that it must leave free.
+// other point would change the null space of J, which must remain the unobservable directions.
 class Prior {
  public:
   // Both take a Gaussian over increments to the blocks' current values. x0 is each block's
@@ -25,19 +26,21 @@ class Prior {
   // The blocks at x0, in the layout's order.
   [[nodiscard]] const std::vector<Block>& linearization_point() const { return x0_; }
 
-  // x [-] x0 at the blocks' current values.
+  // Returns x [-] x0, where x is the blocks' current values.
   [[nodiscard]] Eigen::VectorXd Displacement(const BlockLookup& lookup) const;
 
-  // H and g(x), over increments to the blocks' current values.
+  // Returns H and g(x), over increments to the blocks' current values.
   [[nodiscard]] Information At(const BlockLookup& lookup) const;
 
   // Adds H and g(x) to `information`. Returns the cost at x, less that at x0.
   double AddTo(Information& information, const BlockLookup& lookup) const;
 
-  // J and r0. A prior made from normal equations pays for an eigendecomposition here.
+  // Returns J and r0. For a prior made from normal equations, each call costs an
+  // eigendecomposition.
   [[nodiscard]] SquareRoot Root() const { return root_ ? *root_ : EigenRoot(information_); }
 
-  // With the blocks that `staying` lacks integrated out. It is linear, so they need no values.
+  // This prior with the blocks that `staying` lacks marginalized. The prior is linear, so their
+  // current values are not needed.
   [[nodiscard]] Prior Marginal(const Layout& staying) const;
 
   // A hash of the blocks' ids and x0.

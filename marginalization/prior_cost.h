@@ -6,7 +6,9 @@
 
 namespace marvio {
 
-// A prior as a Ceres cost function: r = r0 + J (x [-] x0), with the blocks in the prior's order.
+// A prior as a Ceres cost function, r = r0 + J (x [-] x0). Its parameter blocks are those of the
+// prior's layout, in that order, and each must be given its manifold in the ceres::Problem. The
+// Jacobian in the tangent space is then J at every x. It copies what it needs from the prior.
 class PriorCost final : public ceres::CostFunction {
  public:
   explicit PriorCost(const Prior& prior);
@@ -19,6 +21,7 @@ class PriorCost final : public ceres::CostFunction {
   SquareRoot root_;
 };
 
+// The prior's PriorCost with its block ids, and with no robust loss.
 Factor AsFactor(const Prior& prior);
 
 }  // namespace marvio

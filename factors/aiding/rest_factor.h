@@ -6,15 +6,19 @@
 
 namespace marvio {
 
-// How far a rig at rest may still move between two frames: it vibrates, and rest is only detected.
+// The standard deviations of a rest factor. They are not zero, because a rig at rest still
+// vibrates, and the detector cannot tell rest from very slow motion.
 struct RestNoise {
   double position = 0;  // m
   double rotation = 0;  // rad
   double velocity = 0;  // m/s
 };
 
-// The rig stood still from one frame to the next. All is measured in the first frame's axes, so it
-// says nothing of global position or yaw. Blocks: the first pose, its motion, the second pose.
+// States that the rig stood still from one frame to the next: a zero-velocity update (Ramanandan,
+// Chen and Farrell, 2012) that also holds the relative pose. Its blocks are the first frame's pose
+// and motion, and the second frame's pose. Its residuals are the change of position, the change of
+// rotation and the velocity, all in the first frame's axes, so it says nothing of global position
+// or yaw.
 //
 // Zero velocity is asserted at the first frame only, which has rest on both sides. At the second
 // the rig may be just setting off, too slowly yet for the images to show.

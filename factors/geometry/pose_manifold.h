@@ -6,7 +6,9 @@
 
 namespace marvio {
 
-// A pose block (x y z qx qy qz qw) with the tangent (dp, dtheta): p + dp and Exp(dtheta) * q.
+// The manifold of a pose block (x y z qx qy qz qw). An increment (dp, dtheta) gives p + dp and
+// Exp(dtheta) * q, so both parts are in the axes that the pose maps into: the world's, for a frame.
+// Rotation and position are perturbed separately, which is not the exponential map of SE(3).
 class PoseManifold final : public ceres::Manifold {
  public:
   [[nodiscard]] int AmbientSize() const override { return kPoseSize; }

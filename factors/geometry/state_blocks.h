@@ -11,13 +11,14 @@ class Manifold;
 
 namespace marvio {
 
-// How states lie in parameter blocks.
+// The state of a frame is stored in two parameter blocks. Extrinsics are a pose block too.
 //   pose:   x y z qx qy qz qw, of world_from_imu or imu_from_camera
 //   motion: velocity, gyroscope bias, accelerometer bias
 inline constexpr int kPoseSize = 7;
 inline constexpr int kPoseTangentSize = 6;
 inline constexpr int kMotionSize = 9;
 
+// The PoseManifold that all pose blocks share. It is static, so a ceres::Problem must not own it.
 const ceres::Manifold* ThePoseManifold();
 
 inline Eigen::Map<const Eigen::Vector3d> PositionOf(const double* pose) {
@@ -45,7 +46,8 @@ inline NavState UnpackState(const double* pose, const double* motion, Nanosecond
           columns.col(0), columns.col(1),   columns.col(2)};
 }
 
-// d theta / d quaternion, for a perturbation on the left.
+// The derivative of dtheta by the pose's quaternion (qx qy qz qw), for the perturbation Exp(dtheta)
+// * q.
 Eigen::Matrix<double, 3, 4> RotationMinusJacobian(const double* pose);
 
 // Writes the Jacobian of block `index` in the row-major form that Ceres wants, if it asked for it.
@@ -59,7 +61,8 @@ void WriteJacobian(const Eigen::MatrixBase<Derived>& jacobian, double** jacobian
   out = jacobian;
 }
 
-// The same for a pose block, from the Jacobian in its tangent space.
+// As WriteJacobian(), for a pose block whose Jacobian is given in the tangent space. It is lifted
+// to the block's seven numbers, so that Ceres gets `tangent` back when it applies the manifold.
 template <int Rows>
 void WritePoseJacobian(const Eigen::Matrix<double, Rows, kPoseTangentSize>& tangent,
                        const double* const* parameters, double** jacobians, int index) {

@@ -10,6 +10,8 @@
 
 namespace marvio {
 
+// The lens models are those of Brown (1966), Kannala and Brandt (2006), Mei and Rives (2007), and
+// Usenko, Demmel and Cremers (2018), in this order. docs/glossary.md has the references.
 enum class CameraModel : std::uint8_t {
   kPinhole,       // with radial-tangential distortion k1 k2 p1 p2 k3
   kEquidistant,   // Kannala-Brandt, k1 k2 k3 k4

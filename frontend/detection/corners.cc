@@ -21,7 +21,7 @@ constexpr float kMinStrength = 0.22F;  // above what pure noise reaches
 // Rounding the half-size image disturbs it as much as noise of this variance in the full one.
 constexpr float kHalfSizeRounding = 0.85F;
 constexpr float kEdgeShare = 0.04F;
-constexpr float kApexPull = 0.1F;
+constexpr float kApexDamping = 0.1F;
 constexpr float kMaxApexShift = 4;  // pixels
 
 using BlockSums = Eigen::Array<float, kLoadedBlocks, kTileBlocks>;  // (x, y)
@@ -67,9 +67,9 @@ TileScores WindowMean(const BlockSums& sums) {
          (1.0F / (16 * 4 * 4));
 }
 
-// The smaller eigenvalue, against what disturbs it: the noise, and a share of the stronger
-// direction. A faint clean corner then outranks a kink in a glaring edge, which is seldom a fixed
-// point.
+// The structure tensor's smaller eigenvalue, divided by what disturbs it: the noise, and a share of
+// the trace. A faint but clean corner then outranks a kink in a strong edge, which is seldom a
+// fixed point of the scene.
 TileScores Strengths(const StructureTensors& sums, float noise) {
   const TileScores xx = WindowMean(sums.xx);
   const TileScores xy = WindowMean(sums.xy);
@@ -79,7 +79,7 @@ TileScores Strengths(const StructureTensors& sums, float noise) {
   return smaller / (noise * noise + kHalfSizeRounding + kEdgeShare * trace);
 }
 
-// Takes a tile's strongest corners, silencing all within `reach` blocks of each.
+// Takes a tile's strongest corners, and suppresses all others within `reach` blocks of each.
 void PickCorners(TileScores scores, const Eigen::Array2i& first_block,
                  const Eigen::Array2i& end_block, int reach, const SpacingGrid& spacing,
                  std::vector<Corner>& corners) {
@@ -144,7 +144,7 @@ std::optional<Vector2f> FindApex(const cv::Mat& image, const Vector2f& pixel) {
   const float mixed = (dx * dy).sum();
   Eigen::Matrix2f tensor{{dx.square().sum(), mixed}, {mixed, dy.square().sum()}};
   // Edges that are nearly parallel meet far away; stay near the texture instead.
-  tensor.diagonal().array() += kApexPull * tensor.determinant() / (tensor.trace() + 1) + 1;
+  tensor.diagonal().array() += kApexDamping * tensor.determinant() / (tensor.trace() + 1) + 1;
   const Vector2f shift =
       tensor.inverse() * Vector2f((dx * across_edge).sum(), (dy * across_edge).sum());
   // Whole steps keep the patch on the pixel grid, where cutting it interpolates nothing.

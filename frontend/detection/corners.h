@@ -15,13 +15,15 @@ struct Corner {
   float strength;
 };
 
-// Fills `corners` with Shi-Tomasi corners that stand out from `noise`, strongest first, each good
-// to a few pixels. Searches only where `spacing` is free, for corners about `distance` apart.
+// Fills `corners` with the corners (Shi and Tomasi, 1994) that stand out from an image noise of
+// `noise` grey levels, strongest first. Each is located to a few pixels. It searches only where
+// `spacing` is free, and for corners about `distance` pixels apart.
 void FindCorners(const Pyramid& pyramid, float noise, const SpacingGrid& spacing, float distance,
                  std::vector<Corner>& corners);
 
-// The point nearest to all edges around `pixel` (Foerstner's). A corner's apex is the one point
-// that stays put when the patch's scale is misjudged. Empty near the image's border.
+// Returns the apex of the corner near `pixel`: the point nearest to the lines of all edges around
+// it (Foerstner and Guelch, 1987). Only the apex stays in place when a patch's scale is misjudged.
+// The result is empty near the image's border.
 std::optional<Eigen::Vector2f> FindApex(const cv::Mat& image, const Eigen::Vector2f& pixel);
 
 }  // namespace marvio

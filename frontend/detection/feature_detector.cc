@@ -19,22 +19,23 @@ constexpr float kMinMissingShare = 0.05F;  // fewer are not worth a search
 
 }  // namespace
 
-void FeatureDetector::Replenish(const CameraImage& view, std::vector<Feature>& features) {
-  const float pitch = std::sqrt(static_cast<float>(view.size().area()) / max_features_);
-  EndCrowded(view, kCrowdedSpacing * pitch, features);
+void FeatureDetector::Replenish(const CameraImage& camera, std::vector<Feature>& features) {
+  const float pitch = std::sqrt(static_cast<float>(camera.size().area()) / max_features_);
+  EndCrowded(camera, kCrowdedSpacing * pitch, features);
   int missing = max_features_ - CountVisible(features);
   if (missing < kMinMissingShare * max_features_) return;
 
-  MarkOccupied(view, kCloseSpacing * pitch, features);
-  FindCorners(view.pyramid(), view.noise(), spacing_, kCloseSpacing * pitch, corners_);
-  // Empty regions come first. Where they have only faint texture, the others take more, and faint
-  // corners are the last resort.
+  MarkOccupied(camera, kCloseSpacing * pitch, features);
+  FindCorners(camera.pyramid(), camera.noise(), spacing_, kCloseSpacing * pitch, corners_);
+  // The first pass fills empty regions with clear corners. If features are still missing, the
+  // second packs them closer and accepts faint corners too.
   for (const auto& [spacing, min_strength] :
        {std::pair(kWideSpacing, kClearStrength), std::pair(kCloseSpacing, 0.0F)}) {
-    MarkOccupied(view, spacing * pitch, features);
+    MarkOccupied(camera, spacing * pitch, features);
     for (const Corner& corner : corners_) {
       if (corner.strength < min_strength) break;
-      if (spacing_.IsFree(corner.pixel) && StartFeature(view, corner, features) && --missing == 0) {
+      if (spacing_.IsFree(corner.pixel) && StartFeature(camera, corner, features) &&
+          --missing == 0) {
         return;
       }
     }
@@ -42,9 +43,9 @@ void FeatureDetector::Replenish(const CameraImage& view, std::vector<Feature>& f
 }
 
 // Features that were found again may also have raised the count above its limit.
-void FeatureDetector::EndCrowded(const CameraImage& view, float distance,
+void FeatureDetector::EndCrowded(const CameraImage& camera, float distance,
                                  std::vector<Feature>& features) {
-  spacing_.Reset(view.size(), distance);
+  spacing_.Reset(camera.size(), distance);
   int kept = 0;
   for (Feature& feature : features) {
     if (!feature.visible()) continue;
@@ -57,31 +58,32 @@ void FeatureDetector::EndCrowded(const CameraImage& view, float distance,
   }
 }
 
-void FeatureDetector::MarkOccupied(const CameraImage& view, float distance,
+void FeatureDetector::MarkOccupied(const CameraImage& camera, float distance,
                                    const std::vector<Feature>& features) {
-  spacing_.Reset(view.size(), distance);
+  spacing_.Reset(camera.size(), distance);
   for (const Feature& feature : features) {
     if (!feature.ended()) spacing_.Occupy(feature.pixel);
   }
 }
 
-bool FeatureDetector::StartFeature(const CameraImage& view, const Corner& corner,
+bool FeatureDetector::StartFeature(const CameraImage& camera, const Corner& corner,
                                    std::vector<Feature>& features) {
-  const std::optional<Eigen::Vector2f> pixel = FindApex(view.smoothed(), corner.pixel);
+  const std::optional<Eigen::Vector2f> pixel = FindApex(camera.smoothed(), corner.pixel);
   if (!pixel) return false;
-  const std::optional<Eigen::Vector3d> bearing = view.Bearing(*pixel);
+  const std::optional<Eigen::Vector3d> bearing = camera.Bearing(*pixel);
   if (!bearing) return false;
-  const std::optional<PatchTemplate> anchor = PatchTemplate::Cut(view.smoothed(), *pixel);
-  if (!anchor) return false;
-  const std::optional<Eigen::Matrix2f> covariance = FirstCovariance(*anchor, view.noise());
+  const std::optional<PatchTemplate> patch_template = PatchTemplate::Cut(camera.smoothed(), *pixel);
+  if (!patch_template) return false;
+  const std::optional<Eigen::Matrix2f> covariance =
+      FirstCovariance(*patch_template, camera.noise());
   if (!covariance) return false;
   features.push_back({.id = next_id_++,
                       .pixel = *pixel,
                       .bearing = *bearing,
                       .keyframe_bearing = bearing,
                       .covariance = *covariance,
-                      .axes = view.Axes(*bearing, Eigen::Matrix2f::Identity()),
-                      .anchor = *anchor});
+                      .axes = camera.Axes(*bearing, Eigen::Matrix2f::Identity()),
+                      .patch_template = *patch_template});
   spacing_.Occupy(*pixel);
   return true;
 }

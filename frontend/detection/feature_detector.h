@@ -9,19 +9,23 @@
 
 namespace marvio {
 
-// Keeps the image evenly covered with features.
+// Keeps the image evenly covered with at most `max_features` visible features, and gives each new
+// feature its track id.
 class FeatureDetector {
  public:
   explicit FeatureDetector(int max_features) : max_features_(max_features) {}
 
-  // Ends the younger of two features that crowd each other, then appends new ones where there is
-  // most room. `features` is ordered by age.
-  void Replenish(const CameraImage& view, std::vector<Feature>& features);
+  // Ends the younger of any two features that crowd each other, then appends new ones where there
+  // is most room. `features` must be ordered oldest first, and the camera's pyramid and smoothed
+  // image must be built.
+  void Replenish(const CameraImage& camera, std::vector<Feature>& features);
 
  private:
-  void EndCrowded(const CameraImage& view, float distance, std::vector<Feature>& features);
-  void MarkOccupied(const CameraImage& view, float distance, const std::vector<Feature>& features);
-  bool StartFeature(const CameraImage& view, const Corner& corner, std::vector<Feature>& features);
+  void EndCrowded(const CameraImage& camera, float distance, std::vector<Feature>& features);
+  void MarkOccupied(const CameraImage& camera, float distance,
+                    const std::vector<Feature>& features);
+  bool StartFeature(const CameraImage& camera, const Corner& corner,
+                    std::vector<Feature>& features);
 
   int max_features_;
   TrackId next_id_ = 0;

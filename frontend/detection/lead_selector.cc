@@ -4,17 +4,17 @@
 
 namespace marvio {
 
-int LeadSelector::Look(CameraImage& view, double seconds) {
-  view.Smooth();
-  FollowFeatures(previous_, view, Eigen::Vector3d::Zero(), seconds, features_);
+int LeadSelector::Probe(CameraImage& camera, double seconds) {
+  camera.Smooth();
+  FollowFeatures(previous_, camera, Eigen::Vector3d::Zero(), seconds, features_);
   for (Feature& feature : features_) {
     feature.seconds_unconfirmed = seconds;
-    if (feature.visible()) feature.Confirm(view);
+    if (feature.visible()) feature.Confirm(camera);
   }
   const int found = CountVisible(features_);
   features_.clear();
-  detector_.Replenish(view, features_);
-  previous_.Build(view.image());
+  detector_.Replenish(camera, features_);
+  previous_.Build(camera.image());
   return found;
 }
 

@@ -8,17 +8,18 @@
 
 namespace marvio {
 
-// Measures how well a camera sees by trying it: it picks features in one image, and counts those
-// that it finds again in the next. A covered, blown-out or blank image has no corners, and those
-// that noise makes do not come back.
+// Scores one camera as a candidate for the lead, which is the camera that features are tracked in.
+// It detects trial features in one image, and counts those that it finds again in the next. A
+// covered, overexposed or blank image scores low: it has no corners, or only corners of noise,
+// which do not recur.
 class LeadSelector {
  public:
-  // Returns how many features of the image last looked at are in this one, `seconds` later. The
-  // view's pyramid must be built.
-  int Look(CameraImage& view, double seconds);
+  // Returns how many trial features of the previous call are found in the camera's present image,
+  // `seconds` later, and detects new ones for the next call. The camera's pyramid must be built.
+  int Probe(CameraImage& camera, double seconds);
 
-  // For when the next image will not be the successor of the last.
-  void Forget() { features_.clear(); }
+  // Discards the trial features. Call it when the next image will not directly follow the last.
+  void Reset() { features_.clear(); }
 
  private:
   static constexpr int kFeatures = 100;

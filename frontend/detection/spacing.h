@@ -7,8 +7,9 @@
 
 namespace marvio {
 
-// Tells in constant time whether a pixel is near any that was occupied, to about a fifth of the
-// radius. Pixels must lie inside the image.
+// An occupancy grid that keeps features apart. It tells in constant time whether a pixel is farther
+// than a radius from all occupied pixels, to within about a fifth of that radius. Pixels must lie
+// inside the image.
 class SpacingGrid {
  public:
   void Reset(cv::Size image_size, float radius);

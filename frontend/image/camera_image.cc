@@ -35,13 +35,13 @@ CameraImage::CameraImage(int index, const RigCamera& camera)
 
 void CameraImage::Check(const cv::Mat& image) const { CheckImage(image, size_, index_, "image"); }
 
-void CameraImage::Show(const cv::Mat& image, const Eigen::Quaterniond& steady_from_imu) {
+void CameraImage::SetImage(const cv::Mat& image, const Eigen::Quaterniond& stabilized_from_imu) {
   image_ = image;
-  steady_from_camera_ = steady_from_imu * imu_from_camera_.linear();
-  position_ = steady_from_imu * imu_from_camera_.translation();
+  stabilized_from_camera_ = stabilized_from_imu * imu_from_camera_.linear();
+  position_ = stabilized_from_imu * imu_from_camera_.translation();
 }
 
-bool CameraImage::Sees(const Eigen::Vector2f& pixel) const {
+bool CameraImage::IsUsable(const Eigen::Vector2f& pixel) const {
   const bool inside = pixel.x() >= 0 && pixel.y() >= 0 && pixel.x() <= size_.width - 1 &&
                       pixel.y() <= size_.height - 1;
   return inside && (mask_.data == nullptr ||
@@ -49,23 +49,24 @@ bool CameraImage::Sees(const Eigen::Vector2f& pixel) const {
 }
 
 std::optional<Eigen::Vector2f> CameraImage::Pixel(const Eigen::Vector3d& bearing) const {
-  const auto pixel = camera_->Project(steady_from_camera_.transpose() * bearing, nullptr);
-  if (!pixel || !Sees(pixel->cast<float>())) return std::nullopt;
+  const auto pixel = camera_->Project(stabilized_from_camera_.transpose() * bearing, nullptr);
+  if (!pixel || !IsUsable(pixel->cast<float>())) return std::nullopt;
   return pixel->cast<float>();
 }
 
 std::optional<Eigen::Vector3d> CameraImage::Bearing(const Eigen::Vector2f& pixel) const {
-  if (!Sees(pixel)) return std::nullopt;
+  if (!IsUsable(pixel)) return std::nullopt;
   const auto direction = camera_->Unproject(pixel.cast<double>());
   if (!direction) return std::nullopt;
-  return steady_from_camera_ * *direction;
+  return stabilized_from_camera_ * *direction;
 }
 
 // Zero where the camera's model does not hold, which makes any alignment fail.
 Camera::Jacobian CameraImage::PixelByBearing(const Eigen::Vector3d& bearing) const {
   Camera::Jacobian jacobian;
-  if (!camera_->Project(steady_from_camera_.transpose() * bearing, &jacobian)) jacobian.setZero();
-  return jacobian * steady_from_camera_.transpose();
+  if (!camera_->Project(stabilized_from_camera_.transpose() * bearing, &jacobian))
+    jacobian.setZero();
+  return jacobian * stabilized_from_camera_.transpose();
 }
 
 Eigen::Matrix2f CameraImage::Shape(const Eigen::Vector3d& bearing, const PatchAxes& axes) const {

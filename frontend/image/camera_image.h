@@ -11,14 +11,16 @@
 
 namespace marvio {
 
-// The tracker keeps directions in *steady axes*: the IMU's, with the gyroscope's rotation undone.
-// There a distant point keeps its bearing and its patch keeps its shape, whatever the lens, and
-// whichever camera looks.
+// The tracker keeps bearings in *stabilized axes*, which are the IMU's axes with the rotation that
+// the gyroscope measured undone. In them a distant point keeps its bearing and its patch keeps its
+// shape, whatever the lens and whichever the camera.
 
-// How a bearing changes along the two axes of a patch.
+// The derivative of a bearing by the two pixel coordinates of a template. It describes the patch's
+// shape independently of any camera.
 using PatchAxes = Eigen::Matrix<double, 3, 2>;
 
-// One camera and its latest image.
+// One camera of the rig with its latest image and orientation. It converts between that image's
+// pixels and bearings in stabilized axes.
 class CameraImage {
  public:
   // Throws std::invalid_argument if the camera or its mask is unusable.
@@ -26,24 +28,27 @@ class CameraImage {
 
   // Throws std::invalid_argument unless `image` is empty or fits the camera.
   void Check(const cv::Mat& image) const;
-  // Keeps a reference to `image`, which may be empty. Its pixels are read only within that frame.
-  void Show(const cv::Mat& image, const Eigen::Quaterniond& steady_from_imu);
+  // Starts a new frame. It keeps a reference to `image`, which may be empty, and reads its pixels
+  // only during that frame.
+  void SetImage(const cv::Mat& image, const Eigen::Quaterniond& stabilized_from_imu);
 
-  // These prepare pyramid(), and smoothed() and noise(), which not every frame needs.
+  // BuildPyramid() prepares pyramid(), and Smooth() prepares smoothed() and noise(). They are
+  // separate from SetImage() because not every frame needs them.
   void BuildPyramid() { pyramid_.Build(image_); }
   void Smooth() { smoothed_.Build(image_); }
 
   void SwapPyramid(Pyramid& other) { std::swap(pyramid_, other); }
 
-  // Both are empty outside the image and under the mask.
+  // These convert between a bearing and its pixel. The result is empty outside the image, under the
+  // mask, and where the lens model does not hold.
   [[nodiscard]] std::optional<Eigen::Vector2f> Pixel(const Eigen::Vector3d& bearing) const;
   [[nodiscard]] std::optional<Eigen::Vector3d> Bearing(const Eigen::Vector2f& pixel) const;
 
-  // From a patch's axes at `bearing` to its shape in the image, and back.
+  // These convert between a patch's axes at `bearing` and its PatchWarp::shape in this image.
   [[nodiscard]] Eigen::Matrix2f Shape(const Eigen::Vector3d& bearing, const PatchAxes& axes) const;
   [[nodiscard]] PatchAxes Axes(const Eigen::Vector3d& bearing, const Eigen::Matrix2f& shape) const;
 
-  // From the other camera to this one, in metres.
+  // The vector from the camera `other` to this one, in metres and stabilized axes.
   [[nodiscard]] Eigen::Vector3d BaselineFrom(const CameraImage& other) const {
     return position_ - other.position_;
   }
@@ -58,7 +63,7 @@ class CameraImage {
   [[nodiscard]] const Pyramid& pyramid() const { return pyramid_; }
 
  private:
-  [[nodiscard]] bool Sees(const Eigen::Vector2f& pixel) const;
+  [[nodiscard]] bool IsUsable(const Eigen::Vector2f& pixel) const;
   [[nodiscard]] Camera::Jacobian PixelByBearing(const Eigen::Vector3d& bearing) const;
 
   int index_;
@@ -66,8 +71,8 @@ class CameraImage {
   cv::Size size_;
   cv::Mat mask_;
   Eigen::Isometry3d imu_from_camera_;
-  Eigen::Matrix3d steady_from_camera_ = Eigen::Matrix3d::Identity();
-  Eigen::Vector3d position_ = Eigen::Vector3d::Zero();  // from the IMU, in steady axes
+  Eigen::Matrix3d stabilized_from_camera_ = Eigen::Matrix3d::Identity();
+  Eigen::Vector3d position_ = Eigen::Vector3d::Zero();  // from the IMU, in stabilized axes
   cv::Mat image_;
   Pyramid pyramid_;
   SmoothedImage smoothed_;

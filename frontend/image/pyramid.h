@@ -7,19 +7,20 @@
 
 namespace marvio {
 
-// An image at a half, a quarter, ... of its size: levels 1, 2, ... Level 0, the image itself, is
-// not copied. Each level may be read up to kBorder pixels beyond its edges.
+// An image pyramid, in which level n has the image's size divided by 2^n. Level 0, the image
+// itself, is not stored. Each level may be read up to kBorder pixels beyond its edges, which are
+// replicated.
 class Pyramid {
  public:
   static constexpr int kBorder = 20;
 
-  // Allocates only when the size changes.
+  // Fills all levels from an 8-bit grey image. It allocates only when the size changes.
   void Build(const cv::Mat& image);
 
   [[nodiscard]] int top_level() const { return static_cast<int>(levels_.size()); }
   [[nodiscard]] const cv::Mat& level(int index) const { return levels_[index - 1]; }
 
-  // The size of a level's pixel, in the image's.
+  // The width of one pixel of `level`, in pixels of the full image.
   static float Scale(int level) { return static_cast<float>(1 << level); }
   static Eigen::Vector2f ToLevel(const Eigen::Vector2f& pixel, int level) {
     return (pixel.array() + 0.5F) / Scale(level) - 0.5F;

@@ -7,8 +7,8 @@
 namespace marvio {
 namespace {
 
-// The filter (1 -2 1) x (1 -2 1) cancels shading and upright edges, and the median ignores the
-// rest.
+// The filter (1 -2 1) x (1 -2 1) of Immerkaer (1996) cancels shading and edges along the image's
+// axes. Taking the median of its response ignores the texture that remains.
 float EstimateNoise(const cv::Mat& image) {
   constexpr int kSamplesPerSide = 24;
   constexpr float kMedianPerSigma = 6 * 0.6745F;

@@ -10,7 +10,7 @@ namespace marvio {
 // detail that neither bilinear interpolation nor finite differences can follow.
 class SmoothedImage {
  public:
-  // Allocates only when the size changes.
+  // Smooths an 8-bit grey image and estimates its noise. It allocates only when the size changes.
   void Build(const cv::Mat& image);
 
   [[nodiscard]] const cv::Mat& pixels() const { return pixels_; }

@@ -45,11 +45,12 @@ std::optional<PatchMatch> StereoMatcher::MatchNear(const std::optional<Vector2f>
   if (!pixel || !bearing) return std::nullopt;
   const Eigen::Matrix2f unslanted = other_.Shape(*bearing, feature.axes);
   std::optional<PatchMatch> match =
-      MatchPatch(feature.anchor, other_, {*pixel, unslanted * feature.stereo_shape},
+      MatchPatch(feature.patch_template, other_, {*pixel, unslanted * feature.stereo_shape},
                  feature.inverse_distance ? 0 : (*bearing - feature.bearing).norm());
   if (!match) return std::nullopt;
 
-  // Least squares on seen x (bearing - inverse_distance * baseline) = 0, in front of the cameras.
+  // Solves match->bearing x (feature.bearing - inverse_distance * baseline) = 0 by least squares,
+  // for a point in front of the cameras.
   const Vector3d lever = match->bearing.cross(baseline_);
   const Vector3d parallax = match->bearing.cross(feature.bearing);
   const double inverse_distance = std::max(0.0, lever.dot(parallax) / lever.squaredNorm());

@@ -9,12 +9,15 @@
 
 namespace marvio {
 
-// Finds features of the lead camera in the other camera's image of the same moment.
+// Finds features of the lead camera in the other camera's image of the same moment. The images need
+// not be rectified. Both cameras must have their pyramids and smoothed images built, and must
+// outlive the matcher.
 class StereoMatcher {
  public:
   StereoMatcher(const CameraImage& lead, const CameraImage& other, const TrackerOptions& options);
 
-  // Also updates the feature's distance, where the next search starts.
+  // Returns the feature's match in the other camera, or nothing if none lies near its epipolar
+  // curve. It stores the inverse distance in `feature`, and tries that first at the next keyframe.
   std::optional<PatchMatch> Match(Feature& feature) const;
 
  private:

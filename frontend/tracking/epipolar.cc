@@ -19,7 +19,8 @@ constexpr int kTrials = 16;            // all miss once in 1,000 times if 40% of
 constexpr int kRefinements = 5;
 constexpr float kMediansPerThreshold = 6.0F;  // four standard deviations
 
-// Turns the triple product into an angle. Its floor spares points straight ahead.
+// The factor that turns the triple product into an angle. It is bounded, so that the errors of
+// points near the epipole do not blow up.
 float InverseLever(const Vector3f& travel, const Vector3f& bearing) {
   const float cosine = travel.dot(bearing);
   return 1 / std::sqrt(1.001F - cosine * cosine);
@@ -29,7 +30,8 @@ float PlaneDistance(const Vector3f& travel, const Vector3f& before, const Vector
   return std::abs(travel.dot(before.cross(after))) * InverseLever(travel, after);
 }
 
-// The direction of travel lies in the plane of each pair.
+// Two-point RANSAC. The direction of travel lies in the epipolar plane of every pair, so it is
+// where the planes of two pairs meet.
 Vector3f SampleTravel(std::span<const BearingPair> pairs, float tolerance) {
   std::minstd_rand random;
   const auto random_normal = [&] {
@@ -64,7 +66,8 @@ void TwoViewMotion::Refine(std::span<const BearingPair> pairs, float scale) {
   using Vector5f = Eigen::Matrix<float, 5, 1>;
   const Vector3f side = travel.unitOrthogonal();
   const Vector3f up = travel.cross(side);
-  // Without travel its direction is free, and only this holds it.
+  // This damping keeps the system regular when the camera has not moved, and so has no direction of
+  // travel.
   Eigen::Matrix<float, 5, 5> hessian = scale * scale * Vector5f::Ones().asDiagonal();
   Vector5f gradient = Vector5f::Zero();
   for (const BearingPair& pair : pairs) {

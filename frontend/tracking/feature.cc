@@ -9,7 +9,7 @@ namespace marvio {
 void Feature::Confirm(const CameraImage& lead) {
   const double parallax = velocity ? velocity->norm() * seconds_unconfirmed : 0;
   const std::optional<PatchMatch> match =
-      MatchPatch(anchor, lead, {pixel, lead.Shape(bearing, axes)}, parallax);
+      MatchPatch(patch_template, lead, {pixel, lead.Shape(bearing, axes)}, parallax);
   if (!match) {
     status = FeatureStatus::kLost;
     keyframe_bearing.reset();
@@ -21,11 +21,12 @@ void Feature::Confirm(const CameraImage& lead) {
   bearing = match->bearing;
   covariance = match->covariance;
 
-  // A new anchor makes this match's error permanent, so only a change of shape earns one.
+  // A new template makes this match's error permanent, so one is cut only after a large change of
+  // shape.
   Eigen::Matrix2f shape = match->warp.shape;
   if (const auto renewed =
           NeedsNewTemplate(shape) ? PatchTemplate::Cut(lead.smoothed(), pixel) : std::nullopt) {
-    anchor = *renewed;
+    patch_template = *renewed;
     stereo_shape = shape * stereo_shape * shape.inverse();
     shape.setIdentity();
   }

@@ -114,10 +114,10 @@ class ShiftingPatch {
 
   [[nodiscard]] std::optional<FlowMatch> Align(const cv::Mat& level, Vector2f point) const {
     for (int i = 1; Contains(level, point); ++i) {
-      const CentredBlock seen(SampleBlock(level, point));
-      const float inverse_gain = std::sqrt(energy_ / seen.Energy());
-      const float overlap = values_ * seen;
-      const Vector2f gradient = Vector2f(dx_ * seen, dy_ * seen) - overlap * gain_coupling_;
+      const CentredBlock sampled(SampleBlock(level, point));
+      const float inverse_gain = std::sqrt(energy_ / sampled.Energy());
+      const float overlap = values_ * sampled;
+      const Vector2f gradient = Vector2f(dx_ * sampled, dy_ * sampled) - overlap * gain_coupling_;
       const Vector2f step = inverse_hessian_ * gradient * inverse_gain;
       point -= step;
       if (i == kMaxFlowSteps || step.squaredNorm() < kConvergedFlowStep * kConvergedFlowStep) {
@@ -137,8 +137,8 @@ class ShiftingPatch {
 };
 
 // A coarse level that finds nothing, as at a depth edge, leaves the guess to the finer ones.
-std::optional<FlowMatch> Descend(const Pyramid& from, const Vector2f& pixel, const Pyramid& to,
-                                 Vector2f guess, int start_level) {
+std::optional<FlowMatch> AlignCoarseToFine(const Pyramid& from, const Vector2f& pixel,
+                                           const Pyramid& to, Vector2f guess, int start_level) {
   std::optional<FlowMatch> found;
   for (int level = std::min({start_level, from.top_level(), to.top_level()}); level > 0; --level) {
     const Vector2f centre = Pyramid::ToLevel(pixel, level);
@@ -158,10 +158,10 @@ std::optional<FlowMatch> Descend(const Pyramid& from, const Vector2f& pixel, con
 
 std::optional<Vector2f> FollowPatch(const Pyramid& from, const Vector2f& pixel, const Pyramid& to,
                                     const Vector2f& guess, int start_level) {
-  const std::optional<FlowMatch> forward = Descend(from, pixel, to, guess, start_level);
+  const std::optional<FlowMatch> forward = AlignCoarseToFine(from, pixel, to, guess, start_level);
   if (!forward) return std::nullopt;
   if (forward->correlation < kSureCorrelation) {
-    const std::optional<FlowMatch> backward = Descend(to, forward->point, from, pixel, 1);
+    const std::optional<FlowMatch> backward = AlignCoarseToFine(to, forward->point, from, pixel, 1);
     if (!backward || (backward->point - pixel).norm() > kMaxRoundTripError) return std::nullopt;
   }
   return forward->point;
@@ -173,14 +173,14 @@ std::optional<Vector2f> BestGuess(const Pyramid& from, const Vector2f& pixel, co
   if (!Contains(from.level(kGuessLevel), centre)) return std::nullopt;
   const CentredBlock patch(SampleBlock(from.level(kGuessLevel), centre));
   std::optional<Vector2f> best;
-  float best_likeness = 0;
+  float best_score = 0;
   for (const Vector2f& guess : guesses) {
     const Vector2f point = Pyramid::ToLevel(guess, kGuessLevel);
     if (!Contains(to.level(kGuessLevel), point)) continue;
-    const CentredBlock seen(SampleBlock(to.level(kGuessLevel), point));
-    const float likeness = patch * seen / std::sqrt(seen.Energy());
-    if (likeness > best_likeness) {
-      best_likeness = likeness;
+    const CentredBlock sampled(SampleBlock(to.level(kGuessLevel), point));
+    const float score = patch * sampled / std::sqrt(sampled.Energy());
+    if (score > best_score) {
+      best_score = score;
       best = guess;
     }
   }

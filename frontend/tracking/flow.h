@@ -8,12 +8,14 @@
 
 namespace marvio {
 
-// Coarse-to-fine Lucas-Kanade alignment of 8x8 patches that only shift, blind to gain and offset.
-// It stops at half resolution: it has only to bring a feature within reach of its PatchTemplate.
+// Coarse-to-fine optical flow (Lucas and Kanade, 1981) of 8x8 patches. The model is a translation,
+// and is invariant to gain and offset. It stops at half resolution, since it only has to bring a
+// feature close enough for PatchTemplate::Align().
 
-// Where the neighbourhood of `pixel` in `from` lies in `to`. The search starts from `guess` on
-// `start_level`, and reaches about two of that level's pixels. A doubtful match must also lead
-// back to `pixel`.
+// Returns where the patch around `pixel` in `from` lies in `to`, or nothing if it is not found. The
+// search starts from `guess` on `start_level`, and reaches about two of that level's pixels. A
+// match that correlates weakly must also pass a forward-backward check. All positions are in pixels
+// of the full image.
 std::optional<Eigen::Vector2f> FollowPatch(const Pyramid& from, const Eigen::Vector2f& pixel,
                                            const Pyramid& to, const Eigen::Vector2f& guess,
                                            int start_level);
@@ -21,7 +23,8 @@ std::optional<Eigen::Vector2f> FollowPatch(const Pyramid& from, const Eigen::Vec
 // The level on which BestGuess() compares patches. Guesses should be one of its pixels apart.
 inline constexpr int kGuessLevel = 2;
 
-// Which of `guesses` in `to` looks most like `pixel` in `from`.
+// Returns the guess at which `to` correlates best with the patch around `pixel` in `from`, or
+// nothing if no correlation is positive.
 std::optional<Eigen::Vector2f> BestGuess(const Pyramid& from, const Eigen::Vector2f& pixel,
                                          const Pyramid& to,
                                          std::span<const Eigen::Vector2f> guesses);

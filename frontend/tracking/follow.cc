@@ -17,15 +17,17 @@ struct ApparentMotion {
   double inverse_distance;
 };
 
-ApparentMotion ExpectedMotion(const Feature& feature, const Feature& example) {
-  return {example.velocity.value_or(Vector3d::Zero()),
-          feature.inverse_distance.value_or(example.inverse_distance.value_or(0))};
+// The motion of `source`, which is the feature itself or a neighbour, but with the feature's own
+// distance if that is known.
+ApparentMotion ExpectedMotion(const Feature& feature, const Feature& source) {
+  return {source.velocity.value_or(Vector3d::Zero()),
+          feature.inverse_distance.value_or(source.inverse_distance.value_or(0))};
 }
 
 // The frame-to-frame step, shared by all features.
 struct FrameStep {
   const Pyramid& previous;
-  const CameraImage& view;
+  const CameraImage& camera;
   Vector3d baseline;
   double seconds;
 
@@ -36,32 +38,34 @@ struct FrameStep {
 
   bool Follow(Feature& feature, const ApparentMotion& motion, int start_level) const {
     const Vector3d predicted = Predict(feature, motion);
-    const std::optional<Eigen::Vector2f> guess = view.Pixel(predicted);
+    const std::optional<Eigen::Vector2f> guess = camera.Pixel(predicted);
     if (!guess) return false;
-    const auto pixel = FollowPatch(previous, feature.pixel, view.pyramid(), *guess, start_level);
-    const std::optional<Vector3d> bearing = pixel ? view.Bearing(*pixel) : std::nullopt;
+    const auto pixel = FollowPatch(previous, feature.pixel, camera.pyramid(), *guess, start_level);
+    const std::optional<Vector3d> bearing = pixel ? camera.Bearing(*pixel) : std::nullopt;
     if (!pixel || !bearing) return false;
-    Learn(feature, motion, *bearing - predicted);
+    UpdateMotion(feature, motion, *bearing - predicted);
     feature.pixel = *pixel;
     feature.bearing = *bearing;
     return true;
   }
 
-  // After a change of camera, an unknown distance is the likelier cause of the surprise.
-  void Learn(Feature& feature, const ApparentMotion& motion, const Vector3d& surprise) const {
+  // Explains the innovation, which is the measured bearing less the predicted one, by a change of
+  // velocity. After a change of camera an unknown distance is the likelier cause.
+  void UpdateMotion(Feature& feature, const ApparentMotion& motion,
+                    const Vector3d& innovation) const {
     feature.velocity = motion.velocity;
     if (!baseline.isZero() && !feature.inverse_distance) {
-      feature.inverse_distance =
-          std::max(0.0, motion.inverse_distance - surprise.dot(baseline) / baseline.squaredNorm());
+      feature.inverse_distance = std::max(
+          0.0, motion.inverse_distance - innovation.dot(baseline) / baseline.squaredNorm());
     } else if (seconds > 0) {
-      feature.velocity = motion.velocity + surprise / seconds;
+      feature.velocity = motion.velocity + innovation / seconds;
     }
   }
 
-  void Coast(Feature& feature, const ApparentMotion& motion) const {
+  void Extrapolate(Feature& feature, const ApparentMotion& motion) const {
     if (feature.visible()) feature.status = FeatureStatus::kLost;
     feature.bearing = Predict(feature, motion);
-    const std::optional<Eigen::Vector2f> pixel = view.Pixel(feature.bearing);
+    const std::optional<Eigen::Vector2f> pixel = camera.Pixel(feature.bearing);
     feature.pixel = pixel.value_or(feature.pixel);
     if (!pixel) feature.status = FeatureStatus::kEnded;
   }
@@ -82,15 +86,15 @@ const Feature* NearestFollowed(const Feature& feature, std::span<const Feature> 
 
 }  // namespace
 
-void FollowFeatures(const Pyramid& previous, const CameraImage& view, const Vector3d& baseline,
+void FollowFeatures(const Pyramid& previous, const CameraImage& camera, const Vector3d& baseline,
                     double seconds, std::span<Feature> features) {
-  const FrameStep step{previous, view, baseline, seconds};
-  // Most features go on as they went.
+  const FrameStep step{previous, camera, baseline, seconds};
+  // Most features are found where their last velocity predicts.
   for (Feature& feature : features) {
     feature.followed = !feature.ended() && feature.velocity &&
                        step.Follow(feature, ExpectedMotion(feature, feature), kNearLevel);
   }
-  // The others take their cue from those, and failing that search widely.
+  // The others try the velocity of their nearest neighbour that was found, and then a wide search.
   for (Feature& feature : features) {
     if (feature.followed || feature.ended()) continue;
     const Feature* neighbour = NearestFollowed(feature, features);
@@ -98,7 +102,7 @@ void FollowFeatures(const Pyramid& previous, const CameraImage& view, const Vect
         ExpectedMotion(feature, neighbour != nullptr ? *neighbour : feature);
     feature.followed = (neighbour != nullptr && step.Follow(feature, motion, kNearLevel + 1)) ||
                        (feature.visible() && step.Follow(feature, motion, kFarLevel));
-    if (!feature.followed) step.Coast(feature, motion);
+    if (!feature.followed) step.Extrapolate(feature, motion);
   }
 }
 

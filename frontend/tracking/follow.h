@@ -9,14 +9,15 @@
 
 namespace marvio {
 
-// Moves features from the image of `previous` into `view`, `seconds` later. `baseline` leads from
-// the previous lead camera to this one, and is zero if they are the same. A feature that is not
-// found moves with its neighbours; one that leaves the view ends.
-void FollowFeatures(const Pyramid& previous, const CameraImage& view,
+// Follows features by optical flow from the image of `previous` into that of `camera`, `seconds`
+// later. `baseline` is the vector from the previous lead camera to `camera`, and is zero if they
+// are the same. A feature that is not found is lost, and moves as its nearest neighbour does. One
+// that leaves the field of view ends.
+void FollowFeatures(const Pyramid& previous, const CameraImage& camera,
                     const Eigen::Vector3d& baseline, double seconds, std::span<Feature> features);
 
-// Undoes FollowFeatures(), so that it can be tried on another image. It holds only what that
-// changes, which is far less to copy than the features with their anchors.
+// Saves and restores what FollowFeatures() changes, so that it can be tried again on another image.
+// That is far less to copy than the features with their templates.
 class FollowCheckpoint {
  public:
   void Save(std::span<const Feature> features);

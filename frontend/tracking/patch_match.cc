@@ -42,28 +42,29 @@ bool IsWithin(const Matrix2f& covariance, float sigma) {
 
 }  // namespace
 
-std::optional<PatchMatch> MatchPatch(const PatchTemplate& anchor, const CameraImage& view,
+std::optional<PatchMatch> MatchPatch(const PatchTemplate& patch_template, const CameraImage& camera,
                                      const PatchWarp& guess, double parallax) {
   const std::optional<PatchAlignment> match =
-      anchor.Align(view.smoothed(), guess, kMinShapeSigma + static_cast<float>(parallax));
+      patch_template.Align(camera.smoothed(), guess, kMinShapeSigma + static_cast<float>(parallax));
   if (!match) return std::nullopt;
-  if (match->residual > kMaxResidual.At(view.noise(), match->contrast)) {
+  if (match->residual > kMaxResidual.At(camera.noise(), match->contrast)) {
     return std::nullopt;
   }
-  const std::optional<Eigen::Vector3d> bearing = view.Bearing(match->warp.centre);
+  const std::optional<Eigen::Vector3d> bearing = camera.Bearing(match->warp.centre);
   if (!bearing || !IsWithin(match->covariance, kMaxSigma)) return std::nullopt;
   return PatchMatch{match->warp, *bearing, match->covariance};
 }
 
-std::optional<Matrix2f> FirstCovariance(const PatchTemplate& anchor, float noise) {
-  const float residual = kTypicalResidual.At(noise, anchor.contrast());
-  const Matrix2f covariance = anchor.Covariance(residual, kMinShapeSigma);
+std::optional<Matrix2f> FirstCovariance(const PatchTemplate& patch_template, float noise) {
+  const float residual = kTypicalResidual.At(noise, patch_template.contrast());
+  const Matrix2f covariance = patch_template.Covariance(residual, kMinShapeSigma);
   if (!IsWithin(covariance, kMaxFirstSigma)) return std::nullopt;
   return covariance;
 }
 
-Matrix2f Weight(const Matrix2f& covariance, float stray) {
-  const Matrix2f total = covariance + (kFloorSigma * kFloorSigma + stray) * Matrix2f::Identity();
+Matrix2f Weight(const Matrix2f& covariance, float epipolar_variance) {
+  const Matrix2f total =
+      covariance + (kFloorSigma * kFloorSigma + epipolar_variance) * Matrix2f::Identity();
   // The symmetric square root of a 2x2 matrix, by the Cayley-Hamilton theorem.
   const float root_determinant = std::sqrt(total.determinant());
   const Matrix2f root = (total + root_determinant * Matrix2f::Identity()) /

@@ -15,19 +15,22 @@ struct PatchMatch {
   Eigen::Matrix2f covariance;  // of warp.centre
 };
 
-// Aligns `anchor` from `guess`. Empty unless the result looks like the same piece of surface.
-// `parallax` is the angle by which the viewpoint has moved since the guess's shape was measured.
-std::optional<PatchMatch> MatchPatch(const PatchTemplate& anchor, const CameraImage& view,
+// Aligns the template in the camera's smoothed image, starting from `guess`. The result is empty
+// unless the residual is small enough for the same piece of surface and the position is precise.
+// `parallax` is the angle in radians by which the direction to the point has changed since the
+// guess's shape was measured, and loosens the prior on that shape.
+std::optional<PatchMatch> MatchPatch(const PatchTemplate& patch_template, const CameraImage& camera,
                                      const PatchWarp& guess, double parallax);
 
-// The covariance of the observation from which `anchor` was cut. Empty if it is too vague to track.
-std::optional<Eigen::Matrix2f> FirstCovariance(const PatchTemplate& anchor, float noise);
+// The covariance of the observation at which the template was cut, in an image with `noise` grey
+// levels of noise. It is empty if the template is too poorly localized to track.
+std::optional<Eigen::Matrix2f> FirstCovariance(const PatchTemplate& patch_template, float noise);
 
-// FeatureObservation::weight for an alignment of this covariance, on a track with this
-// Feature::stray.
-Eigen::Matrix2f Weight(const Eigen::Matrix2f& covariance, float stray);
+// Returns FeatureObservation::weight for a match of this covariance, on a track with this
+// Feature::epipolar_variance.
+Eigen::Matrix2f Weight(const Eigen::Matrix2f& covariance, float epipolar_variance);
 
-// Whether a patch of this shape has changed so much that it should be cut anew.
+// Whether `shape` stretches or shrinks the template so much that a new one should be cut.
 bool NeedsNewTemplate(const Eigen::Matrix2f& shape);
 
 }  // namespace marvio

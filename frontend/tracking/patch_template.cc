@@ -16,11 +16,11 @@ using Eigen::Vector2f;
 
 constexpr int kSide = PatchTemplate::kSide;
 constexpr int kMaxSteps = 8;
-constexpr float kMinAnchorCorrelation = 0.6F;
+constexpr float kMinTemplateCorrelation = 0.6F;
 constexpr float kConvergedStep = 0.05F;  // pixels
 constexpr float kMaxShift = 3.0F;        // pixels from the guess
 constexpr float kWindowSigma = 7.0F;     // pixels
-// Neighbouring residuals are alike, so a patch tells no more than this many would.
+// Neighbouring residuals are correlated, so a patch counts as only this many independent pixels.
 constexpr float kIndependentPixels = 16.0F;
 constexpr float kRoundingVariance = 1 / 12.0F;
 
@@ -132,11 +132,12 @@ PatchTemplate::PatchTemplate(const Pixels& pixels)
   }
   normal.diagonal().array() += 1e-3F;  // keeps a flat patch invertible
   contrast_ = std::sqrt(normal(kGainTerm, kGainTerm));
-  look_inverse_ =
-      InvertPositiveDefinite<kLookTerms>(normal.bottomRightCorner<kLookTerms, kLookTerms>());
-  look_coupling_ = normal.topRightCorner<kWarpTerms, kLookTerms>() * look_inverse_;
+  photometric_inverse_ = InvertPositiveDefinite<kPhotometricTerms>(
+      normal.bottomRightCorner<kPhotometricTerms, kPhotometricTerms>());
+  photometric_coupling_ =
+      normal.topRightCorner<kWarpTerms, kPhotometricTerms>() * photometric_inverse_;
   information_ = normal.topLeftCorner<kWarpTerms, kWarpTerms>() -
-                 look_coupling_ * normal.bottomLeftCorner<kLookTerms, kWarpTerms>();
+                 photometric_coupling_ * normal.bottomLeftCorner<kPhotometricTerms, kWarpTerms>();
 }
 
 // Column k is the change of the windowed patch with term k of the model.
@@ -183,23 +184,24 @@ std::optional<PatchAlignment> PatchTemplate::Align(const cv::Mat& image, const P
   using WarpVector = Eigen::Matrix<float, kWarpTerms, 1>;
   const Basis basis = MakeBasis();
   PatchWarp warp = guess;
-  Patch seen;
-  for (int i = 0; i < kMaxSteps && Sample(image, warp, seen); ++i) {
-    seen = Window() * (seen - WeightedMean(seen));
-    const float contrast = std::sqrt(seen.square().sum() + kRoundingVariance);
+  Patch sampled;
+  for (int i = 0; i < kMaxSteps && Sample(image, warp, sampled); ++i) {
+    sampled = Window() * (sampled - WeightedMean(sampled));
+    const float contrast = std::sqrt(sampled.square().sum() + kRoundingVariance);
     const float gain = contrast / contrast_;
     const PatchVector error =
-        Eigen::Map<const PatchVector>(seen.data()) * (1 / gain) - basis.col(kGainTerm);
-    const Eigen::Matrix<float, kWarpTerms + kLookTerms, 1> projection =
+        Eigen::Map<const PatchVector>(sampled.data()) * (1 / gain) - basis.col(kGainTerm);
+    const Eigen::Matrix<float, kWarpTerms + kPhotometricTerms, 1> projection =
         basis.transpose().lazyProduct(error);
     // The gain term would also explain a blank image, or a negative, and leave no residual.
     const float correlation = 1 + projection[kGainTerm] / (contrast_ * contrast_);
-    if (correlation < kMinAnchorCorrelation) break;
-    const auto look = projection.tail<kLookTerms>();
+    if (correlation < kMinTemplateCorrelation) break;
+    const auto photometric = projection.tail<kPhotometricTerms>();
     const float variance =
-        std::max(error.squaredNorm() - look.dot(look_inverse_ * look), kRoundingVariance);
+        std::max(error.squaredNorm() - photometric.dot(photometric_inverse_ * photometric),
+                 kRoundingVariance);
 
-    WarpVector gradient = projection.head<kWarpTerms>() - look_coupling_ * look;
+    WarpVector gradient = projection.head<kWarpTerms>() - photometric_coupling_ * photometric;
     const Matrix2f shape_error = guess.shape.inverse() * warp.shape - Matrix2f::Identity();
     const float shape_prior = variance / (kIndependentPixels * shape_sigma * shape_sigma);
     gradient.tail<4>() += shape_prior * shape_error.reshaped();

@@ -36,8 +36,8 @@ std::vector<RigCamera> MakeRig(int cameras, const CameraIntrinsics& intrinsics =
 }
 
 bool IsSortedByTrackThenCamera(const Observations& observations) {
-  return std::ranges::is_sorted(observations, {}, [](const FeatureObservation& seen) {
-    return std::tuple(seen.track, seen.camera);
+  return std::ranges::is_sorted(observations, {}, [](const FeatureObservation& observation) {
+    return std::tuple(observation.track, observation.camera);
   });
 }
 
@@ -61,8 +61,9 @@ struct Flight {
       latest = tracker.Track(images, turn * drift, kFrameSeconds);
       if (frame % 3 != 0) continue;
       latest = tracker.CompleteKeyframe();
-      for (const FeatureObservation& seen : latest) {
-        births.try_emplace(seen.track, frame, cameras[seen.camera].PointAt(pose, seen.pixel));
+      for (const FeatureObservation& observation : latest) {
+        births.try_emplace(observation.track, frame,
+                           cameras[observation.camera].PointAt(pose, observation.pixel));
       }
     }
   }
@@ -70,10 +71,10 @@ struct Flight {
   // Of the latest observations by `camera` of tracks at least `age` frames old, in rising order.
   [[nodiscard]] std::vector<double> Errors(int camera, int age) const {
     std::vector<double> errors;
-    for (const FeatureObservation& seen : latest) {
-      const auto& [born, point] = births.at(seen.track);
-      if (seen.camera != camera || frame - 1 - born < age) continue;
-      errors.push_back((seen.pixel - cameras[camera].PixelOf(pose, point)).norm());
+    for (const FeatureObservation& observation : latest) {
+      const auto& [born, point] = births.at(observation.track);
+      if (observation.camera != camera || frame - 1 - born < age) continue;
+      errors.push_back((observation.pixel - cameras[camera].PixelOf(pose, point)).norm());
     }
     std::ranges::sort(errors);
     return errors;
@@ -199,7 +200,7 @@ TEST(Tracker, KeepsItsTracksWhileEitherCameraIsBlindAndReturnsToStereo) {
   }
 }
 
-TEST(Tracker, StartsWithWhicheverCameraSeesAndFollowsTheSightToTheOther) {
+TEST(Tracker, StartsWithWhicheverCameraSeesAndSwitchesWhenItGoesBlind) {
   for (const auto& blinding : Blindings()) {
     SCOPED_TRACE(blinding.first);
     Flight flight(MakeRig(2));
@@ -271,9 +272,9 @@ TEST(Tracker, WeighsFaintFeaturesLess) {
   flight.Fly(4);
   Eigen::Array2d weights = Eigen::Array2d::Zero();
   Eigen::Array2d counts = Eigen::Array2d::Zero();
-  for (const FeatureObservation& seen : flight.latest) {
-    const int side = seen.pixel.x() < 188 ? 0 : 1;
-    weights[side] += std::sqrt(seen.weight.determinant());
+  for (const FeatureObservation& observation : flight.latest) {
+    const int side = observation.pixel.x() < 188 ? 0 : 1;
+    weights[side] += std::sqrt(observation.weight.determinant());
     ++counts[side];
   }
   ASSERT_GE(counts[0], 15);
@@ -290,8 +291,8 @@ TEST(Tracker, KeepsOutOfTheMask) {
   for (int i = 0; i < 7; ++i) {
     flight.Fly(1);
     EXPECT_GE(flight.latest.size(), 60U);
-    for (const FeatureObservation& seen : flight.latest) {
-      EXPECT_GE(std::abs(seen.pixel.x() - 149.5), 50);
+    for (const FeatureObservation& observation : flight.latest) {
+      EXPECT_GE(std::abs(observation.pixel.x() - 149.5), 50);
     }
   }
 }

@@ -140,8 +140,8 @@ TEST_P(Elimination, APrivateBlockMayLeaveAheadOfTheOthers) {
                     graph.SolveInFull({poses[1], poses[2]}));
 }
 
-// A window of five blocks. Estimates move between marginalizations, and blocks in the prior are
-// pinned, so this also checks how the prior is carried from x0 to x.
+// A window of five blocks. Estimates move between marginalizations, and blocks in the prior keep
+// their first estimates, so this also checks how the prior is carried from x0 to x.
 TEST_P(Elimination, ASlidingWindowEqualsTheBatchSolution) {
   LinearGraph graph;
   std::deque<BlockId> window = {graph.AddBlock(3)};

@@ -31,7 +31,7 @@ TEST(Linearizer, TakesResidualsAtValuesAndJacobiansAtFirstEstimates) {
   Linearizer linearizer;
   ASSERT_TRUE(linearizer.Evaluate(ProductCost(), {&block, 1}, true));
   EXPECT_EQ(linearizer.residual()[0], 5 * 7);
-  // Only x is fixable, and pinning it again changed nothing.
+  // Only x is fixable, and fixing its linearization point again changed nothing.
   EXPECT_EQ(LargestDifference(linearizer.jacobian(), Eigen::RowVector2d(7, 2)), 0);
 
   block.FreeLinearizationPoint();

@@ -35,7 +35,7 @@ auto CountRejected(const EpipolarCheck& check, std::span<const BearingPair> pair
       pairs, [&](const BearingPair& pair) { return check.Error(pair) > check.threshold(); });
 }
 
-TEST(EpipolarCheck, KeepsSoundPairsInAnyMotion) {
+TEST(EpipolarCheck, KeepsInliersInAnyMotion) {
   for (const Vector3f& travel : {Vector3f(0, 0, 0), Vector3f(0.2, 0, 0), Vector3f(0, 0.02, 0.3)}) {
     for (const float gyro_error : {0.0F, 0.025F}) {
       const std::vector<BearingPair> pairs = PairsAfter(travel, gyro_error);
@@ -46,7 +46,7 @@ TEST(EpipolarCheck, KeepsSoundPairsInAnyMotion) {
   }
 }
 
-TEST(EpipolarCheck, RejectsAnObjectThatMovesOverAQuarterOfTheView) {
+TEST(EpipolarCheck, RejectsAnObjectThatMovesOverAQuarterOfTheImage) {
   for (const float gyro_error : {0.0F, 0.005F, 0.025F}) {
     std::vector<BearingPair> pairs = PairsAfter({0.2, 0, 0.05}, gyro_error);
     const std::span object = std::span(pairs).first(kPairCount / 4);

@@ -120,19 +120,20 @@ TEST_F(Patches, FlowSeldomMatchesAnotherScene) {
   EXPECT_LE(found, 4);  // some corners do look alike
 }
 
-TEST_F(Patches, AnchorRecoversAnAffineWarpThroughBlurAndExposure) {
+TEST_F(Patches, TemplateRecoversAnAffineWarpThroughBlurAndExposure) {
   const Matrix2f shape{{1.08F, 0.1F}, {-0.05F, 0.95F}};
   const Vector2f shift(-20.3, 14.6);
-  cv::Mat seen = 0.6 * Warped(image_, shape, shift) + 40;
-  cv::blur(seen, seen, {3, 1});
+  cv::Mat later = 0.6 * Warped(image_, shape, shift) + 40;
+  cv::blur(later, later, {3, 1});
   double centre_error = 0;
   double shape_error = 0;
   int count = 0;
   for (const Vector2f& pixel : pixels_) {
     const Vector2f truth = shape * pixel + shift;
-    const auto anchor = PatchTemplate::Cut(image_, pixel);
-    const auto match =
-        anchor ? anchor->Align(seen, {truth + Vector2f(0.8, -0.6)}, 0.2F) : std::nullopt;
+    const auto patch_template = PatchTemplate::Cut(image_, pixel);
+    const auto match = patch_template
+                           ? patch_template->Align(later, {truth + Vector2f(0.8, -0.6)}, 0.2F)
+                           : std::nullopt;
     if (!match) continue;
     centre_error += (match->warp.centre - truth).norm();
     shape_error += (match->warp.shape - shape).norm();
@@ -143,24 +144,25 @@ TEST_F(Patches, AnchorRecoversAnAffineWarpThroughBlurAndExposure) {
   EXPECT_LT(shape_error / count, 0.03);
 }
 
-TEST_F(Patches, AnchorMatchesNeitherABlankImageNorANegative) {
+TEST_F(Patches, TemplateMatchesNeitherABlankImageNorANegative) {
   const cv::Mat blank(image_.size(), CV_8UC1, 90);
   const cv::Mat negative = 255 - image_;
-  const auto anchor = PatchTemplate::Cut(image_, pixels_[0]);
-  EXPECT_TRUE(anchor && anchor->Align(image_, {pixels_[0]}, 0.04F));
-  EXPECT_FALSE(anchor && anchor->Align(blank, {pixels_[0]}, 0.04F));
-  EXPECT_FALSE(anchor && anchor->Align(negative, {pixels_[0]}, 0.04F));
+  const auto patch_template = PatchTemplate::Cut(image_, pixels_[0]);
+  EXPECT_TRUE(patch_template && patch_template->Align(image_, {pixels_[0]}, 0.04F));
+  EXPECT_FALSE(patch_template && patch_template->Align(blank, {pixels_[0]}, 0.04F));
+  EXPECT_FALSE(patch_template && patch_template->Align(negative, {pixels_[0]}, 0.04F));
 }
 
-TEST_F(Patches, AnchorCovariancePredictsTheScatterUnderNoise) {
+TEST_F(Patches, TemplateCovariancePredictsTheScatterUnderNoise) {
   const SmoothedImage first = Smoothed(WithNoise(image_, 4, 100));
   double squared_error = 0;
   int count = 0;
   for (int seed = 1; seed <= 5; ++seed) {
-    const SmoothedImage seen = Smoothed(WithNoise(image_, 4, seed));
+    const SmoothedImage later = Smoothed(WithNoise(image_, 4, seed));
     for (const Vector2f& pixel : pixels_) {
-      const auto anchor = PatchTemplate::Cut(first.pixels(), pixel);
-      const auto match = anchor ? anchor->Align(seen.pixels(), {pixel}, 0.04F) : std::nullopt;
+      const auto patch_template = PatchTemplate::Cut(first.pixels(), pixel);
+      const auto match =
+          patch_template ? patch_template->Align(later.pixels(), {pixel}, 0.04F) : std::nullopt;
       if (!match) continue;
       const Vector2f error = match->warp.centre - pixel;
       squared_error += error.dot(match->covariance.llt().solve(error));
@@ -173,12 +175,13 @@ TEST_F(Patches, AnchorCovariancePredictsTheScatterUnderNoise) {
   EXPECT_LT(squared_error / count, 2);
 }
 
-TEST_F(Patches, AnchorStaysInsideTheImage) {
+TEST_F(Patches, TemplateStaysInsideTheImage) {
   EXPECT_FALSE(PatchTemplate::Cut(image_, {8, 100}));
   EXPECT_FALSE(PatchTemplate::Cut(image_, {100, 231}));
-  const auto anchor = PatchTemplate::Cut(image_, {8.5, 100});
-  EXPECT_TRUE(anchor && anchor->Align(image_, {{8.5, 100}}, 0.04F));
-  EXPECT_FALSE(anchor && anchor->Align(image_, {{8.5, 100}, 2 * Matrix2f::Identity()}, 0.04F));
+  const auto patch_template = PatchTemplate::Cut(image_, {8.5, 100});
+  EXPECT_TRUE(patch_template && patch_template->Align(image_, {{8.5, 100}}, 0.04F));
+  EXPECT_FALSE(patch_template &&
+               patch_template->Align(image_, {{8.5, 100}, 2 * Matrix2f::Identity()}, 0.04F));
 }
 
 }  // namespace

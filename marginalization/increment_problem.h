@@ -17,11 +17,12 @@ struct Increment {
   bool usable = false;
 };
 
-// Takes up to `steps` steps of Ceres on `factors` plus the linear rows of `linear`, over the blocks
-// of `layout`; other blocks are held. It moves no block.
+// Takes up to `steps` steps of Ceres on `factors` plus the linear cost `linear`, over the blocks of
+// `layout`. Other blocks are held constant. It returns the step and changes no block.
 //
-// Ceres sees increments to the blocks' current values. They lie side by side in the layout's order
-// because Ceres orders blocks by address, and results would otherwise vary from run to run.
+// Ceres's parameters are increments to the blocks' current values. They lie side by side in the
+// layout's order because Ceres orders blocks by address, and results would otherwise vary from run
+// to run.
 Increment SolveIncrement(const Layout& layout, std::span<const Factor> factors,
                          const SquareRoot& linear, const BlockLookup& lookup, int steps = 1);
 

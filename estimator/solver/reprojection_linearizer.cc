@@ -144,13 +144,10 @@ void ReprojectionLinearizer::AddInverseDepthPrior(const Landmark& landmark, Land
 // Turns the products by the camera's pose into those by the frame's pose and the calibration.
 void ReprojectionLinearizer::AddImageTerms(const CameraPose& pose, const ImageTerms& terms) {
   constexpr int kSize = 6 + kCalibrationSize;
-  const auto chain = [&](const auto& columns) {
-    Eigen::Matrix<double, std::decay_t<decltype(columns)>::RowsAtCompileTime, kSize + 1> chained;
-    chained << columns.template leftCols<6>().lazyProduct(pose.jacobian),
-        columns.template rightCols<kImagingSize + 1>();
-    return chained;
-  };
-  const auto products = chain(chain(terms.products).transpose().eval());
+  Eigen::Matrix<double, kRowSize, kSize + 1> half;
+  half << terms.products.leftCols<6>().lazyProduct(pose.jacobian), terms.products.rightCols<kImagingSize + 1>();
+  Eigen::Matrix<double, kSize, kSize + 1> products;
+  products << pose.jacobian.transpose().lazyProduct(half.topRows<6>()), half.middleRows<kImagingSize>(6);
   const auto add = [&](const Layout::Run& row, const Layout::Run& column) {
     system_.hessian.block(first_column_ + row.here, first_column_ + column.here, row.size,
                           column.size) +=

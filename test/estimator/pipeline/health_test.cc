@@ -105,7 +105,7 @@ TEST_P(HealthReport, KeepsThePositionsUncertaintyThroughRestarts) {
   EXPECT_GT(held, 60);
   const double restarted = trial.Posed({74, 95}).at(0).PositionSigma();
   EXPECT_THAT(restarted / held, testing::AllOf(testing::Gt(1), testing::Lt(1.06)));
-  const double again = trial.Posed({83, 95}).at(0).PositionSigma();
+  const double again = trial.Posed({86, 95}).at(0).PositionSigma();
   EXPECT_THAT(again / restarted, testing::AllOf(testing::Gt(1), testing::Lt(1.01)));
   EXPECT_NEAR(trial.frames.back().PositionSigma(), again, 1e-4 * again);
 }

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "marvio/tools/recordings/run_input.h"
+#include "marvio/tools/run/run_input.h"
 #include "marvio/tools/simulator/simulation_options.h"
 #include "test/tools/user_shell.h"
 

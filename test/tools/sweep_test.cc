@@ -43,6 +43,7 @@ SweepResults RankByAte(const std::vector<std::vector<double>>& ates) {
       SweepJob& job = jobs.emplace_back();
       job.point = point;
       job.sequence = folder.Write(fmt::format("s{}/data", i), "").parent_path();
+      job.sequence_name = job.sequence.filename();
       job.folder =
           folder.Write(fmt::format("{}-{}/summary.json", point, i), summary.dump()).parent_path();
     }

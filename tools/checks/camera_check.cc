@@ -30,7 +30,7 @@ CameraCheck::CameraCheck(const RunInput& input, int camera)
 void CameraCheck::Add(const ReplayedFrame& frame) {
   if (!log_) return;
   if (gyro_cleared_) log_->TrustGyro();
-  if (suspicious_) {
+  if (suspicious_ && input_.sequence.kind == FrameKind::kImages) {
     log_->AddImage(frame.result.image_stamp, frame.images[camera_]);
   } else if (!frame.result.at_rest) {
     log_->AddObservations(frame.result.image_stamp, frame.result.observations);

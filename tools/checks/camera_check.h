@@ -5,7 +5,7 @@
 
 #include "marvio/tools/checks/diagnosis.h"
 #include "marvio/tools/checks/turn_log.h"
-#include "marvio/tools/recordings/replay.h"
+#include "marvio/tools/run/replay.h"
 
 namespace marvio {
 
@@ -15,7 +15,8 @@ namespace marvio {
 // Sound data costs next to nothing: the estimator's own tracks clear each of them, and the check
 // ends. Those tracks follow the gyroscope, so against it they can only raise a suspicion. The
 // images are then tracked a second time without it, and that decides. The second camera has no
-// tracks of its own, so its check begins there.
+// tracks of its own, so its check begins there. A recording's own tracks owe nothing to this
+// calibration, so the second look takes more of them in place of images.
 class CameraCheck {
  public:
   // `input` must outlive the check.

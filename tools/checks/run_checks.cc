@@ -8,6 +8,12 @@ RunChecks::RunChecks(const RunInput& input)
       stereo_(input.calibration.cameras),
       stereo_confirmed_(input.sequence.camera_count == 1) {}
 
+void RunChecks::NoteWhatIsNotChecked(RunInput& input) {
+  if (input.sequence.kind == FrameKind::kFeatures && input.sequence.camera_count == 2) {
+    input.notes.emplace_back(kStereoCheckNeedsImages);
+  }
+}
+
 void RunChecks::Add(const ReplayedFrame& frame) {
   if (!stereo_confirmed_ && frame.result.keyframe) CheckStereo(frame);
   first_camera_.Add(frame);

@@ -15,6 +15,9 @@ class RunChecks {
   // `input` must outlive the checks.
   explicit RunChecks(const RunInput& input);
 
+  // Adds to the input's notes if its frames do not allow every check.
+  static void NoteWhatIsNotChecked(RunInput& input);
+
   // These throw InputError with the likely cause of a fault.
   void Add(const ReplayedFrame& frame);
   void Finish() const { first_camera_.Finish(); }

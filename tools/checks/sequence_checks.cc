@@ -9,10 +9,6 @@
 namespace marvio {
 namespace {
 
-std::string TableOf(const Sequence& sequence, const char* sensor) {
-  return (sequence.folder / sensor / "data.csv").string();
-}
-
 void CheckRate(const StreamTiming& stream, double min_rate, double max_rate,
                const std::string& file) {
   if (stream.count < 2) throw InputError("{}: one row is no sequence", file);
@@ -54,14 +50,14 @@ double Overlap(const StreamTiming& a, const StreamTiming& b) {
 void CheckStamps(const Sequence& sequence) {
   const StreamTiming imu = MeasureStream(sequence.imu);
   const StreamTiming images = MeasureStream(sequence.frames);
-  CheckRate(imu, 20, 20000, TableOf(sequence, "imu0"));
-  CheckRate(images, 0.5, 500, TableOf(sequence, "cam0"));
+  CheckRate(imu, 20, 20000, sequence.imu_source);
+  CheckRate(images, 0.5, 500, sequence.frame_source);
   if (Overlap(imu, images) <= 0) {
     throw InputError(
         "{}: the IMU ({:.3f} to {:.3f} s) and the images ({:.3f} to {:.3f} s) do not overlap in "
         "time; their stamps are on different clocks",
-        TableOf(sequence, "imu0"), ToSeconds(imu.first), ToSeconds(imu.last),
-        ToSeconds(images.first), ToSeconds(images.last));
+        sequence.imu_source, ToSeconds(imu.first), ToSeconds(imu.last), ToSeconds(images.first),
+        ToSeconds(images.last));
   }
 }
 
@@ -77,7 +73,7 @@ ImuMagnitudes MeasureImu(const std::vector<ImuSample>& imu) {
 
 void CheckImuUnits(const Sequence& sequence, double gravity) {
   const ImuMagnitudes imu = MeasureImu(sequence.imu);
-  const std::string file = TableOf(sequence, "imu0");
+  const std::string& file = sequence.imu_source;
   // A racing drone pulls a few g for most of its flight.
   if (imu.median_accel < 0.6 * gravity || imu.median_accel > 4 * gravity) {
     const char* cause = "the unit must be m/s^2, with gravity left in";

@@ -20,6 +20,10 @@ struct StereoMatches {
   [[nodiscard]] bool ConfirmsThePair() const { return Fraction() > 0.3; }
 };
 
+// Why a recording of features gets no StereoCheck.
+inline constexpr const char* kStereoCheckNeedsImages =
+    "the check for swapped cameras or a wrong stereo calibration needs images, and was not made";
+
 // Finds cameras that are swapped, by matching pairs of images both ways round.
 class StereoCheck {
  public:

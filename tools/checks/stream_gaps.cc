@@ -20,11 +20,11 @@ std::vector<Nanoseconds> ImuStampsAroundFrames(const RunInput& input) {
 }
 
 // With the first and the last frame, so that a camera that starts late or stops early has a gap.
-std::vector<Nanoseconds> ImageStampsAndEnds(const std::vector<FrameFiles>& frames, int camera) {
+std::vector<Nanoseconds> ImageStampsAndEnds(const std::vector<FrameEntry>& frames, int camera) {
   std::vector<Nanoseconds> stamps;
-  for (const FrameFiles& frame : frames) {
+  for (const FrameEntry& frame : frames) {
     const bool is_end = &frame == &frames.front() || &frame == &frames.back();
-    if (is_end || !frame.images[camera].empty()) stamps.push_back(frame.stamp);
+    if (is_end || frame.shots[camera]) stamps.push_back(frame.stamp);
   }
   return stamps;
 }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "marvio/tools/recordings/run_input.h"
+#include "marvio/tools/run/run_input.h"
 
 namespace marvio {
 

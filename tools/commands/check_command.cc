@@ -11,7 +11,6 @@
 #include "marvio/tools/checks/turn_log.h"
 #include "marvio/tools/commands/flags.h"
 #include "marvio/tools/output/progress_bar.h"
-#include "marvio/tools/recordings/image_loader.h"
 
 namespace marvio {
 namespace {
@@ -30,8 +29,8 @@ void PrintTables(const RunInput& input) {
   const Sequence& sequence = input.sequence;
   for (int camera = 0; camera < sequence.camera_count; ++camera) {
     std::vector<Nanoseconds> stamps;
-    for (const FrameFiles& frame : sequence.frames) {
-      if (!frame.images[camera].empty()) stamps.push_back(frame.stamp);
+    for (const FrameEntry& frame : sequence.frames) {
+      if (frame.shots[camera]) stamps.push_back(frame.stamp);
     }
     PrintStream(fmt::format("cam{}", camera), MeasureStamps(stamps));
   }
@@ -56,14 +55,15 @@ struct CameraTurns {
   TurnLog log;
 };
 
-void ReadAllImages(const RunInput& input, std::deque<CameraTurns>& cameras, StereoCheck& stereo) {
-  const std::vector<FrameFiles>& frames = input.sequence.frames;
-  ImageLoader loader(frames, input.calibration, FLAGS_threads);
+StereoMatches ReadAllImages(const RunInput& input, std::deque<CameraTurns>& cameras,
+                            StereoCheck& stereo) {
+  const std::vector<FrameEntry>& frames = input.sequence.frames;
+  const std::unique_ptr<FrameStream> stream = OpenFrames(input, FLAGS_threads);
   ProgressBar progress(frames.size(), "frames");
   std::vector<std::string> faults;
   int readable = 0;
   for (std::size_t i = 0; i < frames.size(); ++i) {
-    const std::vector<GrayImage> images = loader.Next();
+    const auto images = std::get<FrameImages>(stream->Next());
     std::vector<cv::Mat> pixels;
     for (const GrayImage& image : images) {
       cameras[pixels.size()].log.AddImage(frames[i].stamp, image.pixels);
@@ -78,6 +78,28 @@ void ReadAllImages(const RunInput& input, std::deque<CameraTurns>& cameras, Ster
   if (readable == 0) throw InputError("no image could be read; the first: {}", faults.front());
   fmt::print("Images   {} read, {} unreadable{}\n", readable, faults.size(),
              faults.empty() ? "" : "; the first: " + faults.front());
+  return stereo.as_given();
+}
+
+// Returns how many of cam0's observations have one of the same track in cam1.
+StereoMatches ReadAllFeatures(const RunInput& input, std::deque<CameraTurns>& cameras) {
+  const std::unique_ptr<FrameStream> stream = OpenFrames(input, FLAGS_threads);
+  StereoMatches stereo;
+  for (const FrameEntry& frame : input.sequence.frames) {
+    const auto features = std::get<FrameFeatures>(stream->Next());
+    std::array<FrameFeatures, kMaxCameras> seen;  // each as if by camera 0, which a log looks at
+    for (const FeatureObservation& each : features) {
+      stereo.matches += each.camera == 1 && !seen[0].empty() && seen[0].back().track == each.track;
+      seen[each.camera].push_back({each.track, 0, each.pixel, each.weight});
+    }
+    stereo.features += static_cast<int>(seen[0].size());
+    for (std::size_t i = 0; i < cameras.size(); ++i) {
+      if (frame.shots[i]) cameras[i].log.AddObservations(frame.stamp, seen[i]);
+    }
+  }
+  fmt::print("Tracks   {:.1f} in a frame of cam0, in place of images\n",
+             stereo.features / static_cast<double>(input.sequence.frames.size()));
+  return stereo;
 }
 
 void PrintFindings(const CameraFindings& findings) {
@@ -102,9 +124,17 @@ void PrintFindings(const CameraFindings& findings) {
   }
 }
 
-Diagnosis DiagnoseStereo(const StereoMatches& matches) {
-  if (matches.ConfirmsThePair()) return {"the stereo pair", Outcome::kConfirmed};
-  return {"the stereo pair", Outcome::kUnconfirmed,
+Diagnosis DiagnoseStereo(const StereoMatches& matches, FrameKind kind) {
+  fmt::print("Stereo   {:.0f}% of cam0's features are found in cam1\n", 100 * matches.Fraction());
+  const std::string subject = "the stereo pair";
+  if (kind == FrameKind::kFeatures) {
+    return {subject, Outcome::kUnconfirmed,
+            matches.ConfirmsThePair()
+                ? kStereoCheckNeedsImages
+                : "few tracks are in both cameras; a point must have the same number in each"};
+  }
+  if (matches.ConfirmsThePair()) return {subject, Outcome::kConfirmed};
+  return {subject, Outcome::kUnconfirmed,
           "few features are found in both images; check cam1's images and calibration"};
 }
 
@@ -129,13 +159,13 @@ int CheckSequence(const Arguments& arguments) {
   std::deque<CameraTurns> cameras;
   for (int i = 0; i < input.sequence.camera_count; ++i) cameras.emplace_back(input, i);
   StereoCheck stereo(input.calibration.cameras);
-  ReadAllImages(input, cameras, stereo);
+  const FrameKind kind = input.sequence.kind;
+  const StereoMatches matches = kind == FrameKind::kImages ? ReadAllImages(input, cameras, stereo)
+                                                           : ReadAllFeatures(input, cameras);
   std::vector<Diagnosis> diagnoses;
   if (input.sequence.camera_count == 2) {
-    fmt::print("Stereo   {:.0f}% of cam0's features are found in cam1\n",
-               100 * stereo.as_given().Fraction());
+    diagnoses.push_back(DiagnoseStereo(matches, kind));
     stereo.ThrowIfSwapped(DescribeInput(input));
-    diagnoses.push_back(DiagnoseStereo(stereo.as_given()));
   }
   for (int i = 0; i < input.sequence.camera_count; ++i) {
     const CameraFindings findings =

@@ -2,7 +2,7 @@
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
-#include "marvio/tools/recordings/presets.h"
+#include "marvio/tools/run/presets.h"
 
 DEFINE_string(config, "", "");
 DEFINE_string(calibration, "", "");

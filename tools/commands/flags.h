@@ -3,7 +3,7 @@
 #include <gflags/gflags.h>
 
 #include "marvio/tools/commands/command.h"
-#include "marvio/tools/recordings/run_input.h"
+#include "marvio/tools/run/run_input.h"
 
 // The flags that several commands take. Their help is in each Command.
 DECLARE_string(config);

@@ -119,7 +119,8 @@ int RunSequence(const Arguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
   const RunRequest request = RequestFromFlags(arguments);
   VLOG(1) << "Loading " << request.sequence.string();
-  const RunInput input = LoadRunInput(request);
+  RunInput input = LoadRunInput(request);
+  if (input.config.sequence.check) RunChecks::NoteWhatIsNotChecked(input);
   VLOG(1) << fmt::format("Loaded {}: {} frames, {} IMU samples, {} poses of ground truth",
                          DescribeInput(input), input.sequence.frames.size(),
                          input.sequence.imu.size(), input.sequence.truth.size());
@@ -127,7 +128,7 @@ int RunSequence(const Arguments& arguments) {
 
   const Interruption interruption;
   std::filesystem::path folder = FLAGS_output;
-  if (folder.empty()) folder = CreateNewFolder("output/" + SequenceName(input.sequence.folder));
+  if (folder.empty()) folder = CreateNewFolder("output/" + input.sequence.name);
   const FolderLock lock = ClaimRunFolder(folder, FLAGS_overwrite);
   VLOG(1) << "Writing to " << folder.string();
   // If the process is killed or the disk fills up, this first summary stays and says "partial".

@@ -26,7 +26,7 @@ std::vector<SweepJob> PlanSweep(const std::vector<std::string>& sequences, const
   std::vector<RunRequest> requests;
   std::set<std::filesystem::path> seen;
   for (const std::string& sequence : sequences) {
-    if (!seen.insert(std::filesystem::canonical(FindSensorFolder(sequence))).second) {
+    if (!seen.insert(std::filesystem::canonical(OpenRecording(sequence)->path())).second) {
       throw InputError("{}: this sequence is given twice", sequence);
     }
     requests.push_back(RequestFromFlags({{sequence}, grid.fixed}));

@@ -1,7 +1,7 @@
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
 #include "marvio/tools/commands/flags.h"
-#include "marvio/tools/recordings/replay.h"
+#include "marvio/tools/run/replay.h"
 #include "marvio/tools/verify/batch.h"
 #include "marvio/tools/verify/nees.h"
 #include "marvio/tools/verify/relative_nees.h"
@@ -95,7 +95,7 @@ Scenario RecordedScenario(const RunInput& input) {
     callbacks.on_unreadable_image = [](const std::string& fault) { throw InputError("{}", fault); };
     Replay(input, odometry, callbacks, FLAGS_threads);
   };
-  return {SequenceName(input.sequence.folder), input.calibration,
+  return {input.sequence.name, input.calibration,
           ToSeconds(input.sequence.frames.back().stamp - start), play};
 }
 
@@ -118,7 +118,7 @@ Finding VerifyRecorded(const std::string& check, const Arguments& arguments) {
     return VerifyReopen(std::array{ReopenCase{scenario, ReopenTimes(scenario.duration)}}, options);
   }
   if (input.sequence.truth.empty()) {
-    throw InputError("{}: has no ground truth, which nees needs", input.sequence.folder.string());
+    throw InputError("{}: has no ground truth, which nees needs", input.sequence.path.string());
   }
   return VerifyRelativeNees(scenario, input.sequence.truth, options);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "marvio/tools/output/line_file.h"
-#include "marvio/tools/recordings/replay.h"
+#include "marvio/tools/run/replay.h"
 
 // The line formats of a run's tables. docs/formats.md describes the columns.
 

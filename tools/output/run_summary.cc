@@ -143,8 +143,8 @@ std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input) 
                       summary.status != RunStatus::kNeverInitialized &&
                       summary.status != RunStatus::kDiverged},
       {"message", summary.message},
-      {"name", SequenceName(input.sequence.folder)},
-      {"sequence", std::filesystem::absolute(input.sequence.folder).string()},
+      {"name", input.sequence.name},
+      {"sequence", std::filesystem::absolute(input.sequence.path).string()},
       {"cameras", input.sequence.camera_count},
       {"first_pose_s", nullptr},
       {"counts", CountsJson(summary, input)},

@@ -9,7 +9,7 @@
 
 #include "marvio/tools/checks/stream_gaps.h"
 #include "marvio/tools/evaluation/trajectory_error.h"
-#include "marvio/tools/recordings/replay.h"
+#include "marvio/tools/run/replay.h"
 
 namespace marvio {
 

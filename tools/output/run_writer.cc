@@ -16,7 +16,8 @@ RunWriter::RunWriter(std::filesystem::path folder, const RunInput& input)
       smoothed_(folder_ / run_file::kSmoothed, ' '),
       states_(folder_ / run_file::kStates, ','),
       frames_(folder_ / run_file::kFrames, ','),
-      priors_(folder_ / run_file::kPriors, ',') {
+      priors_(folder_ / run_file::kPriors, ','),
+      painter_(input.calibration.cameras) {
   const Config& config = input.config;
   WriteWholeFile(folder_ / run_file::kConfig, FormatConfig(config, false));
   WriteStateHeader(states_);

@@ -8,7 +8,7 @@
 #include "marvio/tools/output/line_file.h"
 #include "marvio/tools/output/pose_graph_file.h"
 #include "marvio/tools/output/track_painter.h"
-#include "marvio/tools/recordings/replay.h"
+#include "marvio/tools/run/replay.h"
 
 namespace marvio {
 

@@ -18,15 +18,17 @@ void DrawTrail(const std::vector<cv::Point>& trail, cv::Mat& canvas) {
 
 }  // namespace
 
-cv::Mat TrackPainter::Paint(const FrameResult& result, std::span<const cv::Mat> images) {
-  std::vector<cv::Rect> panels;
-  cv::Rect whole;
-  for (const cv::Mat& image : images) {
-    whole |= panels.emplace_back(whole.width, 0, image.cols, image.rows);
+TrackPainter::TrackPainter(std::span<const RigCamera> cameras) {
+  for (const RigCamera& camera : cameras) {
+    whole_ |=
+        panels_.emplace_back(whole_.width, 0, camera.intrinsics.width, camera.intrinsics.height);
   }
-  cv::Mat canvas = cv::Mat::zeros(whole.size(), CV_8UC3);
+}
+
+cv::Mat TrackPainter::Paint(const FrameResult& result, std::span<const cv::Mat> images) {
+  cv::Mat canvas = cv::Mat::zeros(whole_.size(), CV_8UC3);
   for (std::size_t i = 0; i < images.size(); ++i) {
-    if (!images[i].empty()) cv::cvtColor(images[i], canvas(panels[i]), cv::COLOR_GRAY2RGB);
+    if (!images[i].empty()) cv::cvtColor(images[i], canvas(panels_[i]), cv::COLOR_GRAY2RGB);
   }
 
   auto old_trails = std::exchange(trails_, {});
@@ -36,8 +38,8 @@ cv::Mat TrackPainter::Paint(const FrameResult& result, std::span<const cv::Mat> 
     if (trail.size() == kTrailLength) trail.erase(trail.begin());
     const Eigen::Vector2d point = observation.pixel * (1 << kSubpixelBits);
     trail.emplace_back(cvRound(point.x()), cvRound(point.y()));
-    cv::Mat panel = canvas(panels[observation.camera]);
-    if (!panel.empty()) DrawTrail(trail, panel);
+    cv::Mat panel = canvas(panels_[observation.camera]);
+    DrawTrail(trail, panel);
   }
 
   std::string label = kHealthNames[static_cast<int>(result.health)];

@@ -38,12 +38,17 @@ std::optional<Number> ParseWithDecimalComma(std::string_view text) {
   return ParseNumber<Number>(with_point);
 }
 
-bool Matches(std::string_view heading, const CsvColumn& column) {
+constexpr std::size_t kNoMatch = std::string_view::npos;
+
+// The lower, the better the heading fits the column.
+std::size_t RankHeading(std::string_view heading, const CsvColumn& column) {
   heading.remove_prefix(std::min(heading.find_first_not_of("#% "), heading.size()));
-  const std::string name = Lowercase(Trimmed(heading.substr(0, heading.find_first_of("[("))));
-  return name.ends_with(column.suffix) &&
-         std::any_of(column.prefixes.begin(), column.prefixes.end(),
-                     [&](std::string_view prefix) { return name.starts_with(prefix); });
+  std::string name = Lowercase(Trimmed(heading.substr(0, heading.find_first_of("[("))));
+  const auto is_prefix = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  if (name.ends_with(column.suffix) && std::ranges::any_of(column.prefixes, is_prefix)) return 0;
+  std::erase_if(name, [](char c) { return c == ' ' || c == '_'; });
+  const auto whole = std::ranges::find(column.names, name);
+  return whole == column.names.end() ? kNoMatch : whole - column.names.begin();
 }
 
 }  // namespace
@@ -125,7 +130,10 @@ bool CsvReader::LooksLikeRow() const {
     return ParseWithDecimalComma<long double>(field).has_value();
   };
   const bool is_prose = separator_ == ' ' && fields_.size() > 2 && !is_number(fields_[1]);
-  const bool has_numbers = std::count_if(fields_.begin(), fields_.end(), is_number) >= 6;
+  const std::size_t numbers = std::ranges::count_if(fields_, is_number);
+  const bool lacks_only_stamp =
+      fields_.size() == positions_.size() && numbers > 1 && numbers + 1 == fields_.size();
+  const bool has_numbers = numbers >= 6 || lacks_only_stamp;
   const std::string last = Lowercase(fields_.back());
   const bool has_image = fields_.size() == 2 && (last.ends_with(".png") || last.ends_with(".pgm") ||
                                                  last.ends_with(".jpg"));
@@ -155,13 +163,12 @@ void CsvReader::ReadHeadings() {
   columns.insert(columns.end(), layout_.columns.begin(), layout_.columns.end());
   std::vector<std::size_t> positions;
   for (const CsvColumn& column : columns) {
-    std::size_t i = 0;
-    while (i < fields_.size() && (!Matches(fields_[i], column) ||
-                                  std::count(positions.begin(), positions.end(), i) > 0)) {
-      ++i;
-    }
-    if (i == fields_.size()) return;
-    positions.push_back(i);
+    std::vector<std::size_t> ranks;
+    for (const std::string_view field : fields_) ranks.push_back(RankHeading(field, column));
+    for (const std::size_t taken : positions) ranks[taken] = kNoMatch;
+    const auto best = std::ranges::min_element(ranks);
+    if (best == ranks.end() || *best == kNoMatch) return;
+    positions.push_back(best - ranks.begin());
   }
   positions_ = positions;
   layout_.widths.push_back(fields_.size());

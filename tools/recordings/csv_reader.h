@@ -10,10 +10,12 @@
 namespace marvio {
 
 // How to know a column by its heading, less the unit: "w_RS_S_x" and "gyro_x" both match
-// {{"w", "g"}, "x"}.
+// {{"w", "g"}, "x"}. A column may also be known by whole names, in lower case and without blanks
+// or underscores. If several headings have such a name, the name that is listed first wins.
 struct CsvColumn {
-  std::vector<std::string_view> prefixes;
-  std::string_view suffix;
+  std::vector<std::string_view> prefixes{};
+  std::string_view suffix{};
+  std::vector<std::string_view> names{};
 };
 
 struct CsvLayout {

@@ -1,33 +1,22 @@
 #include "marvio/tools/recordings/image_loader.h"
 
 #include <algorithm>
-
-#include "marvio/config/text.h"
-#include "marvio/tools/process/parallel.h"
+#include <utility>
 
 namespace marvio {
 namespace {
 
 constexpr int kReadAheadBytes = 12 << 20;
 
-// An uncompressed image is best read just before its use, so that it is still in the cache.
-int ChooseThreads(std::span<const FrameFiles> frames) {
-  const auto& images = frames.front().images;
-  const std::string file = Lowercase(images[0].empty() ? images[1] : images[0]);
-  if (file.ends_with(".pgm") || file.ends_with(".ppm") || file.ends_with(".pnm")) return 1;
-  return std::min(CoreCount(), 4);
-}
-
 }  // namespace
 
-ImageLoader::ImageLoader(std::span<const FrameFiles> frames, const Calibration& calibration,
-                         int threads)
-    : frames_(frames) {
+ImageLoader::ImageLoader(std::span<const FrameEntry> frames, Decoder decode,
+                         const Calibration& calibration, int threads)
+    : frames_(frames), decode_(std::move(decode)) {
   for (const RigCamera& camera : calibration.cameras) {
     sizes_.emplace_back(camera.intrinsics.width, camera.intrinsics.height);
     tone_mappers_.emplace_back(camera.mask);
   }
-  if (threads == 0) threads = frames.empty() ? 1 : ChooseThreads(frames);
   const int frame_bytes = sizes_.front().area() * static_cast<int>(sizes_.size());
   ring_.resize(std::clamp(kReadAheadBytes / frame_bytes, 4, 32));
   for (int i = 1; i < threads; ++i) helpers_.emplace_back([this] { Help(); });
@@ -39,7 +28,7 @@ ImageLoader::~ImageLoader() {
   has_room_.notify_all();
 }
 
-std::vector<GrayImage> ImageLoader::Next() {
+FrameContent ImageLoader::Next() {
   Slot slot = TakeSlot();
   if (slot.error) std::rethrow_exception(slot.error);
   for (std::size_t camera = 0; camera < slot.images.size(); ++camera) {
@@ -74,11 +63,11 @@ bool ImageLoader::CanClaim() const {
 void ImageLoader::ClaimAndLoad(std::unique_lock<std::mutex>& lock) {
   const std::size_t index = claimed_++;
   lock.unlock();
-  Slot slot{std::vector<GrayImage>(sizes_.size()), nullptr, true};
+  Slot slot{FrameImages(sizes_.size()), nullptr, true};
   try {
     for (std::size_t camera = 0; camera < sizes_.size(); ++camera) {
-      const std::string& file = frames_[index].images[camera];
-      if (!file.empty()) slot.images[camera] = ReadGrayImage(file, sizes_[camera]);
+      const std::optional<std::size_t> shot = frames_[index].shots[camera];
+      if (shot) slot.images[camera] = decode_(camera, *shot, sizes_[camera]);
     }
   } catch (...) {
     slot.error = std::current_exception();

@@ -2,12 +2,14 @@
 
 #include <condition_variable>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <span>
 #include <thread>
 #include <vector>
 
-#include "marvio/config/gray_image.h"
+#include "marvio/estimator/calibration.h"
+#include "marvio/tools/recordings/frame_stream.h"
 #include "marvio/tools/recordings/sequence.h"
 #include "marvio/tools/recordings/tone_mapper.h"
 
@@ -15,18 +17,23 @@ namespace marvio {
 
 // Hands out the images of each frame in order, while helper threads read ahead. The caller decodes
 // too when it would otherwise wait, so the work spreads evenly whichever side is the slower.
-class ImageLoader {
+class ImageLoader : public FrameStream {
  public:
-  // `frames` must outlive the loader. `threads` counts the caller's; 0 chooses.
-  ImageLoader(std::span<const FrameFiles> frames, const Calibration& calibration, int threads);
-  ~ImageLoader();
+  // Reads one shot of a camera, with the contract of ReadGrayImage(). Several threads call it at
+  // once.
+  using Decoder = std::function<GrayImage(std::size_t camera, std::size_t shot, cv::Size size)>;
 
-  // One image for each camera, of 8 bits whatever its file has. Throws what reading them threw.
-  std::vector<GrayImage> Next();
+  // `frames` must outlive the loader. `threads` counts the caller's.
+  ImageLoader(std::span<const FrameEntry> frames, Decoder decode, const Calibration& calibration,
+              int threads);
+  ~ImageLoader() override;
+
+  // Throws what decoding the frame's images threw.
+  FrameContent Next() override;
 
  private:
   struct Slot {
-    std::vector<GrayImage> images;
+    FrameImages images;
     std::exception_ptr error;
     bool ready = false;
   };
@@ -36,7 +43,8 @@ class ImageLoader {
   void ClaimAndLoad(std::unique_lock<std::mutex>& lock);
   void Help();
 
-  std::span<const FrameFiles> frames_;
+  std::span<const FrameEntry> frames_;
+  Decoder decode_;
   std::vector<cv::Size> sizes_;
   std::vector<ToneMapper> tone_mappers_;  // used only by the caller, so in the frames' order
 

@@ -1,47 +1,51 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "marvio/config/calibration_file.h"
-#include "marvio/tools/recordings/tables.h"
+#include "marvio/factors/imu_types.h"
+#include "marvio/frontend/rig.h"
 
 namespace marvio {
 
-struct FrameFiles {
-  Nanoseconds stamp = 0;
-  std::array<std::string, kMaxCameras> images;  // paths; empty where a camera lacks this frame
+// What a recording's cameras give: images, or the features that another front end found in them.
+enum class FrameKind : std::uint8_t { kImages, kFeatures };
+
+// A frame as the index lists it.
+struct FrameEntry {
+  Nanoseconds stamp = 0;  // on cam0's clock
+  // For each camera, which of its shots this is, counted from its first. A shot is one image or the
+  // features of one. It is empty where the camera lacks this frame.
+  std::array<std::optional<std::size_t>, kMaxCameras> shots;
 };
 
-// A recording in EuRoC's layout, all but its pixels. Everything is sorted by time.
+struct RowRepairs {
+  int duplicates = 0;                // rows that repeat an earlier one's stamp; dropped
+  int swapped = 0;                   // rows that came before the row above them; sorted
+  std::vector<std::string> cut_off;  // "file:line" of each last row that was not whole; dropped
+};
+
+// The index of a recording in any format: all of it but the content of its frames. The stamps of
+// each list strictly increase.
 struct Sequence {
-  std::filesystem::path folder;  // the one that holds cam0 and imu0
+  std::filesystem::path path;  // as Recording::path()
+  std::string name;            // as Recording::name()
   int camera_count = 0;
+  FrameKind kind = FrameKind::kImages;
   std::vector<ImuSample> imu;
-  std::vector<FrameFiles> frames;
-  std::vector<NavState> truth;                // the IMU's poses only; empty if there is none
-  std::vector<std::filesystem::path> tables;  // the files that these came from
+  std::vector<FrameEntry> frames;
+  std::vector<NavState> truth;  // the IMU's poses only; empty if there is none
+
+  // Where the IMU's samples and cam0's stamps came from, as a message should name those places.
+  std::string imu_source;
+  std::string frame_source;
+  std::vector<std::filesystem::path> files;  // all that were read to make the index
   RowRepairs repairs;
-  std::vector<std::string> notes;  // what the user should know about how the files were read
+  std::vector<std::string> notes;  // what the user should know about how they were read
 };
-
-// The folder that holds cam0, given that folder or the one above its mav0. All functions here
-// throw InputError.
-std::filesystem::path FindSensorFolder(const std::filesystem::path& sequence);
-
-// The name of the recording, which is not "mav0".
-std::string SequenceName(const std::filesystem::path& sensor_folder);
-
-int CountCameraFolders(const std::filesystem::path& sensor_folder);
-
-// Reads nothing of cam1 if `camera_count` is 1.
-Sequence LoadSequence(const std::filesystem::path& sensor_folder, int camera_count);
-
-// Completes `calibration` from the files that lie beside the data. It reads none that it does not
-// need, so a broken one can be replaced from the command line.
-void AddCalibrationBesideData(const std::filesystem::path& sensor_folder, int camera_count,
-                              CalibrationParts& calibration);
 
 }  // namespace marvio

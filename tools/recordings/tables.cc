@@ -1,6 +1,7 @@
 #include "marvio/tools/recordings/tables.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "marvio/config/input_error.h"
@@ -10,13 +11,16 @@
 namespace marvio {
 namespace {
 
-template <class Row>
-void RepairOrder(std::vector<Row>& rows, const std::string& file, RowRepairs& repairs) {
-  const auto is_earlier = [](const Row& a, const Row& b) { return a.stamp < b.stamp; };
-  const int swapped_before = repairs.swapped;
-  for (std::size_t i = 1; i < rows.size(); ++i) repairs.swapped += is_earlier(rows[i], rows[i - 1]);
-  if (repairs.swapped > swapped_before) std::stable_sort(rows.begin(), rows.end(), is_earlier);
+// Half of what Odometry takes in a frame, which has two cameras.
+constexpr std::size_t kMostTracksInShot = 5000;
 
+struct TrackRow {
+  Nanoseconds stamp = 0;
+  TrackPoint point;
+};
+
+template <class Row>
+void DropRepeatedStamps(std::vector<Row>& rows, const std::string& file, RowRepairs& repairs) {
   const std::size_t count = rows.size();
   rows.erase(std::unique(rows.begin(), rows.end(),
                          [](const Row& a, const Row& b) { return a.stamp == b.stamp; }),
@@ -30,10 +34,18 @@ void RepairOrder(std::vector<Row>& rows, const std::string& file, RowRepairs& re
   repairs.duplicates += static_cast<int>(count - rows.size());
 }
 
+template <class Row>
+void SortByStamp(std::vector<Row>& rows, RowRepairs& repairs) {
+  const auto is_earlier = [](const Row& a, const Row& b) { return a.stamp < b.stamp; };
+  const int swapped_before = repairs.swapped;
+  for (std::size_t i = 1; i < rows.size(); ++i) repairs.swapped += is_earlier(rows[i], rows[i - 1]);
+  if (repairs.swapped > swapped_before) std::stable_sort(rows.begin(), rows.end(), is_earlier);
+}
+
 // `read_row` takes a CsvReader, and gives its row or, for a gap, nothing.
 template <class Row, class ReadRow>
-std::vector<Row> ParseRows(std::string_view text, const std::string& file, const CsvLayout& layout,
-                           RowRepairs& repairs, ReadRow read_row) {
+std::vector<Row> ParseSortedRows(std::string_view text, const std::string& file,
+                                 const CsvLayout& layout, RowRepairs& repairs, ReadRow read_row) {
   std::vector<Row> rows;
   rows.reserve(text.size() / 80);
   CsvReader csv(text, file, layout);
@@ -43,7 +55,16 @@ std::vector<Row> ParseRows(std::string_view text, const std::string& file, const
   if (csv.cut_off_line() > 0) {
     repairs.cut_off.push_back(fmt::format("{}:{}", file, csv.cut_off_line()));
   }
-  RepairOrder(rows, file, repairs);
+  SortByStamp(rows, repairs);
+  return rows;
+}
+
+// For a table with one row for each stamp.
+template <class Row, class ReadRow>
+std::vector<Row> ParseRows(std::string_view text, const std::string& file, const CsvLayout& layout,
+                           RowRepairs& repairs, ReadRow read_row) {
+  std::vector<Row> rows = ParseSortedRows<Row>(text, file, layout, repairs, read_row);
+  DropRepeatedStamps(rows, file, repairs);
   return rows;
 }
 
@@ -67,6 +88,43 @@ ImuSample ReadImuRow(const CsvReader& csv) {
 }
 
 ImageRow ReadImageRow(const CsvReader& csv) { return {csv.Stamp(), std::string(csv.Text(0))}; }
+
+// NumPy and pandas may save a whole number as 7.0 or 7e+00.
+TrackId ReadTrackId(const CsvReader& csv) {
+  if (const auto id = ParseNumber<TrackId>(csv.Text(0)); id && *id >= 0) return *id;
+  constexpr double kLargestExact = 0x1p53;
+  const double id = csv.Number(0);
+  if (id < 0 || id >= kLargestExact || id != std::round(id)) {
+    csv.Fail(Quoted(csv.Text(0)) +
+             " is not a track, a whole number from 0 on; the columns are stamp, track, u, v");
+  }
+  return static_cast<TrackId>(id);
+}
+
+TrackRow ReadTrackRow(const CsvReader& csv) {
+  return {csv.Stamp(), {ReadTrackId(csv), {csv.Number(1), csv.Number(2)}}};
+}
+
+// Sorts the points by track, and drops rows that merely repeat another.
+void RepairShot(TrackShot& shot, const std::string& file, RowRepairs& repairs) {
+  std::vector<TrackPoint>& points = shot.points;
+  std::ranges::sort(points, {}, &TrackPoint::track);
+  const auto repeats = std::ranges::unique(points, [&](const TrackPoint& a, const TrackPoint& b) {
+    if (a.track == b.track && a.pixel != b.pixel) {
+      throw InputError(
+          "{}: track {} is at two pixels at the stamp {}; give each point its own number, each "
+          "camera its own file, and each stamp all its digits",
+          file, a.track, shot.stamp);
+    }
+    return a.track == b.track;
+  });
+  repairs.duplicates += static_cast<int>(repeats.size());
+  points.erase(repeats.begin(), repeats.end());
+  if (points.size() > kMostTracksInShot) {
+    throw InputError("{}: the stamp {} has {} tracks, over the limit of {}", file, shot.stamp,
+                     points.size(), kMostTracksInShot);
+  }
+}
 
 std::optional<NavState> ReadTruthRow(const CsvReader& csv) {
   if (Lowercase(csv.Text(0)).ends_with("nan")) return std::nullopt;
@@ -94,6 +152,24 @@ std::vector<ImageRow> ParseImageTable(std::string_view text, const std::string& 
                                       RowRepairs& repairs) {
   const CsvLayout layout{"2 values: stamp, file name", {{{"file", "image", "name"}, ""}}, {2}};
   return ParseRows<ImageRow>(text, file, layout, repairs, ReadImageRow);
+}
+
+std::vector<TrackShot> ParseTrackTable(std::string_view text, const std::string& file,
+                                       RowRepairs& repairs) {
+  // Whole names, since such tables often also have a track_length, a vx or a `valid`.
+  const CsvLayout layout{
+      "4 values: stamp, track, u, v",
+      {{.names = {"track", "trackid", "featureid", "landmarkid", "pointid", "feature", "id"}},
+       {.names = {"u", "upx", "pixelu", "pixelx", "xpx", "px", "column", "col", "x"}},
+       {.names = {"v", "vpx", "pixelv", "pixely", "ypx", "py", "y", "row"}}},
+      {4}};
+  std::vector<TrackShot> shots;
+  for (const TrackRow& row : ParseSortedRows<TrackRow>(text, file, layout, repairs, ReadTrackRow)) {
+    if (shots.empty() || shots.back().stamp != row.stamp) shots.push_back({row.stamp, {}});
+    shots.back().points.push_back(row.point);
+  }
+  for (TrackShot& shot : shots) RepairShot(shot, file, repairs);
+  return shots;
 }
 
 std::vector<NavState> ParseTruthTable(std::string_view text, const std::string& file,

@@ -4,28 +4,37 @@
 #include <string_view>
 #include <vector>
 
-#include "marvio/factors/imu_types.h"
+#include "marvio/frontend/feature_observation.h"
+#include "marvio/tools/recordings/sequence.h"
 
-// The three kinds of data.csv in a EuRoC folder. Each parser returns rows whose stamps strictly
+// The tables of a EuRoC folder. Each parser returns rows whose stamps strictly
 // increase, or throws InputError.
 
 namespace marvio {
-
-struct RowRepairs {
-  int duplicates = 0;                // rows with an earlier row's stamp; dropped
-  int swapped = 0;                   // rows that came before the row above them; sorted
-  std::vector<std::string> cut_off;  // "file:line" of each last row that was not whole; dropped
-};
 
 struct ImageRow {
   Nanoseconds stamp = 0;
   std::string file;
 };
 
+struct TrackPoint {
+  TrackId track = 0;
+  Eigen::Vector2d pixel = Eigen::Vector2d::Zero();
+};
+
+// The rows of a tracks.csv that share a stamp.
+struct TrackShot {
+  Nanoseconds stamp = 0;
+  std::vector<TrackPoint> points;  // their tracks strictly increase
+};
+
 std::vector<ImuSample> ParseImuTable(std::string_view text, const std::string& file,
                                      RowRepairs& repairs);
 std::vector<ImageRow> ParseImageTable(std::string_view text, const std::string& file,
                                       RowRepairs& repairs);
+// The rows may come in any order. A track that is at two pixels at one time is a fault.
+std::vector<TrackShot> ParseTrackTable(std::string_view text, const std::string& file,
+                                       RowRepairs& repairs);
 // Only the poses. Rows that are NaN or have no orientation are gaps.
 std::vector<NavState> ParseTruthTable(std::string_view text, const std::string& file,
                                       RowRepairs& repairs);

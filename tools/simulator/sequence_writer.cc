@@ -16,9 +16,9 @@
 namespace marvio {
 namespace {
 
-LineFile& OpenSensor(const std::filesystem::path& folder, std::deque<LineFile>& tables) {
-  CreateFolder(folder);
-  return tables.emplace_back(folder / "data.csv", ',');
+LineFile& OpenTable(const std::filesystem::path& file, std::deque<LineFile>& tables) {
+  CreateFolder(file.parent_path());
+  return tables.emplace_back(file, ',');
 }
 
 std::filesystem::path CameraFolder(const std::filesystem::path& mav0, std::size_t camera) {
@@ -26,11 +26,11 @@ std::filesystem::path CameraFolder(const std::filesystem::path& mav0, std::size_
 }
 
 void WriteImages(const std::vector<cv::Mat>& images, const std::filesystem::path& mav0,
-                 const std::string& name, ImageFormat format) {
+                 const std::string& name, FrameFormat format) {
   for (std::size_t camera = 0; camera < images.size(); ++camera) {
     const cv::Mat& image = images[camera];
     const std::filesystem::path file = CameraFolder(mav0, camera) / "data" / name;
-    if (format == ImageFormat::kPng) {
+    if (format == FrameFormat::kPng) {
       WritePng(file, image);
     } else {
       WriteWholeFile(file, fmt::format("P5\n{} {}\n255\n{}", image.cols, image.rows,
@@ -39,22 +39,43 @@ void WriteImages(const std::vector<cv::Mat>& images, const std::filesystem::path
   }
 }
 
-void WriteSensors(Simulation& simulation, ImageFormat format, const std::filesystem::path& mav0) {
+void OpenCameraTable(const std::filesystem::path& folder, FrameFormat format,
+                     std::deque<LineFile>& tables) {
+  if (format == FrameFormat::kTracks) {
+    OpenTable(folder / "tracks.csv", tables).Text("#timestamp [ns],track,u [px],v [px]").EndLine();
+  } else {
+    OpenTable(folder / "data.csv", tables).Text("#timestamp [ns],filename").EndLine();
+    CreateFolder(folder / "data");
+  }
+}
+
+// A frame holds either images, which are all called `name`, or observations.
+void WriteCameraRows(const SimulatedFrame& frame, const std::string& name,
+                     std::deque<LineFile>& tables) {
+  for (std::size_t i = 0; i < frame.images.size(); ++i) {
+    tables[i].Integer(frame.image_stamp).Text(name).EndLine();
+  }
+  for (const FeatureObservation& each : frame.observations) {
+    LineFile& table = tables[each.camera].Integer(frame.image_stamp).Integer(each.track);
+    table.Number(each.pixel.x()).Number(each.pixel.y()).EndLine();
+  }
+}
+
+void WriteSensors(Simulation& simulation, FrameFormat format, const std::filesystem::path& mav0) {
   const SimulationOptions& options = simulation.options();
   const std::vector<RigCamera>& cameras = options.calibration.cameras;
   std::deque<LineFile> tables;  // first the cameras'
   for (std::size_t i = 0; i < cameras.size(); ++i) {
-    OpenSensor(CameraFolder(mav0, i), tables).Text("#timestamp [ns],filename").EndLine();
-    CreateFolder(CameraFolder(mav0, i) / "data");
+    OpenCameraTable(CameraFolder(mav0, i), format, tables);
     WriteWholeFile(CameraFolder(mav0, i) / "sensor.yaml",
                    FormatAslCamera(cameras[i], options.frame_rate));
   }
-  LineFile& imu = OpenSensor(mav0 / "imu0", tables);
+  LineFile& imu = OpenTable(mav0 / "imu0/data.csv", tables);
   imu.Text("#timestamp [ns],w_RS_S_x [rad s^-1],w_RS_S_y [rad s^-1],w_RS_S_z [rad s^-1]");
   imu.Text("a_RS_S_x [m s^-2],a_RS_S_y [m s^-2],a_RS_S_z [m s^-2]").EndLine();
   WriteWholeFile(mav0 / "imu0/sensor.yaml",
                  FormatAslImu(options.calibration.imu_noise, options.imu_rate));
-  LineFile& truth = OpenSensor(mav0 / "state_groundtruth_estimate0", tables);
+  LineFile& truth = OpenTable(mav0 / "state_groundtruth_estimate0/data.csv", tables);
   WriteStateHeader(truth);
 
   ProgressBar progress(simulation.frame_count(), "frames");
@@ -66,10 +87,8 @@ void WriteSensors(Simulation& simulation, ImageFormat format, const std::filesys
       WriteState(simulation.StateAt(sample.stamp), truth);
     }
     const std::string name =
-        fmt::format("{}.{}", frame->image_stamp, format == ImageFormat::kPng ? "png" : "pgm");
-    for (std::size_t i = 0; i < cameras.size(); ++i) {
-      tables[i].Integer(frame->image_stamp).Text(name).EndLine();
-    }
+        fmt::format("{}.{}", frame->image_stamp, format == FrameFormat::kPng ? "png" : "pgm");
+    WriteCameraRows(*frame, name, tables);
     saving.get();
     saving = std::async(std::launch::async, WriteImages, frame->images, mav0, name, format);
     progress.Show(done);
@@ -80,7 +99,7 @@ void WriteSensors(Simulation& simulation, ImageFormat format, const std::filesys
 
 }  // namespace
 
-void WriteSimulatedSequence(SimulationOptions options, ImageFormat format,
+void WriteSimulatedSequence(SimulationOptions options, FrameFormat format,
                             const std::filesystem::path& folder) {
   const std::filesystem::path draft = folder / "mav0.part";
   for (const char* name : {"mav0", "cam0", "mav0.part"}) {
@@ -88,7 +107,7 @@ void WriteSimulatedSequence(SimulationOptions options, ImageFormat format,
       throw InputError("{}: already holds {}; choose another folder", folder.string(), name);
     }
   }
-  options.render = true;
+  options.render = format != FrameFormat::kTracks;
   Simulation simulation(options);
   CreateFolder(folder);
   try {

@@ -7,13 +7,14 @@
 
 namespace marvio {
 
-enum class ImageFormat : std::uint8_t { kPng, kPgm };
+// With kTracks, each camera has a tracks.csv in place of images.
+enum class FrameFormat : std::uint8_t { kPng, kPgm, kTracks };
 
-// Renders a simulation into `folder`/mav0, in EuRoC's layout with ground truth. That appears only
+// Writes a simulation into `folder`/mav0, in EuRoC's layout with ground truth. That appears only
 // once it is whole. The calibration files leave out the clock offset, which they have no key for.
 //
 // Throws InputError if `folder` already holds a sequence.
-void WriteSimulatedSequence(SimulationOptions options, ImageFormat format,
+void WriteSimulatedSequence(SimulationOptions options, FrameFormat format,
                             const std::filesystem::path& folder);
 
 }  // namespace marvio

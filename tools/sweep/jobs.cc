@@ -30,7 +30,7 @@ std::string DigestOfFile(const std::filesystem::path& file) {
 // What a run's result depends on, beside its config, the program and the images' pixels.
 std::string DescribeData(const RunInput& input) {
   std::string text = FormatKalibr(input.calibration_parts);
-  for (const std::filesystem::path& table : input.sequence.tables) text += DigestOfFile(table);
+  for (const std::filesystem::path& file : input.sequence.files) text += DigestOfFile(file);
   for (const CalibratedCamera& camera : input.calibration_parts.cameras) {
     if (!camera.mask_file.empty()) text += DigestOfFile(camera.mask_file);
   }
@@ -73,8 +73,10 @@ void SpawnJob(const SweepJob& job) {
 
 std::vector<SweepJob> PlanJobs(const RunRequest& request, const Grid& grid,
                                const std::filesystem::path& output) {
+  const std::unique_ptr<Recording> recording = OpenRecording(request.sequence);
   SweepJob job;
-  job.sequence = std::filesystem::absolute(FindSensorFolder(request.sequence)).lexically_normal();
+  job.sequence = std::filesystem::absolute(recording->path()).lexically_normal();
+  job.sequence_name = recording->name();
   std::string config;
   std::string data;
   try {
@@ -87,7 +89,7 @@ std::vector<SweepJob> PlanJobs(const RunRequest& request, const Grid& grid,
   const std::string digest =
       ShortDigest(job.sequence.string() + config + data + DigestOfFile(kThisProgram));
   const std::filesystem::path folder =
-      std::filesystem::absolute(output) / (SequenceName(job.sequence) + "-" + digest);
+      std::filesystem::absolute(output) / (job.sequence_name + "-" + digest);
   const std::filesystem::path config_file = folder / "base.yaml";
   CreateFolder(folder);
   WriteWholeFile(config_file, config);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "marvio/tools/recordings/run_input.h"
+#include "marvio/tools/run/run_input.h"
 #include "marvio/tools/sweep/grid.h"
 
 namespace marvio {
@@ -15,6 +15,7 @@ namespace marvio {
 struct SweepJob {
   std::size_t point = 0;  // in the grid
   std::filesystem::path sequence;
+  std::string sequence_name;
   std::filesystem::path folder;
   std::vector<std::string> command;
   std::string fault;  // why the sequence cannot be run at all, if so

@@ -72,12 +72,16 @@ void AddRow(std::vector<std::string> options, const std::vector<std::string>& fi
   table.push_back(std::move(options));
 }
 
-void RankConfigs(const Grid& grid, std::vector<ConfigScore> scores, SweepResults& results) {
+void RankConfigs(const Grid& grid, std::span<const SweepJob> jobs, std::vector<ConfigScore> scores,
+                 SweepResults& results) {
   SequenceSet left_out;
   const auto ate = ComparableMeans(&JobOutcome::ate, scores, left_out);
   const auto rpe = ComparableMeans(&JobOutcome::rpe, scores, left_out);
   const auto cpu_ms = ComparableMeans(&JobOutcome::cpu_ms, scores, left_out);
-  std::ranges::transform(left_out, std::back_inserter(results.left_out), SequenceName);
+  for (const std::filesystem::path& sequence : left_out) {
+    results.left_out.push_back(
+        std::ranges::find(jobs, sequence, &SweepJob::sequence)->sequence_name);
+  }
 
   std::ranges::stable_sort(scores, {}, [&](const ConfigScore& score) {
     return std::pair(score.failures, ate[score.point].value_or(std::numeric_limits<double>::max()));
@@ -114,11 +118,11 @@ SweepResults CollectResults(const Grid& grid, std::span<const SweepJob> jobs) {
       results.failures.push_back(job.folder.string() + ": " + outcome.failure);
     }
     AddRow(grid.points[job.point],
-           {SequenceName(job.sequence), FigureCell(outcome.ate, 6), FigureCell(outcome.rpe, 6),
+           {job.sequence_name, FigureCell(outcome.ate, 6), FigureCell(outcome.rpe, 6),
             FigureCell(outcome.cpu_ms, 3), outcome.failure, job.folder},
            results.runs);
   }
-  RankConfigs(grid, std::move(scores), results);
+  RankConfigs(grid, jobs, std::move(scores), results);
   return results;
 }
 

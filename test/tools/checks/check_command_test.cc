@@ -26,7 +26,7 @@ class SpoiledRecording : public UserShell {
     lens.width /= 2;
     lens.height /= 2;
     sound_ = options.calibration;
-    WriteSimulatedSequence(options, ImageFormat::kPgm, Path("flight"));
+    WriteSimulatedSequence(options, FrameFormat::kPgm, Path("flight"));
   }
 
   int Marvio(const std::string& command, const Calibration& calibration) {

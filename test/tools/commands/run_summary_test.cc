@@ -12,7 +12,7 @@ using testing::HasSubstr;
 class SummaryOfFrames : public testing::Test {
  protected:
   SummaryOfFrames() {
-    input_.sequence.folder = ".";
+    input_.sequence.path = ".";
     input_.sequence.camera_count = 1;
     input_.sequence.frames.emplace_back();
   }
@@ -68,7 +68,7 @@ RunInput SteadyStreams(Nanoseconds imu_period) {
   input.sequence.camera_count = 2;
   for (int i = 0; i < 1000; ++i) {
     input.sequence.imu.emplace_back().stamp = i * imu_period;
-    if (i % 10 == 0) input.sequence.frames.push_back({i * imu_period, {"left", "right"}});
+    if (i % 10 == 0) input.sequence.frames.push_back({i * imu_period, {i / 10, i / 10}});
   }
   return input;
 }
@@ -82,12 +82,12 @@ TEST(StreamGaps, AreJudgedByEachStreamsOwnRateAndOnlyWhereTheRunIs) {
     RunInput input = SteadyStreams(period);
     EXPECT_THAT(FindGaps(input), testing::Each(testing::Field(&StreamGaps::count, 0)));
     std::vector<ImuSample>& imu = input.sequence.imu;
-    std::vector<FrameFiles>& frames = input.sequence.frames;
+    std::vector<FrameEntry>& frames = input.sequence.frames;
     imu.erase(imu.begin() + 900, imu.begin() + 950);  // after the run's end
     imu.erase(imu.begin() + 785, imu.begin() + 800);  // around its last frame
     imu.erase(imu.begin() + 100);
     frames.resize(80);
-    for (int i = 75; i < 80; ++i) frames[i].images[1].clear();
+    for (int i = 75; i < 80; ++i) frames[i].shots[1].reset();
     frames.erase(frames.begin() + 20, frames.begin() + 22);
     EXPECT_THAT(FindGaps(input), testing::ElementsAre(HasGaps("imu0", 2, 16 * period),
                                                       HasGaps("cam0", 1, 30 * period),

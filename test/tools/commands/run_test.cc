@@ -42,7 +42,7 @@ class CommandLine : public testing::Test {
       lens.height /= 2;
     }
     calibration_ = options.calibration;
-    WriteSimulatedSequence(options, ImageFormat::kPgm, folder_ / "flight");
+    WriteSimulatedSequence(options, FrameFormat::kPgm, folder_ / "flight");
   }
 
   int RunInto(const std::string& name, std::vector<std::string> words = {}) {

@@ -5,8 +5,7 @@
 
 #include "marvio/config/text.h"
 #include "marvio/tools/recordings/image_file.h"
-#include "marvio/tools/recordings/image_loader.h"
-#include "marvio/tools/recordings/run_input.h"
+#include "marvio/tools/run/run_input.h"
 #include "test/scratch_folder.h"
 
 namespace marvio {
@@ -15,6 +14,8 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
+
+FrameImages NextImages(FrameStream& stream) { return std::get<FrameImages>(stream.Next()); }
 
 // A folder laid out as TUM-VI's EuRoC export, with 16x8 images that are listed but not there.
 class TinySequence : public testing::Test {
@@ -48,6 +49,13 @@ class TinySequence : public testing::Test {
   [[nodiscard]] std::string Text(const std::string& name) const {
     return ReadTextFile(folder_ / name, 1);
   }
+  // As no image is there, each one's fault names its file.
+  [[nodiscard]] static std::vector<std::string> FilesOfFrame(const RunInput& input, int frame) {
+    const auto stream =
+        input.recording->OpenFrames({&input.sequence.frames.at(frame), 1}, input.calibration, 1);
+    const FrameImages images = NextImages(*stream);
+    return {images.at(0).fault, images.at(1).fault};
+  }
   [[nodiscard]] GrayImage Image(const std::string& name) const {
     return ReadGrayImage(folder_ / name, {16, 8});
   }
@@ -58,7 +66,7 @@ class TinySequence : public testing::Test {
 TEST_F(TinySequence, LoadsAsTumViFromEitherFolder) {
   for (const char* name : {"room", "room/", "room/mav0", "room/mav0/", "room/mav0/."}) {
     const RunInput input = LoadRunInput({folder_ / name, "", {}, {}});
-    EXPECT_EQ(SequenceName(input.sequence.folder), "room");
+    EXPECT_EQ(input.sequence.name, "room");
     EXPECT_EQ(input.sequence.frames.size(), 21);
     EXPECT_EQ(input.sequence.truth.size(), 1);
     EXPECT_EQ(input.calibration.cameras.at(1).intrinsics.model, CameraModel::kEquidistant);
@@ -74,16 +82,18 @@ TEST_F(TinySequence, PairsImagesByStampAndReadsNoCam1InMono) {
   const std::string images = Text("room/mav0/cam0/data.csv");
   folder_.Write("room/mav0/cam0/data.csv", Replaced(images, fmt::format("{},1.", Stamp(50)), "#"));
   folder_.Write("room/mav0/cam1/data.csv", Replaced(images, "000000,", "000500,"));
-  const std::vector<FrameFiles> frames = Load().sequence.frames;
+  const RunInput input = Load();
+  const std::vector<FrameEntry>& frames = input.sequence.frames;
   ASSERT_EQ(frames.size(), 21);
-  EXPECT_THAT(frames[1].images, ElementsAre("", HasSubstr("cam1/data/1.pgm")));
-  EXPECT_THAT(frames[2].images, ElementsAre(HasSubstr("cam0/data/2."), HasSubstr("cam1/data/2.")));
+  EXPECT_THAT(FilesOfFrame(input, 1), ElementsAre("", HasSubstr("cam1/data/1.pgm")));
+  EXPECT_THAT(FilesOfFrame(input, 2),
+              ElementsAre(HasSubstr("cam0/data/2."), HasSubstr("cam1/data/2.")));
   EXPECT_EQ(frames[2].stamp, Stamp(100));
 
   folder_.Write("room/mav0/cam1/data.csv", Replaced(images, "0000000,", "3000000,"));
   const RunInput late = Load();
   ASSERT_EQ(late.sequence.frames.size(), 21);
-  EXPECT_THAT(late.sequence.frames[2].images, ElementsAre(HasSubstr("/2."), HasSubstr("/2.")));
+  EXPECT_THAT(FilesOfFrame(late, 2), ElementsAre(HasSubstr("/2."), HasSubstr("/2.")));
   EXPECT_THAT(late.notes, Contains(HasSubstr("20 images are stamped 1 to 3.0 ms apart")));
 
   folder_.Write("room/mav0/cam1/data.csv", Replaced(images, "1520", "1521"));
@@ -141,9 +151,9 @@ TEST_F(TinySequence, SaysThatARowWasCutOff) {
 
 TEST_F(TinySequence, SaysWhatIsNotASequence) {
   const auto zip = folder_.Write("MH_01_easy.ZIP", "PK");
-  EXPECT_THAT(Refusal([&] { FindSensorFolder(zip); }), HasSubstr("unpack it first"));
-  EXPECT_THAT(Refusal([&] { FindSensorFolder(folder_ / "room/dso"); }), HasSubstr("no mav0/cam0"));
-  EXPECT_THAT(Refusal([&] { FindSensorFolder(folder_ / "hall"); }), HasSubstr("no such folder"));
+  EXPECT_THAT(Refusal([&] { OpenRecording(zip); }), HasSubstr("unpack it first"));
+  EXPECT_THAT(Refusal([&] { OpenRecording(folder_ / "room/dso"); }), HasSubstr("no mav0/cam0"));
+  EXPECT_THAT(Refusal([&] { OpenRecording(folder_ / "hall"); }), HasSubstr("no such folder"));
 }
 
 // Writes 16x8 pixels, all of whose samples are `value`, with a gAMA chunk that calls them linear.
@@ -206,14 +216,14 @@ TEST_F(TinySequence, TheLoaderMapsDeepImagesAlikeWithAnyThreads) {
     folder_.Write(fmt::format("room/mav0/cam0/data/{}.pgm", i), pgm);
   }
   const RunInput input = Load();
-  ImageLoader alone(input.sequence.frames, input.calibration, 1);
-  ImageLoader helped(input.sequence.frames, input.calibration, 4);
+  const auto alone = OpenFrames(input, 1);
+  const auto helped = OpenFrames(input, 4);
   for (int i = 0; i <= 20; ++i) {
-    const std::vector<GrayImage> images = alone.Next();
+    const FrameImages images = NextImages(*alone);
     const cv::Mat& image = images[0].pixels;
     ASSERT_EQ(image.type(), CV_8UC1);
     EXPECT_GT(image.at<std::uint8_t>(7, 15) - image.at<std::uint8_t>(0, 0), 150);
-    EXPECT_EQ(cv::norm(image, helped.Next()[0].pixels), 0);
+    EXPECT_EQ(cv::norm(image, NextImages(*helped)[0].pixels), 0);
   }
 }
 
@@ -223,17 +233,17 @@ TEST_F(TinySequence, TheLoaderKeepsTheOrderOfImagesAndErrors) {
   }
   folder_.Write("room/mav0/cam0/data/20.pgm", "P5 1 1 255 x");
   const RunInput input = Load();
-  std::vector<FrameFiles> frames(201, input.sequence.frames[20]);
+  std::vector<FrameEntry> frames(201, input.sequence.frames[20]);
   for (int i = 0; i < 200; ++i) frames[i] = input.sequence.frames[i % 20];
   for (const int threads : {1, 2, 5}) {
-    ImageLoader loader(frames, input.calibration, threads);
+    const auto loader = input.recording->OpenFrames(frames, input.calibration, threads);
     for (int i = 0; i < 200; ++i) {
-      const std::vector<GrayImage> images = loader.Next();
+      const FrameImages images = NextImages(*loader);
       ASSERT_EQ(images[0].pixels.at<std::uint8_t>(7, 15), i % 20);
       ASSERT_THAT(images[1].fault, HasSubstr("cam1"));
     }
-    EXPECT_THAT(Refusal([&] { loader.Next(); }), HasSubstr("1x1"));
-    const ImageLoader abandoned(frames, input.calibration, threads);
+    EXPECT_THAT(Refusal([&] { loader->Next(); }), HasSubstr("1x1"));
+    const auto abandoned = input.recording->OpenFrames(frames, input.calibration, threads);
   }
 }
 

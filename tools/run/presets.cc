@@ -1,4 +1,4 @@
-#include "marvio/tools/recordings/presets.h"
+#include "marvio/tools/run/presets.h"
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"

@@ -1,11 +1,10 @@
-#include "marvio/tools/recordings/replay.h"
+#include "marvio/tools/run/replay.h"
 
 #include <algorithm>
 #include <deque>
 #include <limits>
 
 #include "marvio/estimator/pipeline/stopwatch.h"
-#include "marvio/tools/recordings/image_loader.h"
 
 namespace marvio {
 namespace {
@@ -15,6 +14,7 @@ class Player {
   Player(const RunInput& input, Odometry& odometry, const ReplayCallbacks& callbacks)
       : imu_(input.sequence.imu),
         time_offset_(input.calibration.time_offset),
+        camera_count_(input.calibration.cameras.size()),
         odometry_(odometry),
         callbacks_(callbacks) {}
 
@@ -22,7 +22,7 @@ class Player {
     while (!imu_.empty() && imu_.front().stamp <= stamp) PlayImuSample();
   }
 
-  void PlayFrame(Nanoseconds stamp, std::vector<GrayImage> images) {
+  void PlayFrame(Nanoseconds stamp, FrameImages images) {
     std::vector<cv::Mat> pixels;
     for (const GrayImage& image : images) {
       pixels.push_back(image.pixels);
@@ -31,15 +31,13 @@ class Player {
       }
     }
     if (std::all_of(pixels.begin(), pixels.end(), std::mem_fn(&cv::Mat::empty))) return;
+    AddFrame({stamp, pixels, std::move(images)},
+             [&] { odometry_.AddImages(stamp, std::move(pixels)); });
+  }
 
-    // The sample that the frame would wait for goes first, which spares a copy of its pixels.
-    const Nanoseconds exposure = stamp + ToNanoseconds(time_offset_);
-    PlayImuUntil(exposure - 1);
-    const bool would_wait = !imu_.empty() && last_played_ < exposure;
-    if (would_wait) AddImuSample();
-    waiting_.push_back({stamp, pixels, std::move(images)});
-    Feed([&] { odometry_.AddImages(stamp, std::move(pixels)); });
-    if (would_wait && callbacks_.on_imu) callbacks_.on_imu();
+  void PlayFrame(Nanoseconds stamp, FrameFeatures features) {
+    AddFrame({stamp, std::vector<cv::Mat>(camera_count_), {}},
+             [&] { odometry_.AddFeatures(stamp, std::move(features)); });
   }
 
   void PlayImuWhileFramesWait() {
@@ -50,8 +48,20 @@ class Player {
   struct WaitingFrame {
     Nanoseconds stamp;
     std::vector<cv::Mat> pixels;
-    std::vector<GrayImage> owners;
+    FrameImages owners;
   };
+
+  template <class Add>
+  void AddFrame(WaitingFrame frame, Add add) {
+    // The sample that the frame would wait for goes first, which spares a copy of its pixels.
+    const Nanoseconds exposure = frame.stamp + ToNanoseconds(time_offset_);
+    PlayImuUntil(exposure - 1);
+    const bool would_wait = !imu_.empty() && last_played_ < exposure;
+    if (would_wait) AddImuSample();
+    waiting_.push_back(std::move(frame));
+    Feed(add);
+    if (would_wait && callbacks_.on_imu) callbacks_.on_imu();
+  }
 
   void AddImuSample() {
     Feed([&] { odometry_.AddImu(imu_.front()); });
@@ -82,6 +92,7 @@ class Player {
   std::span<const ImuSample> imu_;  // not yet played
   Nanoseconds last_played_ = std::numeric_limits<Nanoseconds>::min();
   double time_offset_;  // as last estimated
+  std::size_t camera_count_;
   Odometry& odometry_;
   const ReplayCallbacks& callbacks_;
   std::deque<WaitingFrame> waiting_;  // their images go to on_frame with their result
@@ -92,13 +103,14 @@ class Player {
 
 void Replay(const RunInput& input, Odometry& odometry, const ReplayCallbacks& callbacks,
             int threads) {
-  ImageLoader loader(input.sequence.frames, input.calibration, threads);
+  const std::unique_ptr<FrameStream> stream = OpenFrames(input, threads);
   Player player(input, odometry, callbacks);
   const Nanoseconds offset = ToNanoseconds(input.calibration.time_offset);
-  for (const FrameFiles& frame : input.sequence.frames) {
+  for (const FrameEntry& frame : input.sequence.frames) {
     if (callbacks.should_stop && callbacks.should_stop()) break;
     player.PlayImuUntil(frame.stamp + offset);
-    player.PlayFrame(frame.stamp, loader.Next());
+    std::visit([&](auto content) { player.PlayFrame(frame.stamp, std::move(content)); },
+               stream->Next());
   }
   player.PlayImuWhileFramesWait();
 }

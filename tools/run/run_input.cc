@@ -1,23 +1,24 @@
-#include "marvio/tools/recordings/run_input.h"
+#include "marvio/tools/run/run_input.h"
 
 #include <algorithm>
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/option_table.h"
 #include "marvio/tools/checks/sequence_checks.h"
-#include "marvio/tools/recordings/presets.h"
+#include "marvio/tools/run/presets.h"
 
 namespace marvio {
 namespace {
 
-int ChooseCameraCount(CameraUse use, const std::filesystem::path& folder, CalibrationParts& parts,
+int ChooseCameraCount(CameraUse use, const Recording& recording, CalibrationParts& parts,
                       std::vector<std::string>& notes) {
-  const int present = use == CameraUse::kMono ? 1 : CountCameraFolders(folder);
-  AddCalibrationBesideData(folder, present, parts);
+  const int present = use == CameraUse::kMono ? 1 : recording.CountCameras();
+  recording.CompleteCalibration(present, parts);
   const int count = std::min(present, static_cast<int>(parts.cameras.size()));
   if (use == CameraUse::kStereo && count < 2) {
     throw InputError("{}: stereo needs {}; give cameras=mono to run with one camera",
-                     folder.string(), present < 2 ? "a folder cam1" : "a calibration of cam1");
+                     recording.path().string(),
+                     present < 2 ? "a folder cam1" : "a calibration of cam1");
   }
   if (count < present) notes.emplace_back("cam1 has no calibration, so this run is mono");
   return count;
@@ -25,18 +26,18 @@ int ChooseCameraCount(CameraUse use, const std::filesystem::path& folder, Calibr
 
 void CutToSpan(RunInput& input) {
   const SequenceOptions& span = input.config.sequence;
-  std::vector<FrameFiles>& frames = input.sequence.frames;
+  std::vector<FrameEntry>& frames = input.sequence.frames;
   std::vector<ImuSample>& imu = input.sequence.imu;
   const double length = ToSeconds(frames.back().stamp - frames.front().stamp);
   // Stamps jitter, and a whole second should not fall on either side of a frame by chance.
   constexpr Nanoseconds kSlack = 100'000;
   const Nanoseconds begin = frames.front().stamp + ToNanoseconds(span.start) - kSlack;
-  std::erase_if(frames, [&](const FrameFiles& frame) {
+  std::erase_if(frames, [&](const FrameEntry& frame) {
     return frame.stamp < begin ||
            (span.duration > 0 && frame.stamp - begin >= ToNanoseconds(span.duration));
   });
   const Nanoseconds offset = ToNanoseconds(input.calibration.time_offset);
-  input.frames_without_imu = static_cast<int>(std::erase_if(frames, [&](const FrameFiles& frame) {
+  input.frames_without_imu = static_cast<int>(std::erase_if(frames, [&](const FrameEntry& frame) {
     return frame.stamp + offset < imu.front().stamp || frame.stamp + offset > imu.back().stamp;
   }));
   if (frames.empty()) {
@@ -52,7 +53,11 @@ void CutToSpan(RunInput& input) {
 }  // namespace
 
 std::string DescribeInput(const RunInput& input) {
-  return fmt::format("{} with {}", input.sequence.folder.string(), input.camera_file.string());
+  return fmt::format("{} with {}", input.sequence.path.string(), input.camera_file.string());
+}
+
+std::unique_ptr<FrameStream> OpenFrames(const RunInput& input, int threads) {
+  return input.recording->OpenFrames(input.sequence.frames, input.calibration, threads);
 }
 
 Config LoadConfigWithOverrides(const std::string& file_or_preset,
@@ -68,19 +73,19 @@ RunInput LoadRunInput(const RunRequest& request) {
   RunInput input;
   Config& config = input.config = LoadConfigWithOverrides(request.config, request.overrides);
   input.notes = config.notes;
-  const std::filesystem::path folder = FindSensorFolder(request.sequence);
+  input.recording = OpenRecording(request.sequence);
 
   CalibrationParts parts = LoadCalibration(request.calibration);
   parts.FillFrom(config.calibration);
   config.calibration = parts;
-  const int camera_count = ChooseCameraCount(config.cameras, folder, parts, input.notes);
+  const int camera_count = ChooseCameraCount(config.cameras, *input.recording, parts, input.notes);
   parts.cameras.resize(camera_count);
   input.notes.insert(input.notes.end(), parts.notes.begin(), parts.notes.end());
   if (!parts.imu_noise) {
     input.notes.emplace_back("no file gives the IMU's noise, so EuRoC's is assumed");
   }
 
-  input.sequence = LoadSequence(folder, camera_count);
+  input.sequence = input.recording->ReadIndex(camera_count);
   CheckStamps(input.sequence);
   input.notes.insert(input.notes.end(), input.sequence.notes.begin(), input.sequence.notes.end());
   input.imu_rate = MeasureStream(input.sequence.imu).rate;

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "marvio/config/config.h"
-#include "marvio/tools/recordings/sequence.h"
+#include "marvio/tools/recordings/recording.h"
 
 namespace marvio {
 
@@ -22,7 +23,8 @@ struct RunInput {
   // Its `calibration` is the part that did not come from beside the data, so the config and the
   // sequence together reproduce the run.
   Config config;
-  Sequence sequence;                   // cut to the configured span and to the IMU's
+  std::unique_ptr<Recording> recording;
+  Sequence sequence;                   // its index, cut to the configured span and to the IMU's
   int frames_without_imu = 0;          // in the configured span, and cut
   Calibration calibration;             // of the cameras in use, with their masks
   std::filesystem::path camera_file;   // that calibrates cam0
@@ -34,7 +36,8 @@ struct RunInput {
 // Names the sequence and its calibration, for a fault that may lie in either.
 std::string DescribeInput(const RunInput& input);
 
-// These throw InputError.
+// These throw InputError. The first streams `input.sequence.frames`; see Recording::OpenFrames().
+std::unique_ptr<FrameStream> OpenFrames(const RunInput& input, int threads);
 Config LoadConfigWithOverrides(const std::string& file_or_preset,
                                const std::vector<std::string>& overrides);
 // Also checks the stamps and the IMU's units.

@@ -4,14 +4,15 @@
 #include <span>
 
 #include "marvio/estimator/odometry.h"
-#include "marvio/tools/recordings/run_input.h"
+#include "marvio/tools/run/run_input.h"
 
 namespace marvio {
 
 struct ReplayedFrame {
   const FrameResult& result;
-  std::span<const cv::Mat> images;  // valid during the call
-  double seconds;                   // spent in Odometry since the last result
+  // One for each camera, valid during the call. All are empty if the recording holds features.
+  std::span<const cv::Mat> images;
+  double seconds;  // spent in Odometry since the last result
 };
 
 // Each may be empty, and may throw to end the replay.
@@ -22,8 +23,8 @@ struct ReplayCallbacks {
   std::function<bool()> should_stop;  // asked before each frame
 };
 
-// Feeds the sequence to `odometry` as its sensors would have. `threads` is ImageLoader's, and
-// changes no result. Throws InputError for an image of the wrong size.
+// Feeds the sequence to `odometry` as its sensors would have. `threads` and the InputErrors
+// are those of OpenFrames().
 void Replay(const RunInput& input, Odometry& odometry, const ReplayCallbacks& callbacks,
             int threads = 0);
 

@@ -32,7 +32,8 @@ struct SimulateRequest {
     visit.Number("time_offset", time_offset, -1, 1, "s", "True clock offset; in no file.");
     visit.Number("image_noise", simulation.image_noise, 0, 50, "grey levels",
                  "Standard deviation.");
-    visit.Number("pixel_noise", simulation.pixel_noise, 0, 10, "px", "The same for format=tracks.");
+    visit.Number("pixel_noise", simulation.pixel_noise, 0, 10, "px",
+                 "Of features, in format=tracks.");
     visit.Number("scene_scale", simulation.scene_scale, 1, 1000, "", "Enlarges the room.");
     visit.Flag("moving_object", moving_object, "Sway a panel over a quarter of the image.");
     visit.Choice("format", format, {"png", "pgm", "tracks"},

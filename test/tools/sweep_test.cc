@@ -89,7 +89,7 @@ TEST_F(SweepCommandTest, RefusesMistakesBeforeItRunsAnything) {
 
 TEST_F(SweepCommandTest, RanksSurvivesFailuresAndResumes) {
   ASSERT_EQ(SimulateShort("sim"), 0);
-  ASSERT_EQ(Shell("cp -r sim broken && echo 1,2 >> broken/mav0/imu0/data.csv"), 0);
+  ASSERT_EQ(Shell("cp -r sim broken && sed -i 3i1,2 broken/mav0/imu0/data.csv"), 0);
   // In a tenth of a second nothing initializes.
   const std::string sweep = "marvio sweep sim broken sequence.duration=0.1,3 window.size=5,6";
   ASSERT_EQ(Shell(sweep), 0) << errors();

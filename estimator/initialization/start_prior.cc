@@ -11,7 +11,8 @@ namespace {
 // In the layout's order the origin comes first, then the pose.
 SquareRoot AnchorRows(const Window& window, const Anchor& anchor) {
   const Block& pose = window.FrameOf(anchor.frame).pose;
-  Eigen::Matrix<double, kGaugeSize, kGaugeSize + kPoseTangentSize> jacobian = -decltype(jacobian)::Identity();
+  Eigen::Matrix<double, kGaugeSize, kGaugeSize + kPoseTangentSize> jacobian =
+      -decltype(jacobian)::Identity();
   for (int i = 0; i < kGaugeSize; ++i) jacobian(i, kGaugeSize + kGaugeRows[i]) = 1;
   jacobian.block<3, 1>(0, 3) = (PositionOf(pose.data()) - PositionOf(window.origin().data()))
                                    .cross(Eigen::Vector3d::UnitZ());

@@ -145,9 +145,11 @@ void ReprojectionLinearizer::AddInverseDepthPrior(const Landmark& landmark, Land
 void ReprojectionLinearizer::AddImageTerms(const CameraPose& pose, const ImageTerms& terms) {
   constexpr int kSize = 6 + kCalibrationSize;
   Eigen::Matrix<double, kRowSize, kSize + 1> half;
-  half << terms.products.leftCols<6>().lazyProduct(pose.jacobian), terms.products.rightCols<kImagingSize + 1>();
+  half << terms.products.leftCols<6>().lazyProduct(pose.jacobian),
+      terms.products.rightCols<kImagingSize + 1>();
   Eigen::Matrix<double, kSize, kSize + 1> products;
-  products << pose.jacobian.transpose().lazyProduct(half.topRows<6>()), half.middleRows<kImagingSize>(6);
+  products << pose.jacobian.transpose().lazyProduct(half.topRows<6>()),
+      half.middleRows<kImagingSize>(6);
   const auto add = [&](const Layout::Run& row, const Layout::Run& column) {
     system_.hessian.block(first_column_ + row.here, first_column_ + column.here, row.size,
                           column.size) +=

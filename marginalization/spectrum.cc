@@ -47,6 +47,12 @@ Eigen::VectorXd Eigenvalues(const Eigen::MatrixXd& symmetric) {
   return EigenSolver(symmetric, Eigen::EigenvaluesOnly).eigenvalues();
 }
 
+int NullityWithin(const Eigen::MatrixXd& basis, const Eigen::MatrixXd& hessian, double zero) {
+  if (basis.cols() == 0) return 0;
+  const Eigen::VectorXd eigenvalues = Eigenvalues(basis.transpose() * hessian * basis);
+  return static_cast<int>((eigenvalues.array() < zero).count());
+}
+
 Eigen::VectorXd WeakestDirection(const Eigen::MatrixXd& symmetric) {
   return EigenSolver(symmetric).eigenvectors().col(0);
 }

@@ -32,6 +32,10 @@ class ScaledSpectrum {
 // The eigenvalues of a symmetric matrix as it is, in rising order.
 Eigen::VectorXd Eigenvalues(const Eigen::MatrixXd& symmetric);
 
+// How many independent directions among the orthonormal columns of `basis` hold less information
+// than `zero`.
+int NullityWithin(const Eigen::MatrixXd& basis, const Eigen::MatrixXd& hessian, double zero);
+
 // The unit eigenvector of a symmetric matrix's smallest eigenvalue.
 Eigen::VectorXd WeakestDirection(const Eigen::MatrixXd& symmetric);
 

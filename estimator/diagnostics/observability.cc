@@ -58,6 +58,44 @@ std::string WeakestKind(const Window& window, const Information& system,
   return KindWithMostOf(weakest, system.layout);
 }
 
+double LeakAlong(const Eigen::MatrixXd& gauge, const Eigen::MatrixXd& hessian, double lambda_max) {
+  return Eigenvalues(gauge.transpose() * hessian * gauge).cwiseAbs().maxCoeff() / lambda_max;
+}
+
+// Unit columns, one for each coordinate of a landmark.
+Eigen::MatrixXd LandmarkDirections(const Layout& layout) {
+  const Layout landmarks = layout.Select([](BlockId id) { return id.kind == kLandmarkBlock; });
+  Eigen::MatrixXd directions = Eigen::MatrixXd::Zero(layout.dimension(), landmarks.dimension());
+  for (const Layout::Run& run : layout.SharedWith(landmarks)) {
+    directions.block(run.here, run.there, run.size, run.size).setIdentity();
+  }
+  return directions;
+}
+
+// The null directions are counted in three spaces, each of which contains the one before: the
+// landmarks alone, the gauge with the landmarks free to follow, and everything. Each count is then
+// at least the one before, and the differences tell the causes apart.
+SpectrumRecord PriorSpectrum(const Window& window) {
+  const Information prior = WithoutAnchor(window.prior->At(window.Lookup()));
+  const Eigen::VectorXd eigenvalues = Eigenvalues(prior.hessian);
+  SpectrumRecord record;
+  record.lambda_max = eigenvalues.maxCoeff();
+  const double zero = kRoundingShare * record.lambda_max;
+  const int nullity = static_cast<int>((eigenvalues.array() < zero).count());
+  record.rank = window.prior->layout().dimension() - nullity;
+  record.lambda_min =
+      (eigenvalues.array() < zero).select(record.lambda_max, eigenvalues).minCoeff();
+  record.condition = record.lambda_max / record.lambda_min;
+
+  const Eigen::MatrixXd landmarks = LandmarkDirections(prior.layout);
+  Eigen::MatrixXd with_gauge(landmarks.rows(), landmarks.cols() + kGaugeSize);
+  with_gauge << landmarks, GaugeDirections(window, prior.layout);
+  record.null_landmarks = NullityWithin(landmarks, prior.hessian, zero);
+  record.null_gauge = NullityWithin(with_gauge, prior.hessian, zero) - record.null_landmarks;
+  record.null_states = nullity - record.null_landmarks - record.null_gauge;
+  return record;
+}
+
 }  // namespace
 
 Eigen::MatrixXd GaugeDirections(const Window& window, const Layout& layout) {
@@ -83,20 +121,18 @@ Information WithoutAnchor(const Information& information) {
                          information.layout.Select([](BlockId id) { return id != kOriginId; }));
 }
 
-SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& pull) {
-  const Information prior = WithoutAnchor(window.prior->At(window.Lookup()));
-  const Eigen::VectorXd eigenvalues = Eigenvalues(prior.hessian);
-  SpectrumRecord record;
-  record.lambda_min = eigenvalues.minCoeff();
-  record.lambda_max = eigenvalues.maxCoeff();
-  record.rank = ScaledSpectrum(prior.hessian).rank();
-  record.condition = record.lambda_max / std::abs(eigenvalues.tail(std::max(record.rank, 1))[0]);
+double GaugeLeak(const Window& window, const InverseDepthPrior& pull) {
+  const Information system = WithoutAnchor(StateInformation(window, pull));
+  return LeakAlong(GaugeDirections(window, system.layout), system.hessian,
+                   Eigenvalues(system.hessian).maxCoeff());
+}
 
+SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& pull) {
+  SpectrumRecord record = PriorSpectrum(window);
   const Information system = WithoutAnchor(StateInformation(window, pull));
   const Eigen::MatrixXd gauge = GaugeDirections(window, system.layout);
   const double lambda_max = Eigenvalues(system.hessian).maxCoeff();
-  const Eigen::VectorXd leaks = Eigenvalues(gauge.transpose() * system.hessian * gauge);
-  record.gauge_leak = leaks.cwiseAbs().maxCoeff() / lambda_max;
+  record.gauge_leak = LeakAlong(gauge, system.hessian, lambda_max);
   record.weakest = WeakestKind(window, system, gauge, lambda_max);
   return record;
 }

@@ -33,7 +33,7 @@ TEST_F(ReportCommandTest, ComparesRunsAndKeepsNamesAsText) {
             0)
       << errors();
   const std::string page = OpenInChromium("report.html");
-  EXPECT_THAT(page, HasSubstr("data-charts=\"25\""));
+  EXPECT_THAT(page, HasSubstr("data-charts=\"26\""));
   EXPECT_THAT(page, HasSubstr(">&lt;/script&gt;&lt;i&gt;a&amp;b\"</td><td>&lt;b&gt;sim</td>"));
   EXPECT_THAT(page, testing::ContainsRegex("<td>window.size</td>(<td>[0-9]+</td>){2}<td>5</td>"));
   EXPECT_THAT(page, testing::Not(HasSubstr("tracker.max_features")));

@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::array kTangentNames = {"px", "py",  "pz",  "rx",  "ry",  "rz",  "vx", "vy",
                                       "vz", "bgx", "bgy", "bgz", "bax", "bay", "baz"};
+constexpr std::array kSpectrumColumns = {"lambda_min", "lambda_max",     "rank",
+                                         "condition",  "gauge_leak",     "weakest",
+                                         "null_gauge", "null_landmarks", "null_states"};
 
 // A diagnostic that is not finite is no reason to end a run.
 void AddDiagnostic(std::optional<double> number, LineFile& file) {
@@ -105,7 +108,9 @@ void WritePriorHeader(bool with_spectrum, LineFile& file) {
   file.Text("number,stamp,branch,removed,factors,dimension,digest,residual_norm");
   for (const char* kind : kFactorKindNames) file.Text(fmt::format("chi2_{}", kind));
   file.Text("iterations");
-  if (with_spectrum) file.Text("lambda_min,lambda_max,rank,condition,gauge_leak,weakest");
+  if (with_spectrum) {
+    for (const char* column : kSpectrumColumns) file.Text(column);
+  }
   file.EndLine();
 }
 
@@ -124,8 +129,10 @@ void WritePrior(const PriorRecord& prior, bool with_spectrum, LineFile& file) {
     AddDiagnostic(spectrum->condition, file);
     AddDiagnostic(spectrum->gauge_leak, file);
     file.Text(spectrum->weakest);
+    file.Integer(spectrum->null_gauge).Integer(spectrum->null_landmarks);
+    file.Integer(spectrum->null_states);
   } else if (with_spectrum) {
-    for (int column = 0; column < 6; ++column) file.Text("");
+    for (std::size_t column = 0; column < kSpectrumColumns.size(); ++column) file.Text("");
   }
   file.EndLine();
 }

@@ -158,11 +158,13 @@ function showPrior() {
   const chiSquares = columns(['imu', 'vision', 'rest', 'user'], kind => `chi2_${kind}`);
   addTimeChart(section, 'Chi-square for each degree of freedom', lines('priors', positive(chiSquares)), LOG_SCALE);
   addTimeChart(section, 'Size', lines('priors', columns(['dimension', 'rank'])), {min: 0});
+  const nullities = columns(['gauge', 'landmarks', 'states'], cause => `null_${cause}`);
+  addTimeChart(section, 'Directions with no information', lines('priors', nullities), {min: 0});
   addTimeChart(section, 'Solver iterations', lines('priors', {'': row => row.iterations}), {min: 0});
   addTimeChart(section, 'Eigenvalues', lines('priors', positive({
     'largest': row => row.lambda_max,
-    'weakest observable': row => row.lambda_max / row.condition,
-    '|smallest|': row => Math.abs(row.lambda_min),
+    // The lambda_min of an older run is rounding error, but this quotient means the same in all.
+    'smallest above zero': row => row.lambda_max / row.condition,
   })), LOG_SCALE);
   addTimeChart(section, 'Gauge leak', lines('priors', positive({'': row => row.gauge_leak})), LOG_SCALE);
 }

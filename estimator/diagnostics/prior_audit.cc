@@ -5,6 +5,8 @@
 #include <stdexcept>
 
 #include "marvio/estimator/diagnostics/observability.h"
+#include "marvio/estimator/diagnostics/system_export.h"
+#include "marvio/estimator/solver/window_solver.h"
 #include "marvio/marginalization/spectrum.h"
 
 namespace marvio {
@@ -54,13 +56,16 @@ void PriorAudit::End(const Window& window, const InverseDepthPrior& pull, PriorR
     record.systems.reset();
     warnings.push_back(fmt::format(
         "marginalization {} left the prior as it was, so there is nothing to export; choose a "
-        "MARGIN_OLD row of priors.csv",
+        "margin_old row of priors.csv",
         record.number));
   }
   if (record.branch == Branch::kMarginSecondNew) return;
 
   CheckCountedOnce(window);
   if (options_.spectrum) record.spectrum = AnalyzeSpectrum(window, pull);
+  if (record.systems) {
+    record.window_system = ExportSystem(StateInformation(window, pull), window.Lookup());
+  }
   if (margin_old_count_++ % kEigenvalueCheckPeriod == 0 &&
       HasNegativeEigenvalue(window.prior->hessian())) {
     Warn(kNegative, record, "the prior has a negative eigenvalue", warnings);

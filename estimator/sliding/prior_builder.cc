@@ -4,24 +4,10 @@
 
 #include <utility>
 
+#include "marvio/estimator/diagnostics/system_export.h"
 #include "marvio/estimator/solver/reprojection_linearizer.h"
 
 namespace marvio {
-namespace {
-
-ExportedSystem Export(const Information& information) {
-  ExportedSystem system;
-  for (const Layout::Slot& slot : information.layout.slots()) {
-    system.columns.insert(system.columns.end(), slot.size, Name(slot.id));
-  }
-  system.rows = information.layout.dimension();
-  system.hessian.assign(information.hessian.reshaped().begin(),
-                        information.hessian.reshaped().end());
-  system.gradient.assign(information.gradient.begin(), information.gradient.end());
-  return system;
-}
-
-}  // namespace
 
 PriorBuilder::PriorBuilder(Window& window, const PriorOptions& options)
     : window_(window), options_(options), info_(window.Lookup(), options.form) {
@@ -31,6 +17,7 @@ PriorBuilder::PriorBuilder(Window& window, const PriorOptions& options)
 void PriorBuilder::AddLandmarks(std::span<const Landmark> kept,
                                 std::span<const Landmark> marginalized) {
   if (kept.empty() && marginalized.empty()) return;
+  landmarks_.insert(landmarks_.end(), {kept, marginalized});
   if (options_.form == PriorForm::kSchur) {
     AddAsNormalEquations(kept, marginalized);
   } else {
@@ -43,7 +30,11 @@ void PriorBuilder::AddLandmarks(std::span<const Landmark> kept,
 
 void PriorBuilder::Marginalize(std::span<const BlockId> leaving, PriorRecord& record) {
   auto prior = std::make_shared<Prior>(info_.Marginalize(leaving));
-  if (record.systems) record.systems = {Export(info_.Joint()), Export(prior->At(window_.Lookup()))};
+  if (record.systems) {
+    const BlockLookup lookup = window_.Lookup();
+    record.systems = {ExportSystem(Unreduced(), lookup, leaving),
+                      ExportSystem(prior->At(lookup), lookup)};
+  }
   window_.prior = std::move(prior);
   std::sort(window_.absorbed.begin(), window_.absorbed.end());
   if (options_.linearization != Linearization::kPriorOnly) {
@@ -108,6 +99,21 @@ void PriorBuilder::AddAsNormalEquations(std::span<const Landmark> kept,
   views.Finish();
   system.hessian.triangularView<Eigen::StrictlyUpper>() = system.hessian.transpose();
   info_.Add(std::move(system));
+}
+
+// `info_` has eliminated most landmarks on their way in, so the factors are linearized once more.
+Information PriorBuilder::Unreduced() const {
+  MarginalizationInfo all(window_.Lookup(), options_.form);
+  all.Add(*window_.prior);
+  for (const Factor& factor : factors_) all.Add(factor);
+  for (const std::span<const Landmark> landmarks : landmarks_) {
+    for (const Landmark& landmark : landmarks) {
+      for (const Observation& observation : landmark.observations) {
+        all.Add(window_.Reprojection(landmark, observation).factor);
+      }
+    }
+  }
+  return all.Joint();
 }
 
 void PriorBuilder::Report(std::span<const BlockId> leaving, PriorRecord& record) const {

@@ -15,9 +15,13 @@ class PriorBuilder {
  public:
   PriorBuilder(Window& window, const PriorOptions& options);
 
-  void Add(const Measurement& measurement) { Add(measurement, info_); }
+  void Add(const Measurement& measurement) {
+    Add(measurement, info_);
+    factors_.push_back(measurement.factor);
+  }
 
   // All observations of these landmarks. Those in `kept` stay, and the others are integrated out.
+  // Both spans must stay valid until Marginalize().
   void AddLandmarks(std::span<const Landmark> kept, std::span<const Landmark> marginalized);
 
   // Replaces the window's prior, and pins its blocks if first estimates are wanted.
@@ -34,6 +38,7 @@ class PriorBuilder {
   void Add(const Measurement& measurement, MarginalizationInfo& info);
   void AddAsRows(std::span<const Landmark> kept, std::span<const Landmark> marginalized);
   void AddAsNormalEquations(std::span<const Landmark> kept, std::span<const Landmark> marginalized);
+  [[nodiscard]] Information Unreduced() const;
   void Report(std::span<const BlockId> leaving, PriorRecord& record) const;
 
   Window& window_;
@@ -41,6 +46,9 @@ class PriorBuilder {
   MarginalizationInfo info_;
   std::array<Tally, kFactorKindNames.size()> tallies_;
   int factor_count_ = 0;
+  // All that was added, in case it is to be exported.
+  std::vector<Factor> factors_;
+  std::vector<std::span<const Landmark>> landmarks_;
 };
 
 }  // namespace marvio

@@ -1,6 +1,7 @@
 #include "marvio/tools/output/exports.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "marvio/tools/output/line_file.h"
 
@@ -25,6 +26,17 @@ void WriteDenseMatrix(const ExportedSystem& system, const std::vector<double>& v
   file.Flush();
 }
 
+void WriteBlockTable(const ExportedSystem& system, const std::string& path) {
+  LineFile file(path, ',');
+  file.Text("block,column,size,leaves,x0,x").EndLine();
+  for (const ExportedBlock& block : system.blocks) {
+    file.Text(block.name).Integer(block.column).Integer(block.size).Integer(block.leaves);
+    file.Text(fmt::format("{}", fmt::join(block.linearization_point, " ")));
+    file.Text(fmt::format("{}", fmt::join(block.value, " "))).EndLine();
+  }
+  file.Flush();
+}
+
 }  // namespace
 
 void WritePly(std::span<const MapPoint> points, const std::filesystem::path& file) {
@@ -40,10 +52,11 @@ void WritePly(std::span<const MapPoint> points, const std::filesystem::path& fil
   ply.Flush();
 }
 
-void WriteMatrixMarket(const ExportedSystem& system, const std::filesystem::path& stem) {
+void WriteLinearSystem(const ExportedSystem& system, const std::filesystem::path& stem) {
   WriteDenseMatrix(system, system.hessian, system.rows, "symmetric",
                    stem.string() + "_hessian.mtx");
   WriteDenseMatrix(system, system.gradient, 1, "general", stem.string() + "_gradient.mtx");
+  WriteBlockTable(system, stem.string() + "_blocks.csv");
 }
 
 }  // namespace marvio

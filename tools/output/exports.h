@@ -11,7 +11,7 @@ namespace marvio {
 
 void WritePly(std::span<const MapPoint> points, const std::filesystem::path& file);
 
-// Writes `stem`_hessian.mtx and `stem`_gradient.mtx.
-void WriteMatrixMarket(const ExportedSystem& system, const std::filesystem::path& stem);
+// Writes `stem`_hessian.mtx and `stem`_gradient.mtx in Matrix Market form, and `stem`_blocks.csv.
+void WriteLinearSystem(const ExportedSystem& system, const std::filesystem::path& stem);
 
 }  // namespace marvio

@@ -34,7 +34,8 @@ void RemoveResult(const std::filesystem::path& path) {
     for (const std::filesystem::path& file : std::filesystem::directory_iterator(path)) {
       const bool is_numbered =
           std::isdigit(static_cast<unsigned char>(*file.filename().c_str())) != 0;
-      if (is_numbered && (file.extension() == ".png" || file.extension() == ".mtx")) {
+      if (is_numbered && (file.extension() == ".png" || file.extension() == ".mtx" ||
+                          file.string().ends_with("_blocks.csv"))) {
         std::filesystem::remove(file);
       }
     }

@@ -82,8 +82,12 @@ void RunWriter::ExportSystems(const PriorRecord& prior) {
   has_exported_systems_ = true;
   const std::filesystem::path folder = folder_ / run_file::kSystems;
   std::filesystem::create_directory(folder);
-  WriteMatrixMarket(prior.systems->front(), folder / fmt::format("{}_before", prior.number));
-  WriteMatrixMarket(prior.systems->back(), folder / fmt::format("{}_after", prior.number));
+  const auto write = [&](const ExportedSystem& system, const char* name) {
+    WriteLinearSystem(system, folder / fmt::format("{}_{}", prior.number, name));
+  };
+  write(prior.systems->front(), "before");
+  write(prior.systems->back(), "after");
+  if (prior.window_system) write(*prior.window_system, "window");
 }
 
 }  // namespace marvio

@@ -6,6 +6,7 @@
 #include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/tools/verify/aligned_states.h"
 #include "marvio/tools/verify/full_problem.h"
+#include "marvio/tools/verify/leak_check.h"
 
 namespace marvio {
 namespace {
@@ -67,20 +68,23 @@ Finding VerifyBatch(const Scenario& scenario, OdometryOptions options, std::span
   const std::array end = {scenario.duration - options.keyframes.max_interval - kFramesInHand};
   double worst = 0;
   bool complete = true;
+  LeakCheck leak;
   for (const int size : sizes) {
     options.window.size = size;
     std::optional<BatchDifference> row;
     VisitWindows(scenario, options, end, [&](const SlidingWindow& sliding, double /*seconds*/) {
       row = CompareWithBatch(sliding);
+      leak.Measure(sliding);
     });
     complete = complete && row && std::isfinite(row->rms_sigmas);
     if (row) worst = std::max(worst, row->rms_sigmas);
     table += row ? FormatBatchRow(size, *row) : fmt::format("{:6}  no solution\n", size);
   }
   if (!complete) return {table, "a window had marginalized nothing by the end, or was singular"};
-  return {table,
-          fmt::format("states differ by up to {:.3f} sigma RMS; the bar is {}", worst, kBatchBar),
-          worst < kBatchBar};
+  return leak.Judge(
+      {table,
+       fmt::format("states differ by up to {:.3f} sigma RMS; the bar is {}", worst, kBatchBar),
+       worst < kBatchBar});
 }
 
 }  // namespace marvio

@@ -12,16 +12,6 @@
 namespace marvio {
 namespace {
 
-constexpr double kMostGaugeLeak = 1e-12;
-
-void NoteTrouble(const FrameResult& result, NeesRun& run) {
-  run.restarts += result.restarted ? 1 : 0;
-  run.warnings += static_cast<int>(result.warnings.size());
-  for (const PriorRecord& prior : result.priors) {
-    if (prior.spectrum) run.gauge_leak = std::max(run.gauge_leak, prior.spectrum->gauge_leak);
-  }
-}
-
 std::string FormatRow(std::string_view label, const NeesRun::Period& period) {
   return fmt::format("{:>9}{}{:10.3f}", label, period.tally.Columns(),
                      1e3 * period.cpu_seconds / std::max(period.frames, 1));
@@ -77,11 +67,13 @@ NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& opt
   const auto on_result = [&](const FrameResult& result, const NavState& truth) {
     const double progress = ToSeconds(result.image_stamp - kSimulationStart) / nominal.duration;
     NeesRun::Period& period = run.periods[static_cast<int>(progress * run.periods.size())];
-    const double cpu_now = ThreadCpuSeconds();
-    period.cpu_seconds += cpu_now - std::exchange(cpu_start, cpu_now);
+    period.cpu_seconds += ThreadCpuSeconds() - cpu_start;
+    run.leak.Follow(odometry, result);
+    cpu_start = ThreadCpuSeconds();
     period.peak_memory_mb = PeakMemoryMegabytes();
     ++period.frames;
-    NoteTrouble(result, run);
+    run.restarts += result.restarted ? 1 : 0;
+    run.warnings += static_cast<int>(result.warnings.size());
     if (!result.estimate) return;
     if (legged) leg.Measure(result, truth, odometry);
     const StatePair pair{result.estimate->state, truth};
@@ -108,23 +100,20 @@ Finding VerifyNees(const SimulationOptions& nominal, const OdometryOptions& opti
 
   NeesRun::Period all;
   int warnings = 0;
-  double gauge_leak = 0;
+  LeakCheck leak;
   std::string lost;
   for (const NeesRun& run : measured) {
     all.Add(run.Whole());
     warnings += run.warnings;
-    gauge_leak = std::max(gauge_leak, run.gauge_leak);
+    leak.Add(run.leak);
     if (!run.gave_poses || run.restarts > 0) lost += fmt::format(" {}", run.seed);
   }
-  Finding finding = all.tally.Judge(
+  std::string table =
       fmt::format("{}{}\n{}{} runs, {} warnings\n", FormatPeriods(measured, nominal.duration),
-                  FormatRow("all", all), FormatWorstSeed(measured), nees.runs, warnings));
-  if (options.diagnostics.spectrum) {
-    finding.verdict +=
-        fmt::format(". The gauge leak is up to {:.1e}; the bar is {}", gauge_leak, kMostGaugeLeak);
-  }
+                  FormatRow("all", all), FormatWorstSeed(measured), nees.runs, warnings);
+  Finding finding = leak.Judge(all.tally.Judge(std::move(table), NeesBoundsFor(nees.runs)));
   if (!lost.empty()) finding.verdict += ". These seeds restarted or never started:" + lost;
-  finding.passed = finding.passed && lost.empty() && gauge_leak < kMostGaugeLeak;
+  finding.passed = finding.passed && lost.empty();
   return finding;
 }
 

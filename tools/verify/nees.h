@@ -4,6 +4,7 @@
 
 #include "marvio/estimator/options.h"
 #include "marvio/tools/simulator/simulation_options.h"
+#include "marvio/tools/verify/leak_check.h"
 #include "marvio/tools/verify/nees_tally.h"
 
 // Are the errors as large as the covariance says? Monte Carlo on the simulator.
@@ -28,7 +29,7 @@ struct NeesRun {
   bool gave_poses = false;
   int restarts = 0;
   int warnings = 0;
-  double gauge_leak = 0;  // the largest, with diagnostics.spectrum
+  LeakCheck leak;
 };
 
 struct NeesOptions {

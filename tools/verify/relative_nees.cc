@@ -4,6 +4,7 @@
 
 #include "marvio/estimator/sliding/factor_recovery.h"
 #include "marvio/estimator/sliding/sliding_window.h"
+#include "marvio/tools/verify/leak_check.h"
 #include "marvio/tools/verify/nees_tally.h"
 
 namespace marvio {
@@ -11,6 +12,9 @@ namespace {
 
 constexpr Nanoseconds kRelativeSpan = ToNanoseconds(1);
 constexpr Nanoseconds kLongestTruthGap = ToNanoseconds(0.06);
+// A recording is no set of independent draws: its seconds share the errors of the scale, of the
+// calibration and of the ground truth. So its bounds do not come from a count.
+constexpr NeesBounds kRecordingBounds{2, 4};
 
 std::optional<NavState> InterpolatedPose(std::span<const NavState> truth, Nanoseconds stamp) {
   const auto after = std::ranges::upper_bound(truth, stamp, {}, &NavState::stamp);
@@ -57,8 +61,10 @@ Eigen::Vector<double, 6> LocalPoseError(const Eigen::Isometry3d& measured,
 Finding VerifyRelativeNees(const Scenario& scenario, std::span<const NavState> truth,
                            const OdometryOptions& options) {
   std::array<NeesTally, 10> periods;
+  LeakCheck leak;
   Odometry odometry(scenario.calibration, options);
   scenario.play(odometry, [&](const FrameResult& result, double seconds) {
+    leak.Follow(odometry, result);
     if (result.health != Health::kTracking || !IsJustSolved(odometry, result)) return;
     const auto period = static_cast<std::size_t>(seconds / scenario.duration * periods.size());
     TallyLastSecond(odometry.sliding_window(), truth,
@@ -71,7 +77,8 @@ Finding VerifyRelativeNees(const Scenario& scenario, std::span<const NavState> t
                          periods[i].Columns());
     all.Add(periods[i]);
   }
-  return all.Judge(table + fmt::format("{:>9}{}\n", "all", all.Columns()));
+  table += fmt::format("{:>9}{}\n", "all", all.Columns());
+  return leak.Judge(all.Judge(std::move(table), kRecordingBounds));
 }
 
 }  // namespace marvio

@@ -6,6 +6,7 @@
 #include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/tools/verify/aligned_states.h"
 #include "marvio/tools/verify/full_problem.h"
+#include "marvio/tools/verify/leak_check.h"
 
 namespace marvio {
 namespace {
@@ -76,12 +77,14 @@ Finding VerifyReopen(std::span<const ReopenCase> cases, OdometryOptions options)
   options.diagnostics.history = options.window.size;
   double worst = 0;
   bool complete = true;
+  LeakCheck leak;
   for (const ReopenCase& reopened : cases) {
     const Scenario& scenario = reopened.scenario;
     int visits = 0;
     VisitWindows(scenario, options, reopened.times,
                  [&](const SlidingWindow& sliding, double seconds) {
                    ++visits;
+                   leak.Measure(sliding);
                    table += fmt::format("{:16}{:7.2f}", scenario.name, seconds);
                    const auto jumps =
                        MeasureJumps(sliding, WithoutPrior(sliding, scenario.calibration, options));
@@ -100,8 +103,9 @@ Finding VerifyReopen(std::span<const ReopenCase> cases, OdometryOptions options)
     complete = complete && visits > 0;
   }
   if (!complete) return {table, "a window could not be reopened"};
-  return {table, fmt::format("states jump by up to {:.2f} sigma; the bar is {}", worst, kReopenBar),
-          worst < kReopenBar};
+  return leak.Judge(
+      {table, fmt::format("states jump by up to {:.2f} sigma; the bar is {}", worst, kReopenBar),
+       worst < kReopenBar});
 }
 
 }  // namespace marvio

@@ -128,18 +128,21 @@ TEST(AlignedStates, IgnoreGlobalPositionAndYawAndNothingElse) {
 }
 
 TEST(VerifyNees, TheDefaultsAreConsistent) {
-  const Finding finding = VerifyNees(CheckedFlight(10), {}, {.runs = 30});
+  const Finding finding = VerifyNees(CheckedFlight(10), {}, {.runs = 50});
   EXPECT_TRUE(finding.passed) << finding.table << finding.verdict;
 }
 
-TEST(VerifyNees, FailsKeptLandmarksWithoutFirstEstimatesByTheirGaugeLeak) {
+TEST(VerifyChecks, AllFailAPriorWithoutFirstEstimatesByItsGaugeLeak) {
   OdometryOptions options;
-  options.prior.landmarks = LandmarkPolicy::kKeep;
   options.prior.linearization = Linearization::kPriorOnly;
-  options.diagnostics.spectrum = true;
-  const Finding finding = VerifyNees(CheckedFlight(8), options, {.runs = 1, .threads = 1});
-  EXPECT_FALSE(finding.passed);
-  EXPECT_THAT(finding.verdict, testing::ContainsRegex("leak is up to [0-9.]+e-(0.|10|11);"));
+  const Scenario scenario = SimulatedScenario("", CheckedFlight(8), options);
+  for (const Finding& finding :
+       {VerifyNees(CheckedFlight(8), options, {.runs = 1, .threads = 1}),
+        VerifyRelativeNees(scenario, {}, options), VerifyBatch(scenario, options, std::array{6}),
+        VerifyReopen(std::array{ReopenCase{scenario, {7}}}, options)}) {
+    EXPECT_FALSE(finding.passed);
+    EXPECT_THAT(finding.verdict, testing::ContainsRegex("leak is up to [0-9.]+e-(0.|10|11);"));
+  }
 }
 
 // States must enter the prior while still poor for their errors to show it: in a short window, and
@@ -159,6 +162,11 @@ TEST(VerifyNees, RisesWithKeptLandmarksWithoutFirstEstimates) {
     return tally.position();
   };
   EXPECT_GT(position_nees(Linearization::kPriorOnly), 1.3 * position_nees(Linearization::kFej));
+}
+
+TEST(VerifyNees, JudgesByTheBoundsOfItsNumberOfRuns) {
+  EXPECT_THAT(VerifyNees(CheckedFlight(3), {}, {.runs = 2, .threads = 1}).verdict,
+              HasSubstr("the bar is 0.338 to 9.27"));
 }
 
 TEST(VerifyNees, DoesNotDependOnTheThreads) {

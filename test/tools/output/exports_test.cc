@@ -44,7 +44,7 @@ TEST_F(ExportedMarginalization, IsRemovedWithTheRunThatIsOverwritten) {
   const std::string number = ExportTheLast("start.scale_sigma=0.2").at(0);
   EXPECT_THAT(Read("out/marginalization/" + number + "_window_blocks.csv"),
               testing::StartsWith("block,column,size,leaves,x0,x\norigin:0,0,4,0,"));
-  ASSERT_EQ(Shell("marvio run sim --output out --overwrite --duration 2"), 0) << errors();
+  ASSERT_EQ(Shell("marvio run sim --output out --overwrite"), 0) << errors();
   EXPECT_FALSE(std::filesystem::exists(Path("out/marginalization")));
 }
 

@@ -42,7 +42,7 @@ std::string KindWithMostOf(const Eigen::VectorXd& direction, const Layout& layou
 // Landmarks are eliminated from the system, so their own weakness is read from their baselines.
 bool DepthIsUnobserved(const Window& window) {
   int balance = 0;
-  for (const auto& [id, landmark] : window.landmarks) {
+  for (const auto& [id, landmark] : window.landmarks()) {
     if (landmark.Counts()) balance += landmark.has_depth ? -1 : 1;
   }
   return balance > 0;
@@ -76,13 +76,13 @@ Eigen::MatrixXd LandmarkDirections(const Layout& layout) {
 // landmarks alone, the gauge with the landmarks free to follow, and everything. Each count is then
 // at least the one before, and the differences tell the causes apart.
 SpectrumRecord PriorSpectrum(const Window& window) {
-  const Information prior = WithoutAnchor(window.prior->At(window.Lookup()));
+  const Information prior = WithoutAnchor(window.prior()->At(window.Lookup()));
   const Eigen::VectorXd eigenvalues = Eigenvalues(prior.hessian);
   SpectrumRecord record;
   record.lambda_max = eigenvalues.maxCoeff();
   const double zero = kRoundingShare * record.lambda_max;
   const int nullity = static_cast<int>((eigenvalues.array() < zero).count());
-  record.rank = window.prior->layout().dimension() - nullity;
+  record.rank = window.prior()->layout().dimension() - nullity;
   record.lambda_min =
       (eigenvalues.array() < zero).select(record.lambda_max, eigenvalues).minCoeff();
   record.condition = record.lambda_max / record.lambda_min;
@@ -121,15 +121,15 @@ Information WithoutAnchor(const Information& information) {
                          information.layout.Select([](BlockId id) { return id != kOriginId; }));
 }
 
-double GaugeLeak(const Window& window, const InverseDepthPrior& pull) {
-  const Information system = WithoutAnchor(StateInformation(window, pull));
+double GaugeLeak(const Window& window, const InverseDepthPrior& depth_prior) {
+  const Information system = WithoutAnchor(StateInformation(window, depth_prior));
   return LeakAlong(GaugeDirections(window, system.layout), system.hessian,
                    Eigenvalues(system.hessian).maxCoeff());
 }
 
-SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& pull) {
+SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& depth_prior) {
   SpectrumRecord record = PriorSpectrum(window);
-  const Information system = WithoutAnchor(StateInformation(window, pull));
+  const Information system = WithoutAnchor(StateInformation(window, depth_prior));
   const Eigen::MatrixXd gauge = GaugeDirections(window, system.layout);
   const double lambda_max = Eigenvalues(system.hessian).maxCoeff();
   record.gauge_leak = LeakAlong(gauge, system.hessian, lambda_max);

@@ -20,10 +20,10 @@ Information WithoutAnchor(const Information& information);
 
 // The information that the prior and the window's factors together hold on global position and yaw,
 // over their largest eigenvalue. No sensor gives any, so above kRoundingShare it is invented.
-double GaugeLeak(const Window& window, const InverseDepthPrior& pull);
+double GaugeLeak(const Window& window, const InverseDepthPrior& depth_prior);
 
 // The prior's eigenvalues and null directions, the gauge leak, and the window's weakest direction.
 // It takes several eigendecompositions.
-SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& pull);
+SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& depth_prior);
 
 }  // namespace marvio

@@ -6,12 +6,13 @@
 
 #include "marvio/estimator/diagnostics/system_export.h"
 #include "marvio/estimator/solver/reprojection_linearizer.h"
+#include "marvio/estimator/window/window_factors.h"
 
 namespace marvio {
 
-PriorBuilder::PriorBuilder(Window& window, const PriorOptions& options)
+PriorBuilder::PriorBuilder(const Window& window, const PriorOptions& options)
     : window_(window), options_(options), info_(window.Lookup(), options.form) {
-  info_.Add(*window.prior);
+  info_.Add(*window.prior());
 }
 
 void PriorBuilder::AddLandmarks(std::span<const Landmark> kept,
@@ -28,26 +29,23 @@ void PriorBuilder::AddLandmarks(std::span<const Landmark> kept,
   }
 }
 
-void PriorBuilder::Marginalize(std::span<const BlockId> leaving, PriorRecord& record) {
+WindowPrior PriorBuilder::Marginalize(std::span<const BlockId> leaving, PriorRecord& record) {
   auto prior = std::make_shared<Prior>(info_.Marginalize(leaving));
   if (record.systems) {
     const BlockLookup lookup = window_.Lookup();
     record.systems = {ExportSystem(Unreduced(), lookup, leaving),
                       ExportSystem(prior->At(lookup), lookup)};
   }
-  window_.prior = std::move(prior);
-  std::sort(window_.absorbed.begin(), window_.absorbed.end());
-  if (options_.linearization != Linearization::kPriorOnly) {
-    for (const Layout::Slot& slot : window_.prior->layout().slots())
-      window_.BlockOf(slot.id).FixLinearizationPoint();
-  }
   Report(leaving, record);
+  std::vector<MeasurementId> absorbed = window_.absorbed();
+  absorbed.insert(absorbed.end(), absorbed_.begin(), absorbed_.end());
+  std::ranges::sort(absorbed);
+  return {std::move(prior), std::move(absorbed)};
 }
 
 void PriorBuilder::Count(const MeasurementId& id, int rows) {
-  window_.absorbed.push_back(id);
+  absorbed_.push_back(id);
   TallyOf(id.kind).degrees += rows;
-  ++factor_count_;
 }
 
 void PriorBuilder::Add(const Measurement& measurement, MarginalizationInfo& info) {
@@ -61,7 +59,7 @@ void PriorBuilder::AddAsRows(std::span<const Landmark> kept,
                              std::span<const Landmark> marginalized) {
   const auto add = [&](const Landmark& landmark, MarginalizationInfo& info) {
     for (const Observation& observation : landmark.observations) {
-      Add(window_.Reprojection(landmark, observation), info);
+      Add(Reprojection(window_, landmark, observation), info);
     }
   };
   for (const Landmark& landmark : kept) add(landmark, info_);
@@ -74,8 +72,10 @@ void PriorBuilder::AddAsRows(std::span<const Landmark> kept,
 
 void PriorBuilder::AddAsNormalEquations(std::span<const Landmark> kept,
                                         std::span<const Landmark> marginalized) {
-  std::vector<BlockId> ids = {window_.time_offset.id(), window_.frames.front().pose.id()};
-  for (const Block& extrinsics : window_.extrinsics) ids.push_back(extrinsics.id());
+  std::vector<BlockId> ids = {window_.frames().front().pose.id()};
+  for (int camera = 0; camera < window_.calibration().camera_count(); ++camera) {
+    std::ranges::copy(CalibrationStates::CameraBlockIds(camera), std::back_inserter(ids));
+  }
   std::vector<FrameId> frames;
   for (const Landmark& landmark : kept) ids.push_back(landmark.block.id());
   for (const Landmark& landmark : marginalized) {
@@ -87,16 +87,16 @@ void PriorBuilder::AddAsNormalEquations(std::span<const Landmark> kept,
     }
   }
   Information system(Layout(std::move(ids), window_.Lookup()));
-  ReprojectionLinearizer views(window_, {}, system);
+  ReprojectionLinearizer reprojections(window_, {}, system);
   for (const auto landmarks : {kept, marginalized}) {
     for (const Landmark& landmark : landmarks) {
-      TallyOf(FactorKind::kVision).chi_square += views.Add(landmark);
+      TallyOf(FactorKind::kVision).chi_square += reprojections.Add(landmark);
       for (const Observation& observation : landmark.observations) {
-        Count(IdOf(landmark, observation), 2);
+        Count(IdOf(observation), 2);
       }
     }
   }
-  views.Finish();
+  reprojections.Finish();
   system.hessian.triangularView<Eigen::StrictlyUpper>() = system.hessian.transpose();
   info_.Add(std::move(system));
 }
@@ -104,12 +104,12 @@ void PriorBuilder::AddAsNormalEquations(std::span<const Landmark> kept,
 // `info_` has eliminated most landmarks on their way in, so the factors are linearized once more.
 Information PriorBuilder::Unreduced() const {
   MarginalizationInfo all(window_.Lookup(), options_.form);
-  all.Add(*window_.prior);
+  all.Add(*window_.prior());
   for (const Factor& factor : factors_) all.Add(factor);
   for (const std::span<const Landmark> landmarks : landmarks_) {
     for (const Landmark& landmark : landmarks) {
       for (const Observation& observation : landmark.observations) {
-        all.Add(window_.Reprojection(landmark, observation).factor);
+        all.Add(Reprojection(window_, landmark, observation).factor);
       }
     }
   }
@@ -118,7 +118,7 @@ Information PriorBuilder::Unreduced() const {
 
 void PriorBuilder::Report(std::span<const BlockId> leaving, PriorRecord& record) const {
   for (const BlockId id : leaving) record.removed.push_back(Name(id));
-  record.factor_count = factor_count_;
+  record.factor_count = static_cast<int>(absorbed_.size());
   double squared_norm = 0;
   for (std::size_t kind = 0; kind < tallies_.size(); ++kind) {
     const Tally& tally = tallies_[kind];

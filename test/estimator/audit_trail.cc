@@ -19,8 +19,9 @@ TrialSetup MonoSetup(double duration, std::initializer_list<const char*> assignm
   return setup;
 }
 
-AuditTrail::AuditTrail(const TrialSetup& setup) {
-  const Trial trial(setup);
+AuditTrail::AuditTrail(const TrialSetup& setup) : AuditTrail(Trial(setup)) {}
+
+AuditTrail::AuditTrail(const Trial& trial) : window(trial.odometry->sliding_window().window()) {
   for (const TrialFrame& frame : trial.frames) {
     const FrameResult& result = frame.result;
     records.insert(records.end(), result.priors.begin(), result.priors.end());
@@ -29,7 +30,6 @@ AuditTrail::AuditTrail(const TrialSetup& setup) {
   for (const PriorRecord& record : records) {
     if (record.spectrum) gauge_leaks.push_back(record.spectrum->gauge_leak);
   }
-  window = trial.odometry->sliding_window().window();
 }
 
 }  // namespace marvio

@@ -18,6 +18,7 @@ TrialSetup MonoSetup(double duration, std::initializer_list<const char*> assignm
 // All that a run says of its priors.
 struct AuditTrail {
   explicit AuditTrail(const TrialSetup& setup);
+  explicit AuditTrail(const Trial& trial);
 
   std::vector<PriorRecord> records;
   std::vector<std::string> warnings;

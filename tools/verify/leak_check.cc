@@ -31,7 +31,7 @@ void LeakCheck::Follow(const Odometry& odometry, const FrameResult& result) {
   }
   if (!due_ || !result.estimate || !IsJustSolved(odometry, result)) return;
   // After a restart there may be no prior yet.
-  if (!odometry.sliding_window().window().prior) return;
+  if (!odometry.sliding_window().window().prior()) return;
   Measure(odometry.sliding_window());
   due_ = false;
 }

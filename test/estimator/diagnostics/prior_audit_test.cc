@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "marvio/estimator/sliding/slide.h"
+#include "marvio/estimator/window/window_factors.h"
 #include "test/estimator/audit_trail.h"
 
 namespace marvio {
@@ -32,7 +33,7 @@ TEST(PriorRecords, AreIdenticalOnReplay) {
 
 TEST(CountedOnce, CatchesAFactorThatEntersThePriorTwice) {
   Window window = AuditTrail(MonoSetup(6)).window;
-  window.constraints.push_back(window.ImuMeasurement(1));
+  window.AddConstraint(ImuMeasurement(window, 1));
   PriorRecord record;
   MarginOld(window, {}, record);
   EXPECT_THAT([&] { CheckCountedOnce(window); },
@@ -45,9 +46,11 @@ TEST(CountedOnce, CatchesObservationsThatAreInThePriorAndStayInTheWindow) {
   const MarginalizationRecord departure =
       MarginOld(window, OptionsWith({"prior.landmarks=marginalize"}).prior, record);
   CheckCountedOnce(window);
-  for (const Landmark& landmark : departure.marginalized) {
-    window.landmarks.emplace(landmark.block.id().index, landmark);
-  }
+  // The landmarks come back, and the prior that has absorbed their observations stays.
+  const WindowPrior prior{window.prior(), window.absorbed()};
+  window.Restore(departure);
+  window.DropOldestFrame();
+  window.SetPrior(prior);
   EXPECT_THAT([&] { CheckCountedOnce(window); },
               testing::ThrowsMessage<std::logic_error>(HasSubstr("counts twice: vision")));
 }
@@ -62,9 +65,9 @@ class PriorWarning : public testing::Test {
   }
 
   void ChangePrior(const std::function<void(Eigen::MatrixXd& hessian)>& change) {
-    Information information = window_.prior->At(window_.Lookup());
+    Information information = window_.prior()->At(window_.Lookup());
     change(information.hessian);
-    window_.prior = std::make_shared<Prior>(information, window_.Lookup());
+    window_.SetPrior({std::make_shared<Prior>(information, window_.Lookup()), window_.absorbed()});
   }
 
   Window window_ = AuditTrail(MonoSetup(6)).window;
@@ -75,7 +78,7 @@ class PriorWarning : public testing::Test {
 TEST_F(PriorWarning, ComesForAStrayStateButNotAtEveryFrame) {
   Audit(0);
   EXPECT_THAT(warnings_, IsEmpty());
-  window_.frames.front().pose.data()[0] += 2;
+  window_.BlockOf(window_.frames().front().pose.id()).data()[0] += 2;
   for (const double seconds : {1, 2, 3, 60}) Audit(seconds);
   EXPECT_THAT(warnings_, ElementsAre(HasSubstr("marginalization 1: frame"),
                                      HasSubstr("from its linearization point")));

@@ -66,7 +66,7 @@ TEST(SystemExport, HoldsAllThatLeavesAndGivesThePriorByOneSchurComplement) {
 
 TEST(SystemExport, TellsAFirstEstimateFromThePresentValue) {
   const Window window = AuditTrail(MonoSetup(6)).window;
-  const Block& pose = window.frames.front().pose;
+  const Block& pose = window.frames().front().pose;
   const ExportedBlock block =
       ExportSystem(Information(Layout({pose.id()}, window.Lookup())), window.Lookup()).blocks.at(0);
   EXPECT_THAT(block.value, testing::ElementsAreArray(pose.data(), kPoseSize));

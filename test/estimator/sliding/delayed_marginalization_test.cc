@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "marvio/estimator/sliding/sliding_window.h"
+#include "marvio/estimator/window/triangulation.h"
 #include "marvio/frontend/quantile.h"
 #include "test/estimator/audit_trail.h"
 
@@ -85,13 +86,13 @@ TEST(DelayedMarginalization, ReopensAPriorOnAFrameThatWasDropped) {
       6, {"diagnostics.history=100", "keyframes.solve_between=true", "window.adaptive=true"}));
   const SlidingWindow& sliding = trial.odometry->sliding_window();
   int shortened = 0;
-  for (std::deque<MarginalizationRecord> latest = sliding.departures(); !latest.empty();
+  for (std::deque<MarginalizationRecord> latest = sliding.history(); !latest.empty();
        latest.pop_front()) {
     Window window = sliding.window();
     Reopen(window, latest);
-    shortened += window.prior != latest.front().prior ? 1 : 0;
+    shortened += window.prior() != latest.front().prior.gaussian ? 1 : 0;
     Triangulate(window);
-    EXPECT_TRUE(Solve(window, {.pull = sliding.DepthPrior()}).usable);
+    EXPECT_TRUE(Solve(window, {.depth_prior = sliding.DepthPrior()}).usable);
   }
   EXPECT_GT(shortened, 0);
 }
@@ -100,8 +101,8 @@ TEST(DelayedMarginalization, ReopeningToTheStartLeavesNoFirstEstimate) {
   const Trial trial(MonoSetup(6, {"diagnostics.history=100"}));
   const SlidingWindow& sliding = trial.odometry->sliding_window();
   Window window = sliding.window();
-  ASSERT_TRUE(window.frames.front().pose.has_first_estimate());
-  Reopen(window, sliding.departures());
+  ASSERT_TRUE(window.frames().front().pose.has_first_estimate());
+  Reopen(window, sliding.history());
   for (const BlockId id : window.StateIds())
     EXPECT_FALSE(window.BlockOf(id).has_first_estimate()) << Name(id);
 }

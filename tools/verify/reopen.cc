@@ -7,6 +7,7 @@
 #include "marvio/estimator/window/triangulation.h"
 #include "marvio/tools/verify/aligned_states.h"
 #include "marvio/tools/verify/batch_solution.h"
+#include "marvio/tools/verify/leak_check.h"
 
 namespace marvio {
 namespace {
@@ -74,12 +75,14 @@ Finding VerifyReopen(std::span<const ReopenCase> cases, OdometryOptions options)
   options.diagnostics.history = options.window.size;
   double worst = 0;
   bool complete = true;
+  LeakCheck leak;
   for (const ReopenCase& reopened : cases) {
     const Scenario& scenario = reopened.scenario;
     int visits = 0;
     VisitWindows(scenario, options, reopened.times,
                  [&](const SlidingWindow& sliding, double seconds) {
                    ++visits;
+                   leak.Measure(sliding);
                    table += fmt::format("{:16}{:7.2f}", scenario.name, seconds);
                    const auto jumps = MeasureJumps(sliding, WithoutPrior(sliding, options.start));
                    complete = complete && jumps;
@@ -97,8 +100,9 @@ Finding VerifyReopen(std::span<const ReopenCase> cases, OdometryOptions options)
     complete = complete && visits > 0;
   }
   if (!complete) return {table, "a window could not be reopened"};
-  return {table, fmt::format("states jump by up to {:.2f} sigma; the bar is {}", worst, kReopenBar),
-          worst < kReopenBar};
+  return leak.Judge(
+      {table, fmt::format("states jump by up to {:.2f} sigma; the bar is {}", worst, kReopenBar),
+       worst < kReopenBar});
 }
 
 }  // namespace marvio

@@ -13,6 +13,8 @@ keyframes:
   kept_tracks: 0.5
   min_interval: 0
   max_interval: 0.5
+start:
+  max_wait: 2
 prior:
   linearization: prior_only
   landmarks: marginalize

@@ -15,34 +15,37 @@ namespace marvio {
 //   Choice(name, enum member, std::initializer_list<const char*> names in enum order, help)
 //   Group(name, options struct)
 
-// A data sheet or an Allan plot describes a sensor at rest. In motion, vibration and scale errors
-// add to its noise.
+// A data sheet or an Allan plot describes a sensor at rest. In motion, vibration adds to its noise.
+// A factor that is set fixes the noise at that multiple of the calibration's. One that is zero
+// leaves it to be learned while running.
 struct ImuOptions {
   double gravity = 9.81;
-  double gyro_noise_factor = 1.5;
-  double accel_noise_factor = 8;
-  double gyro_walk_factor = 2;
-  double accel_walk_factor = 1;
+  double gyro_noise_factor = 0;
+  double accel_noise_factor = 0;
+  double gyro_walk_factor = 0;
+  double accel_walk_factor = 0;
   double max_dead_reckoning = 5;
 
-  // The noise that the estimator assumes.
+  // The noise that the estimator assumes at first. Where no factor is set, it is a small drone's.
   [[nodiscard]] ImuNoise InMotion(const ImuNoise& at_rest) const {
-    return {at_rest.gyro_density * gyro_noise_factor, at_rest.accel_density * accel_noise_factor,
-            at_rest.gyro_random_walk * gyro_walk_factor,
-            at_rest.accel_random_walk * accel_walk_factor};
+    const auto unless_set = [](double factor, double usual) { return factor > 0 ? factor : usual; };
+    return {at_rest.gyro_density * unless_set(gyro_noise_factor, 1.5),
+            at_rest.accel_density * unless_set(accel_noise_factor, 8),
+            at_rest.gyro_random_walk * unless_set(gyro_walk_factor, 2),
+            at_rest.accel_random_walk * unless_set(accel_walk_factor, 1)};
   }
 
   template <class Visitor>
   void Describe(Visitor& visit) {
     visit.Number("gravity", gravity, 1.0, 30.0, "m/s^2", "Magnitude of gravity.");
-    visit.Number("gyro_noise_factor", gyro_noise_factor, 0.01, 1000.0, "",
-                 "Multiplies the calibration's gyroscope noise density.");
-    visit.Number("accel_noise_factor", accel_noise_factor, 0.01, 1000.0, "",
-                 "Multiplies the calibration's accelerometer noise density.");
-    visit.Number("gyro_walk_factor", gyro_walk_factor, 0.01, 1000.0, "",
-                 "Multiplies the calibration's gyroscope bias random walk.");
-    visit.Number("accel_walk_factor", accel_walk_factor, 0.01, 1000.0, "",
-                 "Multiplies the calibration's accelerometer bias random walk.");
+    visit.Number("gyro_noise_factor", gyro_noise_factor, 0.0, 1000.0, "",
+                 "Multiplies the calibration's gyroscope noise density; 0 to learn it.");
+    visit.Number("accel_noise_factor", accel_noise_factor, 0.0, 1000.0, "",
+                 "Multiplies the calibration's accelerometer noise density; 0 to learn it.");
+    visit.Number("gyro_walk_factor", gyro_walk_factor, 0.0, 1000.0, "",
+                 "Multiplies the calibration's gyroscope bias random walk; 0 for the usual.");
+    visit.Number("accel_walk_factor", accel_walk_factor, 0.0, 1000.0, "",
+                 "Multiplies the calibration's accelerometer bias random walk; 0 for the usual.");
     visit.Number("max_dead_reckoning", max_dead_reckoning, 0.5, 500.0, "s",
                  "After this long without features the pose is held, and the estimator restarts.");
   }
@@ -157,17 +160,19 @@ struct OnlineCalibrationOptions {
   double stereo_rotation_sigma = 0.002;
   double stereo_position_sigma = 0.0002;
   double baseline_sigma = 0.001;
-  bool clock_drift = false;
+  bool clock_drift = true;
   double clock_drift_sigma = 3e-5;
-  bool rolling_shutter = false;
+  bool rolling_shutter = true;
   double readout_sigma = 0.015;
-  bool intrinsics = false;
+  bool intrinsics = true;
   double focal_sigma = 0.005;
   double centre_sigma = 0.003;
   double distortion_sigma = 0.002;
-  bool imu_scale = false;
+  bool imu_scale = true;
   double imu_scale_sigma = 0.005;
   double imu_alignment_sigma = 0.003;
+  bool imu_noise = true;
+  bool pixel_noise = true;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
@@ -205,6 +210,8 @@ struct OnlineCalibrationOptions {
                  "Uncertainty of an axis's scale.");
     visit.Number("imu_alignment_sigma", imu_alignment_sigma, 1e-6, 0.1, "rad",
                  "Uncertainty of an axis's direction.");
+    visit.Flag("imu_noise", imu_noise, "Learn the IMU's noise, except where an imu.*_factor is set.");
+    visit.Flag("pixel_noise", pixel_noise, "Raise vision.pixel_noise where features prove noisier.");
   }
 };
 

@@ -36,8 +36,9 @@ Eigen::MatrixXd Marginals::Covariance(std::span<const BlockId> wanted) const {
   return half.transpose() * half;
 }
 
-double Marginals::Variance(const Eigen::VectorXd& weights) const {
-  return cholesky_.matrixL().solve(weights).squaredNorm();
+Eigen::MatrixXd Marginals::CovarianceOf(Eigen::MatrixXd weights) const {
+  cholesky_.matrixL().solveInPlace(weights);
+  return weights.transpose() * weights;
 }
 
 }  // namespace marvio

@@ -21,8 +21,8 @@ class Marginals {
   // std::logic_error if layout() lacks one of them.
   [[nodiscard]] Eigen::MatrixXd Covariance(std::span<const BlockId> wanted) const;
 
-  // The variance of `weights.dot(dx)`, for an increment dx in layout().
-  [[nodiscard]] double Variance(const Eigen::VectorXd& weights) const;
+  // The covariance of `weights' dx`, for an increment dx in layout().
+  [[nodiscard]] Eigen::MatrixXd CovarianceOf(Eigen::MatrixXd weights) const;
 
  private:
   explicit Marginals(const Information& information);

@@ -53,7 +53,7 @@ double LinearScaleSigma(const Window& window, const Marginals& marginals) {
   for (int i = 0; i < path.cols(); ++i) {
     stretch.segment<3>(marginals.layout().Find(window.frames()[i].pose.id())->offset) = path.col(i);
   }
-  return std::sqrt(marginals.Variance(stretch)) / path.squaredNorm();
+  return std::sqrt(marginals.CovarianceOf(stretch).value()) / path.squaredNorm();
 }
 
 double WindowScaleSigma(const Window& window, const Marginals& marginals) {

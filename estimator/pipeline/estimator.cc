@@ -46,10 +46,7 @@ Estimate WithOpenScale(Estimate estimate, const Eigen::Vector3d& start) {
 Estimator::Estimator(const Calibration& calibration, const OdometryOptions& options)
     : options_(options),
       given_calibration_(calibration, options.online_calibration),
-      sliding_(Window(given_calibration_,
-                      {options.imu.InMotion(calibration.imu_noise), options.vision.pixel_noise},
-                      options.vision),
-               options),
+      sliding_(calibration, options),
       keyframes_(options.keyframes),
       rest_(options.rest) {
   RefreshLenses();

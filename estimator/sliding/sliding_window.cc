@@ -23,9 +23,10 @@ constexpr double kDepthRange = 20;
 
 }  // namespace
 
-SlidingWindow::SlidingWindow(Window empty, const OdometryOptions& options)
+SlidingWindow::SlidingWindow(const Calibration& calibration, const OdometryOptions& options)
     : options_(options),
-      window_(std::move(empty)),
+      noise_(calibration.imu_noise, options),
+      window_(CalibrationStates(calibration, options.online_calibration), noise_.noise(), options.vision),
       audit_(options.diagnostics),
       size_(options.window.size) {}
 
@@ -45,6 +46,10 @@ std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
   depth_prior_ = InverseDepthPriorFor(window_, options_.vision, is_open);
   if (!SolveWith(options_.window.max_iterations, tolerance, is_open) || !RebuildPriorIfMoved()) {
     return std::nullopt;
+  }
+  if (marginals_ && window_.frames().back().keyframe) {
+    noise_.Update(window_, *marginals_);
+    window_.set_noise(noise_.noise());
   }
   OutlierSummary outliers = RejectOutliers(window_, options_.vision.outlier);
   VLOG(1) << "solve: " << window_.frames().size() << " frames, " << window_.landmarks().size()

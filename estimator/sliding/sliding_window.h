@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "marvio/estimator/calibration/noise_estimator.h"
 #include "marvio/estimator/diagnostics/prior_audit.h"
 #include "marvio/estimator/frame_result.h"
 #include "marvio/estimator/initialization/phase.h"
@@ -29,7 +30,7 @@ struct SlideOutcome {
 // limit it thins out, and in the end it forgets its oldest frame rather than freeze a wrong scale.
 class SlidingWindow {
  public:
-  SlidingWindow(Window empty, const OdometryOptions& options);
+  SlidingWindow(const Calibration& calibration, const OdometryOptions& options);
 
   [[nodiscard]] Window& window() { return window_; }
   [[nodiscard]] const Window& window() const { return window_; }
@@ -38,7 +39,8 @@ class SlidingWindow {
   // That of the last solve.
   [[nodiscard]] const InverseDepthPrior& DepthPrior() const { return depth_prior_; }
 
-  // Starts again with this window. Marginalizations go on being numbered.
+  // Starts again with this window. Marginalizations go on being numbered, and the noise that was
+  // learned stays.
   void Reset(Window window);
 
   // Triangulates, solves and removes outliers. Empty if the solve failed.
@@ -75,6 +77,7 @@ class SlidingWindow {
   void ForgetOldest();
 
   OdometryOptions options_;
+  NoiseEstimator noise_;
   Window window_;
   PriorAudit audit_;
   FactorRecovery recovery_;

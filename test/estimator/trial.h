@@ -12,6 +12,9 @@
 
 namespace marvio {
 
+inline constexpr OnlineCalibrationOptions kAllCalibration{
+    .clock_drift = true, .rolling_shutter = true, .intrinsics = true, .imu_scale = true};
+
 // A simulated sequence, and the odometry that is to follow it.
 struct TrialSetup {
   // Default options, and pixels as noisy as these assume.

@@ -145,13 +145,11 @@ TEST_P(PriorPoint, CeresFindsTheBatchSolutionFromThePrior) {
 
   Eigen::VectorXd values(6);
   values << Eigen::Vector3d(graph[ids[1]].data()), Eigen::Vector3d(graph[ids[2]].data());
-  for (const bool sparse : {false, true}) {
-    const Increment increment = SolveIncrement(Layout({ids[1], ids[2]}, graph.Lookup()), factors,
-                                               linear, graph.Lookup(), {.sparse = sparse});
-    EXPECT_TRUE(increment.usable);
-    EXPECT_LT(LargestDifference(values + increment.step, graph.SolveInFull({ids[1], ids[2]}).mean),
-              1e-9);
-  }
+  const Increment increment =
+      SolveIncrement(Layout({ids[1], ids[2]}, graph.Lookup()), factors, linear, graph.Lookup());
+  EXPECT_TRUE(increment.usable);
+  EXPECT_LT(LargestDifference(values + increment.step, graph.SolveInFull({ids[1], ids[2]}).mean),
+            1e-9);
 }
 
 }  // namespace

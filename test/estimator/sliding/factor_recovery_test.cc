@@ -41,7 +41,7 @@ struct RecoveryRun {
 
   Simulation simulation;
   std::vector<RecoveredFactors> factors;
-  Window window;  // at the last keyframe
+  std::optional<Window> window;  // at the last keyframe
   InverseDepthPrior depth_prior;
 };
 
@@ -76,8 +76,9 @@ double KlDivergence(const Eigen::MatrixXd& covariance, const Eigen::MatrixXd& in
 
 TEST(FactorRecovery, GivesTheDenseMarginalsAndTheLeastDivergence) {
   RecoveryRun run(Lasting(8));
-  const Eigen::MatrixXd dense = DenseChainCovariance(run.window, run.depth_prior);
-  const RecoveredFactors factors = FactorRecovery().Recover(run.window, run.depth_prior).value();
+  const Eigen::MatrixXd dense = DenseChainCovariance(run.window.value(), run.depth_prior);
+  const RecoveredFactors factors =
+      FactorRecovery().Recover(run.window.value(), run.depth_prior).value();
   const Eigen::Matrix3d turn = factors.from.world_from_imu.toRotationMatrix();
   const Eigen::Matrix3d tilt = turn * factors.tilt_information * turn.transpose();
   EXPECT_LT(tilt.col(2).norm(), 1e-12 * tilt.norm()) << "it must hold nothing on yaw";
@@ -186,7 +187,7 @@ class ExportedGraph {
   void Optimize() {
     const Layout layout = AllVertices();
     for (int round = 0; round < 5; ++round) {
-      const Increment increment = SolveIncrement(layout, edges, {}, Lookup(), {10, true});
+      const Increment increment = SolveIncrement(layout, edges, {}, Lookup(), 10);
       for (const Layout::Slot& slot : layout.slots()) {
         vertices.at(slot.id.index).Move(&increment.step[slot.offset]);
       }
@@ -242,9 +243,10 @@ TEST(PoseGraph, KnowsNoMoreOfRollAndPitchThanTheWindow) {
   const RecoveryRun run(Lasting(20));
   const FrameId last = run.factors.back().to_frame;
   const Eigen::Matrix2d of_graph = ExportedGraph(run.factors).TiltCovariance(last);
-  const Eigen::MatrixXd of_window = AnchoredMarginals(StateInformation(run.window, run.depth_prior))
-                                        .value()
-                                        .Covariance(std::array{BlockId{kPoseBlock, last}});
+  const Eigen::MatrixXd of_window =
+      AnchoredMarginals(StateInformation(run.window.value(), run.depth_prior))
+          .value()
+          .Covariance(std::array{BlockId{kPoseBlock, last}});
   // With each keyframe's full marginal, the graph's sigmas would be several times smaller.
   for (const int axis : {0, 1}) {
     EXPECT_NEAR(

@@ -3,6 +3,7 @@
 #include "marvio/estimator/sliding/sliding_window.h"
 
 #include "marvio/estimator/diagnostics/observability.h"
+#include "marvio/estimator/window/triangulation.h"
 #include "test/estimator/trial.h"
 
 namespace marvio {
@@ -100,34 +101,37 @@ TEST_P(Sliding, AnAdaptiveWindowGrowsWhereTracksArePoor) {
 }
 
 // Seen exactly from every frame, `distance` from where the first camera is at the oldest.
-void AddPoint(double distance, const Eigen::Vector3d& direction, Window& window) {
-  const CameraPoses views(window);
-  const Eigen::Vector3d point = views.all().front().position + distance * direction.normalized();
-  const LandmarkId id = window.next_landmark++;
-  Landmark& landmark = window.landmarks()[id];
-  landmark.block = Block({kLandmarkBlock, id}, std::array<double, kLandmarkSize>{}, kLandmarkSize);
-  landmark.has_depth = true;
+void AddPoint(TrackId track, double distance, const Eigen::Vector3d& direction, Window& window) {
+  const CameraPoses poses(window);
+  const Eigen::Vector3d point = poses.all().front().position + distance * direction.normalized();
+  std::vector<Observation> observations;
   for (const Frame& frame : window.frames()) {
-    Observation& seen = landmark.observations.emplace_back(Observation{frame.id, 0, {}});
-    const Eigen::Vector3d ray =
-        (views[seen].camera_from_world * (point - views[seen].position)).normalized();
-    const Eigen::Vector3d across = ray.unitOrthogonal();
-    seen.bearing.direction = ray;
-    seen.bearing.whitener << 1500 * across.transpose(), 1500 * ray.cross(across).transpose();
+    Observation& seen = observations.emplace_back(Observation{track, frame.id, 0, {}});
+    seen.direction = (poses[seen].camera_from_world * (point - poses[seen].position)).normalized();
+    seen.measured.pixel = window.calibration().lens(0).Project(seen.direction, nullptr).value();
   }
-  PlaceLandmark(views, 1 / distance, landmark);
+  window.AddObservations(std::span(observations).last(1));
+  window.EditLandmarks([&](Landmark& landmark) {
+    if (landmark.track != track) return;
+    landmark.observations = observations;
+    landmark.has_depth = true;
+    PlaceLandmark(poses, 1 / distance, landmark);
+  });
 }
 
 // As a drone sees the ground that it takes off from, before a distant wall.
 TEST(InverseDepthPrior, LetsNoNearPointsStretchThePath) {
   TrialSetup setup(1, 1.8);
+  // This lens has a pixel for any direction, if only outside the image.
+  setup.simulation.calibration.cameras[0].intrinsics.model = CameraModel::kEquidistant;
+  setup.simulation.calibration.cameras[0].intrinsics.distortion = {};
   setup.believed = setup.simulation.calibration;
   setup.simulation.MakeNoiseless();
   Window start = WindowOf(*Trial(setup).odometry);
   const auto length = [](const Window& window) {
     return (window.frames().back().State().position - window.frames()[0].State().position).norm();
   };
-  for (int i = 0; i < 20; ++i) AddPoint(0.1, {std::sin(i), std::cos(i), -2}, start);
+  for (int i = 0; i < 20; ++i) AddPoint(-1 - i, 0.1, {std::sin(i), std::cos(i), -2}, start);
   const auto stretch = [&](Window window) {
     const InverseDepthPrior depth_prior =
         InverseDepthPriorFor(window, setup.options.vision, /*scale_is_open=*/true);
@@ -143,8 +147,9 @@ TEST(InverseDepthPrior, LetsNoNearPointsStretchThePath) {
 // points in it, they would disagree about which way yaw turns, and seem to observe it.
 TEST_P(Sliding, TheSolversInformationSaysNothingOfYaw) {
   Window window = WindowOf(*Trial(TrialSetup(GetParam(), 7)).odometry);
-  window.frames().back().pose.FreeLinearizationPoint();
-  window.frames().back().pose.data()[0] += 0.02;
+  Block& newest = window.BlockOf(window.frames().back().pose.id());
+  newest.FreeLinearizationPoint();
+  newest.data()[0] += 0.02;
   const Window start = window;
   const InverseDepthPrior depth_prior{window.typical_inverse_depth(), 1, 0};
   const SolveSummary summary = Solve(window, {.max_iterations = 1, .depth_prior = depth_prior});

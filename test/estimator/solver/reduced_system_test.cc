@@ -4,30 +4,50 @@
 
 #include <Eigen/Cholesky>
 
+#include "marvio/estimator/sliding/slide.h"
 #include "marvio/estimator/sliding/sliding_window.h"
+#include "marvio/estimator/window/window_factors.h"
+#include "marvio/marginalization/prior_cost.h"
 #include "marvio/tools/simulator/random.h"
 #include "test/estimator/trial.h"
 
 namespace marvio {
 namespace {
 
+constexpr OnlineCalibrationOptions kNoCalibration{.time_offset = false,
+                                                  .extrinsics = false,
+                                                  .rolling_shutter = false,
+                                                  .intrinsics = false,
+                                                  .imu_scale = false};
+constexpr OnlineCalibrationOptions kMountCalibration{
+    .clock_drift = false, .rolling_shutter = false, .intrinsics = false, .imu_scale = false};
+// These leave gaps among a camera's columns.
+constexpr OnlineCalibrationOptions kSomeCalibration{
+    .extrinsics = false, .clock_drift = false, .rolling_shutter = false, .intrinsics = true};
+
 // A window in mid-flight, pushed off its minimum and its linearization points, and far enough for
-// the robust loss to act. Landmarks that would need the depth depth_prior are left out.
-Window DisturbedWindow(int cameras, bool calibrate) {
+// the robust loss to act.
+Window DisturbedWindow(int cameras, const OnlineCalibrationOptions& calibration) {
   TrialSetup setup(cameras, 7);
   setup.simulation.max_features = 50;
   setup.options.prior.max_landmarks = 5;
-  setup.options.online_calibration.time_offset = calibrate;
-  setup.options.online_calibration.extrinsics = calibrate;
+  setup.options.online_calibration = calibration;
   Window window = Trial(setup).odometry->sliding_window().window();
-  std::erase_if(window.landmarks(), [](const auto& entry) { return !entry.second.has_depth; });
   Random random(1, RandomStream::kScene);
   const auto disturb = [&](Block& block) {
     const Eigen::Vector<double, Block::kMaxSize> step = 1e-3 * random.Normal<Block::kMaxSize>();
     if (!block.constant()) block.Move(step.data());
   };
   for (const BlockId id : window.StateIds()) disturb(window.BlockOf(id));
-  for (auto& [id, landmark] : window.landmarks()) disturb(landmark.block);
+  window.EditLandmarks([&](Landmark& landmark) { disturb(landmark.block); });
+  return window;
+}
+
+// Leaves out the landmarks that would need the prior on inverse depths.
+Window WithMeasuredDepths(Window window) {
+  window.EditLandmarks([](Landmark& landmark) {
+    if (!landmark.has_depth) landmark.observations.clear();
+  });
   return window;
 }
 
@@ -40,7 +60,7 @@ Information PlainSystem(const Window& window, const Layout& states) {
   Linearizer linearizer;
   for (const auto& [id, landmark] : window.landmarks()) {
     for (const Observation& observation : landmark.observations) {
-      const Factor factor = window.Reprojection(landmark, observation).factor;
+      const Factor factor = Reprojection(window, landmark, observation).factor;
       system.Add(Linearize(factor, window.Lookup(), linearizer).value());
     }
   }
@@ -60,8 +80,9 @@ using FastForm = RigTest;
 INSTANTIATE_FOR_MONO_AND_STEREO(FastForm);
 
 TEST_P(FastForm, ReducesAsTheSchurComplementOfPlainFactors) {
-  for (const bool calibrate : {false, true}) {
-    const Window window = DisturbedWindow(GetParam(), calibrate);
+  for (const auto& calibration :
+       {kNoCalibration, kMountCalibration, kSomeCalibration, kAllCalibration}) {
+    const Window window = WithMeasuredDepths(DisturbedWindow(GetParam(), calibration));
     ASSERT_EQ(window.prior()->layout().slots().front().id.kind, kLandmarkBlock);
     const ReducedSystem reduced(window, {});
     const Layout& states = reduced.states().layout;
@@ -69,8 +90,31 @@ TEST_P(FastForm, ReducesAsTheSchurComplementOfPlainFactors) {
   }
 }
 
+TEST_P(FastForm, HasTheInformationAndTheCostOfAllFactors) {
+  const Window window = DisturbedWindow(GetParam(), kAllCalibration);
+  const InverseDepthPrior depth_prior{0.25, 4, 2};
+  const std::vector<Factor> factors = AllFactors(window, depth_prior);
+  std::vector<BlockId> ids;
+  for (const Factor& factor : factors)
+    ids.insert(ids.end(), factor.blocks.begin(), factor.blocks.end());
+  Information plain(Layout(ids, window.Lookup()));
+  Linearizer linearizer;
+  for (const Factor& factor : factors)
+    plain.Add(Linearize(factor, window.Lookup(), linearizer).value());
+  const Information fast = StateInformation(window, depth_prior);
+  ExpectSameInformation(fast, SchurComplement(plain, fast.layout));
+
+  // The prior's two forms differ by a constant.
+  const double constant = CostOf(std::array{AsFactor(*window.prior())}, window.Lookup()) -
+                          window.prior()->Cost(window.Lookup());
+  const double cost = CostOf(factors, window.Lookup());
+  EXPECT_NEAR(TotalCost(window, depth_prior) + constant, cost, 1e-9 * cost);
+  EXPECT_NEAR(ReducedSystem(window, depth_prior).cost(), ReducedSystem::CostAt(window, depth_prior),
+              1e-9 * cost);
+}
+
 TEST_P(FastForm, MovesLandmarksToTheirBestPlaceForAStep) {
-  const Window window = DisturbedWindow(GetParam(), true);
+  const Window window = WithMeasuredDepths(DisturbedWindow(GetParam(), kAllCalibration));
   const ReducedSystem reduced(window, {});
   const Information plain = PlainSystem(window, reduced.states().layout);
   const int states = reduced.states().layout.dimension();
@@ -93,7 +137,7 @@ TEST_P(FastForm, MovesLandmarksToTheirBestPlaceForAStep) {
 // The Schur form marginalizes through ReprojectionLinearizer, and the square-root form through
 // plain factors.
 TEST_P(FastForm, MarginalizesToTheSamePriorAsPlainFactors) {
-  const Window before = DisturbedWindow(GetParam(), true);
+  const Window before = WithMeasuredDepths(DisturbedWindow(GetParam(), kAllCalibration));
   const auto marginalize = [&](PriorForm form) {
     Window window = before;
     PriorRecord record;

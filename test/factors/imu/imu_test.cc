@@ -24,8 +24,9 @@ std::vector<ImuStep> LivelySteps(int count) {
   return steps;
 }
 
-Preintegration Integrated(std::span<const ImuStep> steps, const NavState& start) {
-  Preintegration imu(kTestNoise, kTestGravity, start);
+Preintegration Integrated(std::span<const ImuStep> steps, const NavState& start,
+                          const ImuScale& scale = {}) {
+  Preintegration imu(kTestNoise, kTestGravity, start, scale);
   imu.Integrate(steps);
   return imu;
 }
@@ -54,9 +55,22 @@ void ExpectUnitCovariance(const std::function<Eigen::VectorXd()>& draw) {
   EXPECT_LT((covariance - StateMatrix::Identity()).cwiseAbs().maxCoeff(), 0.1) << covariance;
 }
 
-ParameterBlocks ImuBlocks(const NavState& start, const NavState& end) {
-  return {PoseBlockOf(start), MotionBlockOf(start), PoseBlockOf(end), MotionBlockOf(end)};
+ParameterBlocks ImuBlocks(const NavState& start, const NavState& end, const ImuScale& scale = {}) {
+  const auto block = [](const Eigen::Matrix3d& matrix) {
+    return std::vector(matrix.data(), matrix.data() + matrix.size());
+  };
+  return {PoseBlockOf(start), MotionBlockOf(start), PoseBlockOf(end),
+          MotionBlockOf(end), block(scale.gyro),    block(scale.accel)};
 }
+
+constexpr int kScaleCount = 2 * ImuScale::kBlockSize;
+
+ImuScale Changed(const ImuScale& scale, const Eigen::VectorXd& change) {
+  return {scale.gyro + Eigen::Matrix3d(change.data()),
+          scale.accel + Eigen::Matrix3d(change.data() + ImuScale::kBlockSize)};
+}
+
+ImuScale DrawScale(Draws& draws) { return Changed({}, draws.Vector(kScaleCount, 0.02)); }
 
 TEST(Preintegration, FollowsACircle) {
   // At 2 m/s and 1 rad/s the radius is 2 m, and the IMU feels 2 m/s^2 towards the centre.
@@ -88,10 +102,11 @@ TEST(Preintegration, BiasJacobianMatchesIntegratingAgain) {
     NavState other = start;
     other.gyro_bias += biases.head<3>();
     other.accel_bias += biases.tail<3>();
-    return StateDifference(imu.Reintegrated(other).Delta(other), imu.Delta(start)).head<9>();
+    return StateDifference(imu.Reintegrated(kTestNoise, other, {}).Delta(other), imu.Delta(start))
+        .head<9>();
   };
   // It takes the mean of a step's two rotation matrices for the one half way.
-  EXPECT_TRUE(MatricesAgree(imu.bias_jacobian(), NumericJacobian(6, change), 1e-4));
+  EXPECT_TRUE(MatricesAgree(imu.jacobian().leftCols<6>(), NumericJacobian(6, change), 1e-4));
 }
 
 TEST(Preintegration, BiasCorrectionIsGoodUntilItIsStale) {
@@ -100,14 +115,65 @@ TEST(Preintegration, BiasCorrectionIsGoodUntilItIsStale) {
   const NavState uncorrected = imu.Delta(start);
   start.gyro_bias += Eigen::Vector3d(1e-3, -1e-3, 5e-4);
   start.accel_bias += Eigen::Vector3d(0.05, 0.02, -0.05);
-  ASSERT_FALSE(imu.IsStale(start));
-  const NavState exact = imu.Reintegrated(start).Delta(start);
+  ASSERT_FALSE(imu.IsStale(start, {}));
+  const NavState exact = imu.Reintegrated(kTestNoise, start, {}).Delta(start);
   EXPECT_LT(StateDifference(imu.Delta(start), exact).head<9>().norm(),
             1e-3 * StateDifference(uncorrected, exact).head<9>().norm());
 
   start.gyro_bias.x() += 0.1;
-  EXPECT_TRUE(imu.IsStale(start));
-  EXPECT_FALSE(imu.Reintegrated(start).IsStale(start));
+  EXPECT_TRUE(imu.IsStale(start, {}));
+  EXPECT_FALSE(imu.Reintegrated(kTestNoise, start, {}).IsStale(start, {}));
+}
+
+TEST(Preintegration, PredictsWithItsScaleAsIfTheReadingsWereCorrected) {
+  Draws draws(9);
+  const ImuScale scale = DrawScale(draws);
+  const NavState start = draws.State();
+  std::vector<ImuStep> steps = LivelySteps(60);
+  const NavState predicted = Integrated(steps, start, scale).Predict(start);
+  for (ImuStep& step : steps) {
+    step.gyro = scale.gyro * (step.gyro - start.gyro_bias) + start.gyro_bias;
+    step.accel = scale.accel * (step.accel - start.accel_bias) + start.accel_bias;
+  }
+  EXPECT_LT(StateDifference(predicted, Integrated(steps, start).Predict(start)).norm(), 1e-12);
+}
+
+TEST(Preintegration, JacobianAtAnotherScaleMatchesIntegratingAgain) {
+  Draws draws(10);
+  const NavState start = draws.State();
+  const ImuScale scale = DrawScale(draws);
+  const Preintegration imu = Integrated(LivelySteps(60), start, scale);
+  const Eigen::MatrixXd numeric = NumericJacobian(
+      Preintegration::kErrorCount, [&](const Eigen::VectorXd& change) -> Eigen::VectorXd {
+        NavState other = start;
+        other.gyro_bias += change.head<3>();
+        other.accel_bias += change.segment<3>(3);
+        const Preintegration again =
+            imu.Reintegrated(kTestNoise, other, Changed(scale, change.tail(kScaleCount)));
+        return StateDifference(again.Delta(other), imu.Delta(start)).head<9>();
+      });
+  for (int column = 0; column < numeric.cols(); column += 3) {
+    EXPECT_TRUE(
+        MatricesAgree(imu.jacobian().middleCols<3>(column), numeric.middleCols(column, 3), 1e-4))
+        << "column " << column;
+  }
+}
+
+TEST(Preintegration, ScaleCorrectionIsGoodUntilItIsStale) {
+  Draws draws(11);
+  const NavState start = draws.State();
+  const Preintegration imu = Integrated(LivelySteps(60), start, DrawScale(draws));
+  const ImuScale near = Changed(imu.scale(), 1e-3 * draws.Vector(kScaleCount, 1).normalized());
+  ASSERT_FALSE(imu.IsStale(start, near));
+  const NavState exact = imu.Reintegrated(kTestNoise, start, near).Delta(start);
+  EXPECT_LT(StateDifference(imu.Delta(imu.CorrectionFor(start, near)), exact).norm(),
+            1e-3 * StateDifference(imu.Delta(start), exact).norm());
+
+  for (const ImuScale& far :
+       {ImuScale{1.01 * near.gyro, near.accel}, ImuScale{near.gyro, 1.01 * near.accel}}) {
+    EXPECT_TRUE(imu.IsStale(start, far));
+    EXPECT_FALSE(imu.Reintegrated(kTestNoise, start, far).IsStale(start, far));
+  }
 }
 
 TEST(Preintegration, JoiningTwoIntervalsEqualsIntegratingOne) {
@@ -119,7 +185,7 @@ TEST(Preintegration, JoiningTwoIntervalsEqualsIntegratingOne) {
   EXPECT_EQ(joined.steps().size(), steps.size());
   EXPECT_LT(StateDifference(joined.Predict(start), whole.Predict(start)).norm(), 1e-14);
   EXPECT_TRUE(MatricesAgree(joined.NoiseCovariance(), whole.NoiseCovariance(), 1e-14));
-  EXPECT_TRUE(MatricesAgree(joined.bias_jacobian(), whole.bias_jacobian(), 1e-14));
+  EXPECT_TRUE(MatricesAgree(joined.jacobian(), whole.jacobian(), 1e-14));
 }
 
 TEST(Preintegration, OneStepHasTheCovarianceOfWhiteNoise) {
@@ -165,12 +231,15 @@ TEST(ImuFactor, ResidualAtTheTruthIsWhiteInMonteCarlo) {
 TEST(ImuFactor, JacobiansMatchNumericDifferentiation) {
   Draws draws(7);
   for (int run = 0; run < 5; ++run) {
-    // Integrated at other biases, and far from a zero residual.
-    const auto imu = std::make_shared<Preintegration>(Integrated(LivelySteps(60), draws.State()));
+    // Integrated at other biases and another scale, and far from a zero residual.
+    const ImuScale integrated = DrawScale(draws);
+    const auto imu =
+        std::make_shared<Preintegration>(Integrated(LivelySteps(60), draws.State(), integrated));
     const NavState start = draws.State();
     Eigen::VectorXd error = draws.Vector(kStateSize, 0.3);
     error.tail<6>() *= 1e-3;
-    ExpectExactJacobians(ImuFactor(imu), ImuBlocks(start, Perturbed(imu->Predict(start), error)));
+    ExpectExactJacobians(ImuFactor(imu),
+                         ImuBlocks(start, Perturbed(imu->Predict(start), error), DrawScale(draws)));
   }
 }
 

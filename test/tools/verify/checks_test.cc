@@ -39,15 +39,16 @@ Scenario WithFault(Scenario scenario, double time, const std::function<void(Wind
 void BindPriorToTheNewestMotion(Window& window) {
   const BlockId bound = window.frames()[0].motion.id();
   const Block impostor(bound, {window.frames().back().motion.data(), kMotionSize}, 0);
-  window.prior() = std::make_shared<Prior>(
+  const auto prior = std::make_shared<Prior>(
       window.prior()->At(window.Lookup()),
       [&](BlockId id) -> const Block& { return id == bound ? impostor : window.BlockOf(id); });
+  window.SetPrior({prior, window.absorbed()});
 }
 
 void CountThePriorTwice(Window& window) {
   Information twice = window.prior()->At(window.Lookup());
   twice.Add(window.prior()->At(window.Lookup()));
-  window.prior() = std::make_shared<Prior>(twice, window.Lookup());
+  window.SetPrior({std::make_shared<Prior>(twice, window.Lookup()), window.absorbed()});
 }
 
 BatchDifference BatchDifferenceAt(double time, const Scenario& scenario, OdometryOptions options) {
@@ -115,13 +116,18 @@ TEST(VerifyChecks, FailWhereThereIsNothingToCheck) {
 
 TEST(AlignedStates, IgnoreGlobalPositionAndYawAndNothingElse) {
   const Eigen::Isometry3d move = Eigen::Translation3d(1, 2, 3) * Exp({0, 0, 2});
-  Window window;
-  Window moved;
+  Window window({SimulatedCalibration(), {}}, {}, {});
+  Window moved = window;
+  const auto add = [](int id, const NavState& state, Window& to) {
+    Frame frame(id, state);
+    frame.imu = std::make_shared<Preintegration>(ImuNoise{}, 0, state);
+    to.AddFrame(std::move(frame));
+  };
   for (int i = 0; i < 2; ++i) {
     NavState state{i, {1.0 * i, 2, 0}, Exp({0.3, 0.2, 1.0 * i}), {0, 1, 1}};
-    window.frames().emplace_back(i, state);
+    add(i, state, window);
     state.position.z() += 0.5 * i;
-    moved.frames().emplace_back(i, Transformed(move, state));
+    add(i, Transformed(move, state), moved);
   }
   EXPECT_TRUE(AlignedDifference(moved, window)
                   .isApprox(0.5 * Eigen::VectorXd::Unit(2 * kStateSize, kStateSize + 2)));

@@ -18,9 +18,9 @@ double GreyAt(const cv::Mat& image, const Eigen::Vector2d& pixel) {
 // The median difference in grey between the first and last sighting of the tracks, whose last
 // pixel is moved by `shift`.
 double GreyChange(const std::vector<SimulatedFrame>& frames, const Renderer& renderer,
-                  const SimulationOptions& options, const Eigen::Vector2d& shift) {
-  const cv::Mat before = renderer.Render(TakeSnapshot(options, frames.front().truth))[0];
-  const cv::Mat after = renderer.Render(TakeSnapshot(options, frames.back().truth))[1];
+                  Simulation& simulation, const Eigen::Vector2d& shift) {
+  const cv::Mat before = renderer.Render(simulation.ExposureAt(frames.front().truth))[0];
+  const cv::Mat after = renderer.Render(simulation.ExposureAt(frames.back().truth))[1];
   std::vector<double> changes;
   for (const FeatureObservation& last : frames.back().observations) {
     const auto& firsts = frames.front().observations;
@@ -47,9 +47,28 @@ TEST(Renderer, ImagesAgreeWithFeatureObservationsInEveryModel) {
     while (auto frame = simulation.NextFrame()) frames.push_back(*frame);
 
     const Renderer renderer(options);
-    EXPECT_LT(2 * GreyChange(frames, renderer, options, {0, 0}),
-              GreyChange(frames, renderer, options, {0.7, 0.7}));
+    EXPECT_LT(2 * GreyChange(frames, renderer, simulation, {0, 0}),
+              GreyChange(frames, renderer, simulation, {0.7, 0.7}));
   }
+}
+
+TEST(Renderer, DrawsEachRowAtItsOwnTime) {
+  SimulationOptions options;
+  options.render = true;
+  options.MakeNoiseless();
+  options.exposure_change = 0;
+  const auto first_image = [&](double readout, double time_offset) {
+    options.calibration.readout = readout;
+    options.calibration.time_offset = time_offset;
+    return Simulation(options).NextFrame()->images[0];
+  };
+  const cv::Mat rolling = first_image(0.04, 0);
+  const cv::Mat early = first_image(0, -0.02);
+  const cv::Mat late = first_image(0, 0.02);
+  const int last = rolling.rows - 1;
+  EXPECT_EQ(cv::norm(rolling.row(0), early.row(0)), 0);
+  EXPECT_EQ(cv::norm(rolling.row(last), late.row(last)), 0);
+  EXPECT_GT(cv::norm(rolling.row(0), late.row(0)), 0);
 }
 
 TEST(Renderer, AddsSeededNoiseAndGoesBlackWithoutFeatures) {

@@ -107,6 +107,56 @@ TEST(Simulation, ImuNoiseHasTheGivenDensities) {
       1e-12);
 }
 
+TEST(Simulation, TheImusIntrinsicsUndoItsErrors) {
+  SimulationOptions options;
+  options.MakeNoiseless();
+  SimulatedImu exact(options);
+  Random random(1, RandomStream::kSensorErrors);
+  ImuIntrinsics& intrinsics = options.calibration.imu_intrinsics;
+  for (Eigen::Matrix3d* matrix : {&intrinsics.gyro, &intrinsics.accel, &intrinsics.gyro_by_accel}) {
+    *matrix += 0.05 * random.Normal<9>().reshaped(3, 3);
+  }
+  const Eigen::Vector3d gyro_bias = options.initial_gyro_bias = random.Normal<3>();
+  const Eigen::Vector3d accel_bias = options.initial_accel_bias = random.Normal<3>();
+  SimulatedImu askew(options);
+  for (int i = 0; i < 100; ++i) {
+    const ImuSample truth = exact.Next();
+    const ImuSample raw = askew.Next();
+    const Eigen::Vector3d rate =
+        intrinsics.gyro * (raw.gyro - intrinsics.gyro_by_accel * truth.accel - gyro_bias);
+    ASSERT_LT((intrinsics.accel * (raw.accel - accel_bias) - truth.accel).norm(), 1e-12);
+    ASSERT_LT((rate - truth.gyro).norm(), 1e-12);
+  }
+}
+
+TEST(Simulation, EachFeatureIsSeenAtItsRowsTimeOnADriftingClock) {
+  for (const double readout : {0.03, -0.03}) {
+    SimulationOptions options;
+    options.calibration = SimulatedCalibration(2);
+    options.MakeNoiseless();
+    options.duration = 1;
+    options.calibration.time_offset = 0.05;
+    options.calibration.clock_drift = 0.004;
+    options.calibration.readout = readout;
+    const auto lens = MakeCamera(options.calibration.cameras[0].intrinsics);
+    SimulatedImu imu(options);
+    for (const SimulatedFrame& frame : AllFrames(options)) {
+      const double middle = 0.05 + 1.004 * ToSeconds(frame.image_stamp - kSimulationStart);
+      ASSERT_NEAR(ToSeconds(frame.truth.stamp - kSimulationStart), middle, 1e-9);
+      ASSERT_GT(frame.observations.size(), options.max_features);
+      for (const FeatureObservation& seen : frame.observations) {
+        const double seconds = middle + readout * (seen.pixel.y() / 479 - 0.5);
+        const Snapshot then =
+            TakeSnapshot(options, imu.StateAt(kSimulationStart + ToNanoseconds(seconds)));
+        const auto track = std::ranges::find(frame.tracks, seen.track, &SimulatedTrack::id);
+        const Eigen::Vector3d point =
+            then.world_from_camera[seen.camera].inverse() * track->position;
+        ASSERT_LT((lens->Project(point, nullptr).value() - seen.pixel).norm(), 1e-4);
+      }
+    }
+  }
+}
+
 TEST(Simulation, ObservationsAreTruePointsPlusPixelNoise) {
   for (const CameraModel model : {CameraModel::kPinhole, CameraModel::kEquidistant,
                                   CameraModel::kUnified, CameraModel::kDoubleSphere}) {

@@ -15,6 +15,11 @@ struct SimulateRequest {
   int cameras = 2;
   CameraModel model = CameraModel::kPinhole;
   double time_offset = 0;
+  double clock_drift = 0;
+  double readout = 0;
+  double gyro_scale = 1;
+  double accel_scale = 1;
+  double imu_misalignment = 0;
   bool moving_object = false;
   FrameFormat format = FrameFormat::kPng;
 
@@ -30,6 +35,15 @@ struct SimulateRequest {
     visit.Number("frame_rate", simulation.frame_rate, 1, 200, "Hz", "Of the cameras.");
     visit.Number("imu_rate", simulation.imu_rate, 50, 10000, "Hz", "Of the IMU.");
     visit.Number("time_offset", time_offset, -1, 1, "s", "True clock offset; in no file.");
+    visit.Number("clock_drift", clock_drift, -0.005, 0.005, "s/s",
+                 "Growth of that offset; in no file.");
+    visit.Number("readout", readout, -0.09, 0.09, "s",
+                 "Of a rolling shutter, from the top row to the bottom; in no file.");
+    visit.Number("gyro_scale", gyro_scale, 0.5, 2, "",
+                 "What the gyroscope reads of a true 1; in no file.");
+    visit.Number("accel_scale", accel_scale, 0.5, 2, "", "The same for the accelerometer.");
+    visit.Number("imu_misalignment", imu_misalignment, -0.1, 0.1, "rad",
+                 "By which each axis of both leans towards the next; in no file.");
     visit.Number("image_noise", simulation.image_noise, 0, 50, "grey levels",
                  "Standard deviation.");
     visit.Number("pixel_noise", simulation.pixel_noise, 0, 10, "px",
@@ -46,6 +60,12 @@ struct SimulateRequest {
     options.duration = duration;
     options.calibration = SimulatedCalibration(cameras, model);
     options.calibration.time_offset = time_offset;
+    options.calibration.clock_drift = clock_drift;
+    options.calibration.readout = readout;
+    Eigen::Matrix3d axes = Eigen::Matrix3d::Identity();
+    axes(0, 1) = axes(1, 2) = axes(2, 0) = imu_misalignment;
+    options.calibration.imu_intrinsics.gyro = (gyro_scale * axes).inverse();
+    options.calibration.imu_intrinsics.accel = (accel_scale * axes).inverse();
     if (moving_object) options.moving_object = {time_offset, time_offset + duration};
     return options;
   }

@@ -23,13 +23,15 @@ bool ConeMayHit(const Ray& axis, double half_angle, const Eigen::AlignedBox3d& b
 
 Renderer::Renderer(const SimulationOptions& options)
     : options_(options), room_(BuildRoom(options)), texture_(options.seed) {
+  const bool rolling = options.calibration.readout.value_or(0) != 0;
+  const cv::Size size = rolling ? cv::Size(4 * kTileSize, 1) : cv::Size(kTileSize, kTileSize);
   for (const RigCamera& mounted : options.calibration.cameras) {
     const std::unique_ptr<Camera> camera = MakeCamera(mounted.intrinsics);
     const cv::Rect image(0, 0, mounted.intrinsics.width, mounted.intrinsics.height);
     std::vector<Tile>& tiles = tiles_.emplace_back();
-    for (int y = 0; y < image.height; y += kTileSize) {
-      for (int x = 0; x < image.width; x += kTileSize) {
-        tiles.push_back(MakeTile(*camera, cv::Rect(x, y, kTileSize, kTileSize) & image));
+    for (int y = 0; y < image.height; y += size.height) {
+      for (int x = 0; x < image.width; x += size.width) {
+        tiles.push_back(MakeTile(*camera, cv::Rect({x, y}, size) & image));
       }
     }
   }
@@ -37,6 +39,7 @@ Renderer::Renderer(const SimulationOptions& options)
 
 Renderer::Tile Renderer::MakeTile(const Camera& camera, const cv::Rect& area) {
   Tile tile;
+  tile.top_row = area.y;
   for (int y = area.y; y < area.br().y; ++y) {
     for (int x = area.x; x < area.br().x; ++x) {
       const auto direction = camera.Unproject(Eigen::Vector2d(x, y));
@@ -54,15 +57,21 @@ Renderer::Tile Renderer::MakeTile(const Camera& camera, const cv::Rect& area) {
   return tile;
 }
 
-std::vector<cv::Mat> Renderer::Render(const Snapshot& snapshot) const {
+std::vector<cv::Mat> Renderer::Render(const Exposure& exposure) const {
   std::vector<cv::Mat> images;
   for (int camera = 0; camera < std::ssize(tiles_); ++camera) {
     const CameraIntrinsics& intrinsics = options_.calibration.cameras[camera].intrinsics;
     cv::Mat1f radiance(intrinsics.height, intrinsics.width, 0.0F);
+    std::vector<Snapshot> rows;
+    for (int row = 0; exposure.at_row && row < intrinsics.height; ++row) {
+      rows.push_back(exposure.at_row(camera, row));
+    }
     ParallelFor(static_cast<int>(tiles_[camera].size()), [&](int i) {
-      DrawTile(tiles_[camera][i], snapshot.world_from_camera[camera], snapshot.object, radiance);
+      const Tile& tile = tiles_[camera][i];
+      const Snapshot& snapshot = rows.empty() ? exposure.middle : rows[tile.top_row];
+      DrawTile(tile, snapshot.world_from_camera[camera], snapshot.object, radiance);
     });
-    images.push_back(Expose(radiance, snapshot.seconds, camera));
+    images.push_back(Expose(radiance, exposure.middle.seconds, camera));
   }
   return images;
 }

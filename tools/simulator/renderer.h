@@ -14,7 +14,7 @@ class Renderer {
   explicit Renderer(const SimulationOptions& options);
 
   // One CV_8UC1 image for each camera.
-  [[nodiscard]] std::vector<cv::Mat> Render(const Snapshot& snapshot) const;
+  [[nodiscard]] std::vector<cv::Mat> Render(const Exposure& exposure) const;
 
  private:
   struct PixelRay {
@@ -23,8 +23,10 @@ class Renderer {
     float width = 0;  // the angle that the pixel spans
   };
 
-  // A square of pixels whose rays lie in one cone. Most boxes miss that cone and need no test.
+  // Pixels that are exposed at once and whose rays lie in one cone. Most boxes miss that cone and
+  // need no test.
   struct Tile {
+    int top_row = 0;
     std::vector<PixelRay> rays;
     Eigen::Vector3d axis = Eigen::Vector3d::Zero();
     double half_angle = 0;

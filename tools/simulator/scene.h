@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Geometry>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <vector>
@@ -47,7 +48,7 @@ struct MovingObject {
   }
 };
 
-// Where everything that moves is at one frame.
+// Where everything that moves is at one instant.
 struct Snapshot {
   double seconds = 0;  // since the first frame
   std::vector<Eigen::Isometry3d> world_from_camera;
@@ -55,6 +56,13 @@ struct Snapshot {
 };
 
 Snapshot TakeSnapshot(const SimulationOptions& options, const NavState& state);
+
+// Where everything is while one frame is taken.
+struct Exposure {
+  Snapshot middle;  // as the middle row sees it
+  // As a row of a camera's image sees it. Empty for a global shutter.
+  std::function<Snapshot(int camera, double row)> at_row{};
+};
 
 // A room, then the pillars, shelves and crates that stand around the space the motions keep to.
 std::vector<Eigen::AlignedBox3d> BuildRoom(const SimulationOptions& options);

@@ -11,7 +11,8 @@ namespace marvio {
 enum class FrameFormat : std::uint8_t { kPng, kPgm, kTracks };
 
 // Writes a simulation into `folder`/mav0, in EuRoC's layout with ground truth. That appears only
-// once it is whole. The calibration files leave out the clock offset, which they have no key for.
+// once it is whole. The calibration files leave the clocks, the shutter and the IMU's intrinsics
+// for a run to find.
 //
 // Throws InputError if `folder` already holds a sequence.
 void WriteSimulatedSequence(SimulationOptions options, FrameFormat format,

@@ -35,6 +35,7 @@ SimulatedImu::SimulatedImu(const SimulationOptions& options)
       rate_(options.imu_rate),
       gravity_(options.gravity),
       noise_(options.calibration.imu_noise),
+      intrinsics_(options.calibration.imu_intrinsics),
       motion_(options.custom_motion ? options.custom_motion
                                     : MakeMotion(options.motion, options.seed)),
       rig_from_imu_(RigFromImu(options.calibration)),
@@ -51,8 +52,10 @@ ImuSample SimulatedImu::Next() {
   const RigPose pose = PoseAt(sample.stamp);
   const Eigen::Vector3d force(pose.x.acceleration, pose.y.acceleration,
                               pose.z.acceleration + gravity_);
-  sample.gyro = rig_from_imu_.conjugate() * AngularVelocityInRig(pose);
-  sample.accel = (WorldFromRig(pose) * rig_from_imu_).conjugate() * force;
+  const Eigen::Vector3d rate = rig_from_imu_.conjugate() * AngularVelocityInRig(pose);
+  const Eigen::Vector3d acceleration = (WorldFromRig(pose) * rig_from_imu_).conjugate() * force;
+  sample.gyro = intrinsics_.gyro.inverse() * rate + intrinsics_.gyro_by_accel * acceleration;
+  sample.accel = intrinsics_.accel.inverse() * acceleration;
 
   Seek(sample_cursor_, index);
   const Biases white = std::sqrt(rate_) * Random(seed_, RandomStream::kImuNoise, index).Normal<6>();

@@ -6,8 +6,9 @@ namespace marvio {
 
 // The true state of an IMU on a moving rig, and what it measures.
 //
-// A sample is the exact signal at its instant, plus the biases, plus white noise of standard
-// deviation density * sqrt(rate). From sample to sample, biases step by random_walk / sqrt(rate).
+// A sample is the exact signal at its instant as an IMU with the calibration's intrinsics reads it,
+// plus the biases, plus white noise of standard deviation density * sqrt(rate). From sample to
+// sample, biases step by random_walk / sqrt(rate).
 class SimulatedImu {
  public:
   explicit SimulatedImu(const SimulationOptions& options);
@@ -35,6 +36,7 @@ class SimulatedImu {
   double rate_;
   double gravity_;
   ImuNoise noise_;
+  ImuIntrinsics intrinsics_;
   Motion motion_;
   Eigen::Quaterniond rig_from_imu_;
   std::int64_t next_index_;  // 0 is the sample at kSimulationStart

@@ -8,6 +8,8 @@ namespace {
 
 constexpr double kUntrackedBorder = 8;  // px; a tracker's patch must fit in the image
 constexpr double kCellsPerFeature = 1.5;
+constexpr double kRowPrecision = 1e-4;  // px
+constexpr int kMaxRowGuesses = 30;
 
 bool IsTrackable(const RigCamera& camera, const Eigen::Vector2d& pixel) {
   const Eigen::Array2d last(camera.intrinsics.width - 1, camera.intrinsics.height - 1);
@@ -37,28 +39,28 @@ SimulatedTracker::SimulatedTracker(const SimulationOptions& options)
   occupied_.resize(grid_columns_ * cvCeil(first.height / cell_size_));
 }
 
-std::vector<FeatureObservation> SimulatedTracker::Observe(const Snapshot& snapshot) {
-  const std::size_t limit = options_.FeatureLimit(snapshot.seconds);
+std::vector<FeatureObservation> SimulatedTracker::Observe(const Exposure& exposure) {
+  const std::size_t limit = options_.FeatureLimit(exposure.middle.seconds);
   occupied_.assign(occupied_.size(), false);
   observations_.clear();
   std::size_t kept = 0;
   for (SimulatedTrack& track : tracks_) {
-    if (kept < limit && !track_random_.Chance(options_.track_loss) && Follow(track, snapshot)) {
+    if (kept < limit && !track_random_.Chance(options_.track_loss) && Follow(track, exposure)) {
       tracks_[kept++] = track;
     }
   }
   tracks_.resize(kept);
-  StartTracks(snapshot, limit);
+  StartTracks(exposure, limit);
   return observations_;
 }
 
-bool SimulatedTracker::Follow(SimulatedTrack& track, const Snapshot& snapshot) {
+bool SimulatedTracker::Follow(SimulatedTrack& track, const Exposure& exposure) {
   if (track.on_object) {
-    if (!snapshot.object) return false;
-    track.position = snapshot.object->world_from_object * *track.on_object;
+    if (!exposure.middle.object) return false;
+    track.position = exposure.middle.object->world_from_object * *track.on_object;
   }
   for (int camera = 0; camera < std::ssize(cameras_); ++camera) {
-    const std::optional<Eigen::Vector2d> pixel = VisiblePixel(track, snapshot, camera);
+    const std::optional<Eigen::Vector2d> pixel = VisiblePixel(track, exposure, camera);
     if (!pixel) return camera > 0;
     if (camera == 0) occupied_[CellOf(*pixel)] = true;
     observations_.push_back({.track = track.id,
@@ -68,17 +70,18 @@ bool SimulatedTracker::Follow(SimulatedTrack& track, const Snapshot& snapshot) {
   return true;
 }
 
-void SimulatedTracker::StartTracks(const Snapshot& snapshot, std::size_t limit) {
+void SimulatedTracker::StartTracks(const Exposure& exposure, std::size_t limit) {
   const CameraIntrinsics& image = cameras_[0]->intrinsics();
   // Bounded, since a mask may leave no room for the rest.
   for (std::size_t attempt = 0; attempt < 10 * limit && tracks_.size() < limit; ++attempt) {
     const Eigen::Vector2d pixel{track_random_.Uniform(0, image.width - 1),
                                 track_random_.Uniform(0, image.height - 1)};
-    if (!occupied_[CellOf(pixel)]) StartTrack(snapshot, pixel);
+    if (!occupied_[CellOf(pixel)]) StartTrack(exposure, pixel);
   }
 }
 
-void SimulatedTracker::StartTrack(const Snapshot& snapshot, const Eigen::Vector2d& pixel) {
+void SimulatedTracker::StartTrack(const Exposure& exposure, const Eigen::Vector2d& pixel) {
+  const Snapshot& snapshot = exposure.middle;
   const std::optional<Eigen::Vector3d> direction = cameras_[0]->Unproject(pixel);
   if (!direction) return;
   const Eigen::Isometry3d& world_from_camera = snapshot.world_from_camera[0];
@@ -96,25 +99,41 @@ void SimulatedTracker::StartTrack(const Snapshot& snapshot, const Eigen::Vector2
     if (hit.distance < distance) track.on_object = local.At(hit.distance);
   }
   if (track.on_object && ObjectIsFull(tracks_, options_.FeatureLimit(snapshot.seconds))) return;
-  if (Follow(track, snapshot)) {
+  if (Follow(track, exposure)) {
     tracks_.push_back(track);
     ++next_id_;
   }
 }
 
+// With a rolling shutter, a point's row decides when it is seen, and that in turn decides its row.
+// The guesses settle for any point that moves slower than the shutter sweeps; others are not seen.
 std::optional<Eigen::Vector2d> SimulatedTracker::VisiblePixel(const SimulatedTrack& track,
-                                                              const Snapshot& snapshot,
+                                                              const Exposure& exposure,
                                                               int camera) const {
+  const RigCamera& mounted = options_.calibration.cameras[camera];
+  std::optional<Eigen::Vector2d> pixel = PixelAt(track, exposure.middle, camera);
+  bool settled = !exposure.at_row;
+  for (int guess = 0; pixel && !settled && guess < kMaxRowGuesses; ++guess) {
+    const double row = std::clamp<double>(pixel->y(), 0, mounted.intrinsics.height - 1);
+    pixel = PixelAt(track, exposure.at_row(camera, row), camera);
+    settled = pixel && std::abs(pixel->y() - row) < kRowPrecision;
+  }
+  return settled && pixel && IsTrackable(mounted, *pixel) ? pixel : std::nullopt;
+}
+
+std::optional<Eigen::Vector2d> SimulatedTracker::PixelAt(const SimulatedTrack& track,
+                                                         const Snapshot& snapshot,
+                                                         int camera) const {
   const Eigen::Isometry3d& world_from_camera = snapshot.world_from_camera[camera];
-  const Ray ray{world_from_camera.translation(), track.position - world_from_camera.translation()};
+  const Eigen::Vector3d position = track.on_object && snapshot.object
+                                       ? snapshot.object->world_from_object * *track.on_object
+                                       : track.position;
+  const Ray ray{world_from_camera.translation(), position - world_from_camera.translation()};
   if (snapshot.object && !track.on_object &&
       Intersect(snapshot.object->InOwnFrame(ray), snapshot.object->shape).distance < 1) {
     return std::nullopt;
   }
-  auto pixel =
-      cameras_[camera]->Project(world_from_camera.linear().transpose() * ray.direction, nullptr);
-  if (pixel && !IsTrackable(options_.calibration.cameras[camera], *pixel)) pixel.reset();
-  return pixel;
+  return cameras_[camera]->Project(world_from_camera.linear().transpose() * ray.direction, nullptr);
 }
 
 int SimulatedTracker::CellOf(const Eigen::Vector2d& pixel) const {

@@ -24,19 +24,22 @@ class SimulatedTracker {
   explicit SimulatedTracker(const SimulationOptions& options);
 
   // Sorted by track, then camera.
-  std::vector<FeatureObservation> Observe(const Snapshot& snapshot);
+  std::vector<FeatureObservation> Observe(const Exposure& exposure);
 
   // Those of the last frame, sorted by id.
   [[nodiscard]] const std::vector<SimulatedTrack>& tracks() const { return tracks_; }
 
  private:
   // False if the track ends here.
-  bool Follow(SimulatedTrack& track, const Snapshot& snapshot);
-  void StartTracks(const Snapshot& snapshot, std::size_t limit);
-  void StartTrack(const Snapshot& snapshot, const Eigen::Vector2d& pixel);
+  bool Follow(SimulatedTrack& track, const Exposure& exposure);
+  void StartTracks(const Exposure& exposure, std::size_t limit);
+  void StartTrack(const Exposure& exposure, const Eigen::Vector2d& pixel);
   [[nodiscard]] std::optional<Eigen::Vector2d> VisiblePixel(const SimulatedTrack& track,
-                                                            const Snapshot& snapshot,
+                                                            const Exposure& exposure,
                                                             int camera) const;
+  // Where a global shutter would show the track, inside the image or not.
+  [[nodiscard]] std::optional<Eigen::Vector2d> PixelAt(const SimulatedTrack& track,
+                                                       const Snapshot& snapshot, int camera) const;
   [[nodiscard]] int CellOf(const Eigen::Vector2d& pixel) const;
 
   SimulationOptions options_;

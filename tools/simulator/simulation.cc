@@ -39,19 +39,30 @@ std::optional<SimulatedFrame> Simulation::NextFrame() {
   SimulatedFrame frame;
   frame.image_stamp =
       kSimulationStart + ToNanoseconds(static_cast<double>(next_frame_++) / options_.frame_rate);
-  frame.truth = imu_.StateAt(frame.image_stamp + ToNanoseconds(options_.calibration.time_offset));
+  frame.truth = imu_.StateAt(options_.ExposureStamp(frame.image_stamp));
 
   const Nanoseconds imu_end = frame.truth.stamp + (next_frame_ == frame_count_ ? kImuTail : 0);
   while (last_imu_stamp_ < imu_end) last_imu_stamp_ = frame.imu.emplace_back(imu_.Next()).stamp;
 
-  const Snapshot snapshot = TakeSnapshot(options_, frame.truth);
+  const Exposure exposure = ExposureAt(frame.truth);
   if (renderer_) {
-    frame.images = renderer_->Render(snapshot);
+    frame.images = renderer_->Render(exposure);
   } else {
-    frame.observations = tracker_.Observe(snapshot);
+    frame.observations = tracker_.Observe(exposure);
     frame.tracks = tracker_.tracks();
   }
   return frame;
+}
+
+Exposure Simulation::ExposureAt(const NavState& middle) {
+  Exposure exposure{TakeSnapshot(options_, middle)};
+  const double readout = options_.calibration.readout.value_or(0);
+  if (readout == 0) return exposure;
+  exposure.at_row = [this, readout, stamp = middle.stamp](int camera, double row) {
+    const double last_row = options_.calibration.cameras[camera].intrinsics.height - 1;
+    return TakeSnapshot(options_, StateAt(stamp + ToNanoseconds(readout * (row / last_row - 0.5))));
+  };
+  return exposure;
 }
 
 }  // namespace marvio

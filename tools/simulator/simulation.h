@@ -14,7 +14,7 @@ class Renderer;
 
 struct SimulatedFrame {
   Nanoseconds image_stamp = 0;  // on the camera's clock
-  NavState truth;               // at the exposure
+  NavState truth;               // at the exposure of the middle row
   // Those since the last frame, through the first at or after the exposure. The first and last
   // frames bring a little more.
   std::vector<ImuSample> imu;
@@ -43,6 +43,9 @@ class Simulation {
 
   // The truth at any stamp on the IMU's clock.
   NavState StateAt(Nanoseconds stamp) { return imu_.StateAt(stamp); }
+
+  // Of the frame whose middle row has this true state. It must not outlive the simulation.
+  Exposure ExposureAt(const NavState& middle);
 
   [[nodiscard]] std::int64_t frame_count() const { return frame_count_; }
   [[nodiscard]] const SimulationOptions& options() const { return options_; }

@@ -43,6 +43,11 @@ void SimulationOptions::MakeNoiseless() {
   image_noise = 0;
 }
 
+Nanoseconds SimulationOptions::ExposureStamp(Nanoseconds image_stamp) const {
+  const double age = ToSeconds(image_stamp - kSimulationStart);
+  return image_stamp + ToNanoseconds(calibration.time_offset + calibration.clock_drift * age);
+}
+
 int SimulationOptions::FeatureLimit(double seconds) const {
   int limit = max_features;
   for (const FeatureShortage& shortage : shortages) {

@@ -35,8 +35,8 @@ struct SimulationOptions {
   MotionKind motion = MotionKind::kFlight;
   Motion custom_motion;  // replaces `motion`
 
-  // The truth: cameras, clock offset, and the densities that the IMU's noise is drawn from.
-  // ImuNoise{0, 0, 0, 0} gives a noiseless IMU.
+  // The truth: cameras, shutter, clocks, the IMU's intrinsics and the densities that its noise is
+  // drawn from. ImuNoise{0, 0, 0, 0} gives a noiseless IMU, and no readout a global shutter.
   Calibration calibration = SimulatedCalibration();
   double frame_rate = 20;  // Hz
   double imu_rate = 200;   // Hz
@@ -59,6 +59,9 @@ struct SimulationOptions {
 
   // No noise of any kind, and biases of zero.
   void MakeNoiseless();
+
+  // When an image's middle row is exposed, on the IMU's clock.
+  [[nodiscard]] Nanoseconds ExposureStamp(Nanoseconds image_stamp) const;
 
   // `max_features`, or less during a shortage.
   [[nodiscard]] int FeatureLimit(double seconds) const;

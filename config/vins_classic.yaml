@@ -21,6 +21,9 @@ prior:
   gauge: anchored
 online_calibration:
   clock_drift: false
+  stamp_jitter: false
+  imu_noise: false
+  pixel_noise: false
   rolling_shutter: false
   intrinsics: false
   imu_scale: false

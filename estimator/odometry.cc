@@ -161,7 +161,7 @@ class Odometry::Impl {
 
   [[nodiscard]] Nanoseconds ExposureTime(const QueuedFrame& frame) const {
     const Nanoseconds time =
-        frame.placed.time + ToNanoseconds(estimator_.TimeOffsetAt(frame.placed.time));
+        frame.placed.time + ToNanoseconds(estimator_.ExposureOffsetOf(frame.placed.time));
     return last_time_ ? std::max(time, *last_time_ + kShortestFrameGap) : time;
   }
 

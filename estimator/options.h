@@ -162,6 +162,7 @@ struct OnlineCalibrationOptions {
   double baseline_sigma = 0.001;
   bool clock_drift = true;
   double clock_drift_sigma = 3e-5;
+  bool stamp_jitter = true;
   bool rolling_shutter = true;
   double readout_sigma = 0.015;
   bool intrinsics = true;
@@ -193,6 +194,7 @@ struct OnlineCalibrationOptions {
     visit.Flag("clock_drift", clock_drift, "Estimate how fast the time offset drifts.");
     visit.Number("clock_drift_sigma", clock_drift_sigma, 1e-9, 0.01, "s/s",
                  "Uncertainty of that drift.");
+    visit.Flag("stamp_jitter", stamp_jitter, "Find out whether uneven image stamps are errors, and mend them.");
     visit.Flag("rolling_shutter", rolling_shutter, "Estimate the shutter's readout time.");
     visit.Number("readout_sigma", readout_sigma, 1e-6, 0.1, "s",
                  "Uncertainty of a readout time that is not given; one that is has a tenth of it.");

@@ -30,6 +30,7 @@ struct CalibrationModel {
 extern const CalibrationModel kExtrinsicsModel;
 extern const CalibrationModel kTimeOffsetModel;
 extern const CalibrationModel kClockDriftModel;
+extern const CalibrationModel kJitterShareModel;
 extern const CalibrationModel kReadoutModel;
 extern const CalibrationModel kIntrinsicsModel;
 extern const CalibrationModel kImuScaleModel;

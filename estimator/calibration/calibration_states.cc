@@ -15,7 +15,7 @@ static_assert(kIntrinsicsSize == kLensSize);
 
 // In the order of their blocks.
 constexpr std::array kCalibrationModels = {&kExtrinsicsModel, &kTimeOffsetModel, &kClockDriftModel,
-                                           &kReadoutModel,    &kIntrinsicsModel, &kImuScaleModel};
+                                           &kJitterShareModel, &kReadoutModel,    &kIntrinsicsModel, &kImuScaleModel};
 
 constexpr double kWideSigmas = 10;       // times the stated ones
 constexpr double kDoubtAtRestart = 0.3;  // of the stated sigmas
@@ -85,6 +85,7 @@ std::array<BlockId, kCameraBlockCount> CalibrationStates::CameraBlockIds(int cam
   return {{{kExtrinsicsBlock, camera},
            {kTimeOffsetBlock, 0},
            {kClockDriftBlock, 0},
+           {kJitterShareBlock, 0},
            {kReadoutBlock, 0},
            {kIntrinsicsBlock, camera}}};
 }
@@ -101,8 +102,8 @@ ImuScale CalibrationStates::imu_scale() const {
           Eigen::Matrix3d(BlockOf({kAccelScaleBlock, 0}).data())};
 }
 
-double CalibrationStates::TimeOffsetAt(double age) const {
-  return *BlockOf({kTimeOffsetBlock, 0}).data() + age * *BlockOf({kClockDriftBlock, 0}).data();
+double CalibrationStates::TimeOffsetAt(double age, double jitter) const {
+  return *BlockOf({kTimeOffsetBlock, 0}).data() + age * *BlockOf({kClockDriftBlock, 0}).data() - jitter * *BlockOf({kJitterShareBlock, 0}).data();
 }
 
 Calibration CalibrationStates::Current() const {

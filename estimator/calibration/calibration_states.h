@@ -40,8 +40,8 @@ class CalibrationStates {
     return BlockOf({kExtrinsicsBlock, camera}).data();
   }
   [[nodiscard]] ImuScale imu_scale() const;
-  // `age` is the seconds since the first frame.
-  [[nodiscard]] double TimeOffsetAt(double age) const;
+  // For a frame with this FrameTiming::age and FrameTiming::jitter.
+  [[nodiscard]] double TimeOffsetAt(double age, double jitter = 0) const;
 
   // The given calibration with the estimates in it.
   [[nodiscard]] Calibration Current() const;

@@ -2,8 +2,6 @@
 
 #include <glog/logging.h>
 
-#include <numeric>
-
 #include "marvio/estimator/window/camera_poses.h"
 #include "marvio/estimator/window/window_factors.h"
 #include "marvio/frontend/quantile.h"
@@ -31,48 +29,49 @@ constexpr double kSmallestChange = 0.1;
 
 // The features' errors, in sigmas.
 struct PixelScatter {
-  double variance = 0;     // of one observation
-  double correlation = 0;  // between successive ones of a track
+  double step_variance = 0;  // half that of an error's change from one observation to the next
+  double correlation = 0;    // between those two errors
   double degrees = 0;
+
+  [[nodiscard]] double Variance() const { return step_variance / (1 - correlation); }
 
   // Errors that last along a track do not average out. White noise must be this large to do as
   // much harm.
   [[nodiscard]] double LongRunVariance() const {
-    return variance * std::pow((1 + correlation) / (1 - correlation), E("CP", 1));
+    return Variance() * (1 + correlation) / (1 - correlation);
   }
 };
 
-// From the first camera that sees each landmark. The median and the cut keep outliers out.
+// From the first camera that sees each landmark. The scatter is judged by the errors' changes, and
+// the correlation is bounded. Otherwise tracks that slide off their point would widen the outlier
+// test that is there to end them.
 std::optional<PixelScatter> MeasurePixelScatter(const Window& window) {
   constexpr double kMedianChiSquare2 = 1.386;
-  constexpr double kCut = 9;  // times the median
   constexpr std::size_t kShortestTrack = 4;
   constexpr std::size_t kFewestPairs = 20;
-  constexpr double kMostCorrelation = 0.8;
+  const double kMostCorrelation = E("MC", 0.6);
   const CameraPoses poses(window);
-  std::vector<double> squares;
-  std::vector<double> products;
+  std::vector<double> sums;
+  std::vector<double> differences;
   for (const auto& [id, landmark] : window.landmarks()) {
     if (landmark.observations.size() < kShortestTrack) continue;
-    const double rows = 2.0 * static_cast<double>(landmark.observations.size());
-    const double unfitted = landmark.in_prior ? 1 : rows / (rows - kLandmarkSize);
     std::optional<Eigen::Vector2d> before;
     for (const Observation& observation : landmark.observations) {
       if (observation.camera != landmark.observations.front().camera) continue;
       const Eigen::Vector2d error = poses.Error(landmark.Point(), observation);
       if (before) {
-        squares.push_back(unfitted * error.squaredNorm());
-        products.push_back(2 * before->dot(error) / (before->squaredNorm() + error.squaredNorm() + 1e-30));
+        sums.push_back((error + *before).squaredNorm());
+        differences.push_back((error - *before).squaredNorm());
       }
       before = error;
     }
   }
-  if (squares.size() < kFewestPairs) return std::nullopt;
-  (void)kCut;
-  // For Gaussian errors in two dimensions, the mean of those ratios is about 0.7 of the correlation.
-  const double mean = std::accumulate(products.begin(), products.end(), 0.0) / products.size();
-  return PixelScatter{Median(squares) / kMedianChiSquare2, std::clamp(mean / 0.7, 0.0, kMostCorrelation),
-                      static_cast<double>(squares.size())};
+  if (sums.size() < kFewestPairs) return std::nullopt;
+  const auto degrees = static_cast<double>(sums.size());
+  const double sum = Median(std::move(sums));
+  const double difference = Median(std::move(differences));
+  const double correlation = sum > difference ? (sum - difference) / (sum + difference) : 0;
+  return PixelScatter{difference / 2 / kMedianChiSquare2, std::min(correlation, kMostCorrelation), degrees};
 }
 
 }  // namespace
@@ -149,7 +148,7 @@ void NoiseEstimator::Update(const Window& window, const Marginals& marginals) {
       }
     }
     const Eigen::MatrixXd covariance = Eigen::MatrixXd::Identity(size, size) - marginals.CovarianceOf(std::move(jacobian));
-    return Residuals{chi_square, covariance.trace(), covariance.squaredNorm(), std::min(1.0, E("KO", 1) * scatter->variance), seconds / span};
+    return Residuals{chi_square, covariance.trace(), covariance.squaredNorm(), std::min(1.0, E("KO", 1) * scatter->Variance()), seconds / span};
   };
   std::vector<SquareRoot> factors;
   Linearizer linearizer;
@@ -172,7 +171,7 @@ void NoiseEstimator::Update(const Window& window, const Marginals& marginals) {
   }
   steady_updates_ = jumped ? 0 : steady_updates_ + 1;
   Publish();
-  VLOG(1) << "noise: age " << frames.back().timing.age << " gyroscope " << noise_.imu.gyro_density << ", accelerometer " << noise_.imu.accel_density << ", pixels " << noise_.pixel << " raw " << std::sqrt(scatter->variance) * noise_.pixel << " corr " << scatter->correlation << " jumped " << jumped;
+  VLOG(1) << "noise: age " << frames.back().timing.age << " gyroscope " << noise_.imu.gyro_density << ", accelerometer " << noise_.imu.accel_density << ", pixels " << noise_.pixel << " raw " << std::sqrt(scatter->Variance()) * noise_.pixel << " corr " << scatter->correlation << " jumped " << jumped;
 }
 
 // Returns whether the noise has plainly changed, as when motors start. The past then counts no more.

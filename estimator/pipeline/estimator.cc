@@ -81,6 +81,7 @@ Prediction Estimator::Predict(const FrameInput& input) {
   frame.image_stamp = input.image_stamp;
   frame.timing.time_offset = ToSeconds(input.stamp - input.image_stamp);
   frame.timing.age = AgeOf(input.image_stamp);
+  frame.timing.jitter = frame_clock_.Add(input.image_stamp);
   frame.imu = std::move(imu);
   window.AddFrame(std::move(frame));
   if (!follows_keyframe_) prediction.dropped = sliding_.DropSecondNewest();
@@ -286,6 +287,10 @@ double Estimator::AgeOf(Nanoseconds image_stamp) const {
 
 double Estimator::TimeOffsetAt(Nanoseconds image_stamp) const {
   return window().calibration().TimeOffsetAt(AgeOf(image_stamp));
+}
+
+double Estimator::ExposureOffsetOf(Nanoseconds image_stamp) const {
+  return window().calibration().TimeOffsetAt(AgeOf(image_stamp), FrameClock(frame_clock_).Add(image_stamp));
 }
 
 bool Estimator::AddFactor(const UserFactor& factor) {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "marvio/estimator/calibration/frame_clock.h"
 #include "marvio/estimator/pipeline/keyframe_policy.h"
 #include "marvio/estimator/pipeline/rest_detector.h"
 #include "marvio/estimator/sliding/sliding_window.h"
@@ -80,6 +81,8 @@ class Estimator {
   [[nodiscard]] const Window& window() const { return sliding_.window(); }
   // IMU time less image stamp, in seconds, as estimated for a frame with this stamp.
   [[nodiscard]] double TimeOffsetAt(Nanoseconds image_stamp) const;
+  // The same for the next frame, less the error of that one stamp.
+  [[nodiscard]] double ExposureOffsetOf(Nanoseconds image_stamp) const;
 
   // The frames that were given an estimate but not yet their final one.
   [[nodiscard]] std::vector<NavState> PendingStates() const;
@@ -109,6 +112,7 @@ class Estimator {
   SlidingWindow sliding_;
   KeyframePolicy keyframes_;
   RestDetector rest_;
+  FrameClock frame_clock_;
   std::vector<std::shared_ptr<const Camera>> lenses_;  // with the intrinsics as last estimated
 
   Phase phase_ = Phase::kGathering;

@@ -62,7 +62,7 @@ class Step {
 
   bool Find() {
     const auto root = DampedRoot(WithGaugeHeld(reduced_.states(), window_, options_.gauge));
-    if (!root || !std::isfinite(reduced_.cost() + factors_cost_)) return false;
+    if (!root || !std::isfinite(reduced_.cost() + factors_cost_ + root->residual.sum())) return false;
     layout_ = Layout(window_.StateIds(), window_.Lookup());
     if (options_.gauge == Gauge::kAnchored) layout_ = WithoutOrigin(layout_);
     increment_ = SolveIncrement(layout_, factors_, *root, window_.Lookup());
@@ -77,11 +77,9 @@ class Step {
     for (int halvings = 0; halvings <= kMostHalvings; ++halvings) {
       const double fraction = std::ldexp(1.0, -halvings);
       Move(fraction);
-      if (ReducedSystem::CostAt(window_, options_.depth_prior) +
-              CostOf(factors_, window_.Lookup()) <
-          limit) {
-        return fraction;
-      }
+      if (!options_.scale_may_jump && Cost() < limit) return fraction;
+      RefitLandmarks(window_, options_.depth_prior);
+      if (Cost() < limit) return fraction;
       for (const Block& block : start) window_.BlockOf(block.id()) = block;
     }
     return 0;
@@ -92,7 +90,10 @@ class Step {
     window_.Move(layout_, fraction * increment_.step);
     reduced_.MoveLandmarks(Gather(increment_.step, layout_, reduced_.states().layout), fraction,
                            window_);
-    if (options_.scale_may_jump || fraction < 1) RefitLandmarks(window_, options_.depth_prior);
+  }
+
+  [[nodiscard]] double Cost() const {
+    return ReducedSystem::CostAt(window_, options_.depth_prior) + CostOf(factors_, window_.Lookup());
   }
 
   Window& window_;

@@ -15,7 +15,7 @@ CameraPose::CameraPose(const double* world_from_imu, const CameraParameters& cam
                        const FrameTiming& timing) {
   const double* imu_from_camera = camera[kCameraExtrinsics];
   const double late =
-      *camera[kCameraTimeOffset] + *camera[kCameraClockDrift] * timing.age - timing.time_offset;
+      *camera[kCameraTimeOffset] + *camera[kCameraClockDrift] * timing.age - *camera[kCameraJitterShare] * timing.jitter - timing.time_offset;
   const Eigen::Quaterniond exposed =
       RotationOf(world_from_imu) * Exp(timing.rates.angular_velocity * late);
   const Eigen::Vector3d velocity = RotationOf(world_from_imu) * timing.rates.velocity;
@@ -28,8 +28,9 @@ CameraPose::CameraPose(const double* world_from_imu, const CameraParameters& cam
   const Eigen::Matrix3d zero = Eigen::Matrix3d::Zero();
   const Eigen::Matrix3d to_world = exposed.toRotationMatrix();
   const Eigen::Vector3d speed = velocity + spin.cross(lever);
-  jacobian << identity, -Skew(velocity * late + lever), to_world, zero, speed, timing.age * speed,
-      zero, identity, zero, to_world, spin, timing.age * spin;
+  const Eigen::RowVector3d late_by_clock(1, timing.age, -timing.jitter);
+  jacobian << identity, -Skew(velocity * late + lever), to_world, zero, speed * late_by_clock,  //
+      zero, identity, zero, to_world, spin * late_by_clock;
 }
 
 }  // namespace marvio

@@ -12,8 +12,9 @@ namespace marvio {
 // The parameter blocks that calibrate one camera, in the order in which factors take them.
 enum CameraBlock : std::uint8_t {
   kCameraExtrinsics,  // imu_from_camera, as a pose
-  kCameraTimeOffset,  // s; IMU time = image stamp + offset + drift * age
+  kCameraTimeOffset,  // s; IMU time = image stamp + offset + drift * age - share * jitter
   kCameraClockDrift,  // s/s
+  kCameraJitterShare,  // how much of FrameTiming::jitter is an error of the stamp
   kCameraReadout,     // s from the first row of a rolling shutter to the last
   kCameraIntrinsics,  // whatever the lens takes
   kCameraBlockCount,
@@ -21,8 +22,8 @@ enum CameraBlock : std::uint8_t {
 using CameraParameters = std::array<const double*, kCameraBlockCount>;
 
 inline constexpr int kLensSize = 8;
-// The first three blocks place the camera, and the other two form the image.
-inline constexpr int kMountTangentSize = kPoseTangentSize + 2;
+// The first four blocks place the camera, and the other two form the image.
+inline constexpr int kMountTangentSize = kPoseTangentSize + 3;
 inline constexpr int kImagingSize = 1 + kLensSize;
 
 // How fast a rig moves, along its own axes. Factors take these rates as constants.
@@ -39,9 +40,10 @@ struct BodyRates {
 // estimate changes, the exposure is reached by moving on at the IMU's rates (Qin and Shen, "Online
 // Temporal Calibration for Monocular Visual-Inertial Systems", IROS 2018).
 struct FrameTiming {
-  double time_offset = 0;  // s, drift included
+  double time_offset = 0;  // s, drift and jitter included
   double age = 0;          // s since the moment at which the drift counts for nothing
   BodyRates rates;
+  double jitter = 0;  // s by which the stamp is later than the camera's rhythm has it
 };
 
 // The camera's pose at the exposure of the image's middle row.
@@ -52,7 +54,7 @@ struct CameraPose {
   Eigen::Vector3d position;
   Eigen::Matrix3d camera_from_world;
   // The Jacobian of the camera's position and rotation, both perturbed in the world's axes. Its
-  // columns are the frame's pose, the extrinsics, the time offset and the clock's drift.
+  // columns are the frame's pose, the extrinsics, the time offset, the drift and the jitter's share.
   Eigen::Matrix<double, 6, kPoseTangentSize + kMountTangentSize> jacobian;
 };
 

@@ -12,7 +12,7 @@ namespace marvio {
 // CameraBlock in their order. The lens must outlive it.
 template <class Lens>
 class ReprojectionFactor final
-    : public ceres::SizedCostFunction<2, kPoseSize, kLandmarkSize, kPoseSize, 1, 1, 1, kLensSize> {
+    : public ceres::SizedCostFunction<2, kPoseSize, kLandmarkSize, kPoseSize, 1, 1, 1, 1, kLensSize> {
  public:
   // Of `imaging` it keeps what is no parameter, and of `landmark` all but the value.
   ReprojectionFactor(FrameTiming timing, Imaging<Lens> imaging, const LandmarkPoint& landmark,
@@ -43,8 +43,9 @@ class ReprojectionFactor final
     WriteJacobian(local.by_landmark, jacobians, 1);
     WritePoseJacobian<2>(chained.template middleCols<6>(6), parameters, jacobians,
                          kCamera + kCameraExtrinsics);
-    WriteJacobian(chained.col(12), jacobians, kCamera + kCameraTimeOffset);
-    WriteJacobian(chained.col(13), jacobians, kCamera + kCameraClockDrift);
+    for (int clock = 0; clock < 3; ++clock) {
+      WriteJacobian(chained.col(12 + clock), jacobians, kCamera + kCameraTimeOffset + clock);
+    }
     WriteJacobian(local.by_imaging.col(0), jacobians, kCamera + kCameraReadout);
     WriteJacobian(local.by_imaging.rightCols<kLensSize>(), jacobians, kCamera + kCameraIntrinsics);
     return true;

@@ -40,9 +40,6 @@ struct RangeCheck {
 void CheckOptions(const OdometryOptions& options) {
   RangeCheck check;
   OdometryOptions(options).Describe(check);
-  if (options.keyframes.min_interval > options.keyframes.max_interval) {
-    throw std::invalid_argument("keyframes.min_interval is above keyframes.max_interval");
-  }
   if (options.window.adaptive && options.window.min_size > options.window.max_size) {
     throw std::invalid_argument("window.min_size is above window.max_size");
   }

@@ -53,7 +53,7 @@ struct ImuOptions {
 
 struct VisionOptions {
   double pixel_noise = 0.3;
-  double robust_scale = 2;
+  double robust_scale = 1.5;
   double outlier = 5;
   double scene_depth = 4;
 
@@ -73,8 +73,8 @@ struct VisionOptions {
 struct KeyframeOptions {
   double parallax = 15;
   double kept_tracks = 0.75;
-  double min_interval = 0.14;
-  double max_interval = 0.19;
+  double min_interval = 0.19;
+  double max_interval = 0.24;
   bool solve_between = false;
 
   template <class Visitor>
@@ -84,7 +84,8 @@ struct KeyframeOptions {
     visit.Number("kept_tracks", kept_tracks, 0.0, 1.0, "",
                  "A keyframe is made when less than this share of the last one's tracks is left.");
     visit.Number("min_interval", min_interval, 0.0, 1.0, "s",
-                 "Shortest time between keyframes, unless half of the tracks are lost.");
+                 "Shortest time between keyframes, unless half of the tracks are lost or "
+                 "max_interval is up.");
     visit.Number("max_interval", max_interval, 0.0, 2.0, "s",
                  "A keyframe is made after this long, at rest too.");
     visit.Flag("solve_between", solve_between,
@@ -194,7 +195,8 @@ struct OnlineCalibrationOptions {
     visit.Flag("clock_drift", clock_drift, "Estimate how fast the time offset drifts.");
     visit.Number("clock_drift_sigma", clock_drift_sigma, 1e-9, 0.01, "s/s",
                  "Uncertainty of that drift.");
-    visit.Flag("stamp_jitter", stamp_jitter, "Find out whether uneven image stamps are errors, and mend them.");
+    visit.Flag("stamp_jitter", stamp_jitter,
+               "Find out whether uneven image stamps are errors, and mend them.");
     visit.Flag("rolling_shutter", rolling_shutter, "Estimate the shutter's readout time.");
     visit.Number("readout_sigma", readout_sigma, 1e-6, 0.1, "s",
                  "Uncertainty of a readout time that is not given; one that is has a tenth of it.");
@@ -212,8 +214,10 @@ struct OnlineCalibrationOptions {
                  "Uncertainty of an axis's scale.");
     visit.Number("imu_alignment_sigma", imu_alignment_sigma, 1e-6, 0.1, "rad",
                  "Uncertainty of an axis's direction.");
-    visit.Flag("imu_noise", imu_noise, "Learn the IMU's noise, except where an imu.*_factor is set.");
-    visit.Flag("pixel_noise", pixel_noise, "Raise vision.pixel_noise where features prove noisier.");
+    visit.Flag("imu_noise", imu_noise,
+               "Learn the IMU's noise, except where an imu.*_factor is set.");
+    visit.Flag("pixel_noise", pixel_noise,
+               "Raise vision.pixel_noise where features prove noisier.");
   }
 };
 

@@ -14,8 +14,9 @@ namespace {
 static_assert(kIntrinsicsSize == kLensSize);
 
 // In the order of their blocks.
-constexpr std::array kCalibrationModels = {&kExtrinsicsModel, &kTimeOffsetModel, &kClockDriftModel,
-                                           &kJitterShareModel, &kReadoutModel,    &kIntrinsicsModel, &kImuScaleModel};
+constexpr std::array kCalibrationModels = {&kExtrinsicsModel,  &kTimeOffsetModel, &kClockDriftModel,
+                                           &kJitterShareModel, &kReadoutModel,    &kIntrinsicsModel,
+                                           &kImuScaleModel};
 
 constexpr double kWideSigmas = 10;       // times the stated ones
 constexpr double kDoubtAtRestart = 0.3;  // of the stated sigmas
@@ -103,7 +104,8 @@ ImuScale CalibrationStates::imu_scale() const {
 }
 
 double CalibrationStates::TimeOffsetAt(double age, double jitter) const {
-  return *BlockOf({kTimeOffsetBlock, 0}).data() + age * *BlockOf({kClockDriftBlock, 0}).data() - jitter * *BlockOf({kJitterShareBlock, 0}).data();
+  return *BlockOf({kTimeOffsetBlock, 0}).data() + age * *BlockOf({kClockDriftBlock, 0}).data() -
+         jitter * *BlockOf({kJitterShareBlock, 0}).data();
 }
 
 Calibration CalibrationStates::Current() const {

@@ -23,8 +23,8 @@ const CalibrationModel kClockDriftModel = {
       calibration.clock_drift = *blocks({kClockDriftBlock, 0}).data();
     }};
 
-// At 0 the stamps are right as they are, and at 1 the exposures are evenly spaced. It belongs to the
-// driver and not to the rig, so no calibration holds it.
+// At 0 the stamps are right as they are, and at 1 the exposures are evenly spaced. It belongs to
+// the driver and not to the rig, so no calibration holds it.
 const CalibrationModel kJitterShareModel = {
     [](const Calibration& /*given*/, const OnlineCalibrationOptions& options) {
       const bool estimated = options.time_offset && options.stamp_jitter;

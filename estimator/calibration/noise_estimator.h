@@ -1,7 +1,6 @@
 #pragma once
 
-#include "marvio/estimator/window/window.h"
-#include "marvio/marginalization/marginals.h"
+#include "marvio/estimator/calibration/residual_statistics.h"
 
 namespace marvio {
 
@@ -27,14 +26,15 @@ class NoiseEstimator {
     // `degrees` is how many independent samples `variance` is worth.
     void Add(double variance, double degrees, double seconds);
 
+    // Adds what `residuals` say of a sensor whose density was taken to be `assumed`. Returns
+    // whether the noise has plainly changed, as when motors start; the past then counts no more.
+    bool Learn(const ImuResiduals& residuals, double assumed, double lowest);
+
     double value = 0;
     double degrees_held = 0;
   };
 
-  struct Residuals;
-
   [[nodiscard]] bool IsDue(const Window& window) const;
-  bool Learn(const Residuals& residuals, double lowest, double seconds, RunningVariance& variance);
   void Publish();
 
   ImuNoise given_;

@@ -290,7 +290,8 @@ double Estimator::TimeOffsetAt(Nanoseconds image_stamp) const {
 }
 
 double Estimator::ExposureOffsetOf(Nanoseconds image_stamp) const {
-  return window().calibration().TimeOffsetAt(AgeOf(image_stamp), FrameClock(frame_clock_).Add(image_stamp));
+  return window().calibration().TimeOffsetAt(AgeOf(image_stamp),
+                                             FrameClock(frame_clock_).Add(image_stamp));
 }
 
 bool Estimator::AddFactor(const UserFactor& factor) {

@@ -26,7 +26,8 @@ constexpr double kDepthRange = 20;
 SlidingWindow::SlidingWindow(const Calibration& calibration, const OdometryOptions& options)
     : options_(options),
       noise_(calibration.imu_noise, options),
-      window_(CalibrationStates(calibration, options.online_calibration), noise_.noise(), options.vision),
+      window_(CalibrationStates(calibration, options.online_calibration), noise_.noise(),
+              options.vision),
       audit_(options.diagnostics),
       size_(options.window.size) {}
 

@@ -62,7 +62,8 @@ class Step {
 
   bool Find() {
     const auto root = DampedRoot(WithGaugeHeld(reduced_.states(), window_, options_.gauge));
-    if (!root || !std::isfinite(reduced_.cost() + factors_cost_ + root->residual.sum())) return false;
+    if (!root || !std::isfinite(reduced_.cost() + factors_cost_ + root->residual.sum()))
+      return false;
     layout_ = Layout(window_.StateIds(), window_.Lookup());
     if (options_.gauge == Gauge::kAnchored) layout_ = WithoutOrigin(layout_);
     increment_ = SolveIncrement(layout_, factors_, *root, window_.Lookup());
@@ -93,7 +94,8 @@ class Step {
   }
 
   [[nodiscard]] double Cost() const {
-    return ReducedSystem::CostAt(window_, options_.depth_prior) + CostOf(factors_, window_.Lookup());
+    return ReducedSystem::CostAt(window_, options_.depth_prior) +
+           CostOf(factors_, window_.Lookup());
   }
 
   Window& window_;

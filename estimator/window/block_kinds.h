@@ -30,8 +30,8 @@ inline constexpr int kGaugeSize = 4;
 // As "pose:12".
 inline std::string Name(BlockId id) {
   constexpr std::array kNames = {"landmark",   "origin",      "motion",      "pose",
-                                 "extrinsics", "time_offset", "clock_drift", "jitter_share", "readout",
-                                 "intrinsics", "gyro_scale",  "accel_scale"};
+                                 "extrinsics", "time_offset", "clock_drift", "jitter_share",
+                                 "readout",    "intrinsics",  "gyro_scale",  "accel_scale"};
   return std::string(kNames.at(id.kind)).append(":").append(std::to_string(id.index));
 }
 

@@ -14,8 +14,8 @@ BodyRates BodyRates::AtCamera(const double* imu_from_camera) const {
 CameraPose::CameraPose(const double* world_from_imu, const CameraParameters& camera,
                        const FrameTiming& timing) {
   const double* imu_from_camera = camera[kCameraExtrinsics];
-  const double late =
-      *camera[kCameraTimeOffset] + *camera[kCameraClockDrift] * timing.age - *camera[kCameraJitterShare] * timing.jitter - timing.time_offset;
+  const double late = *camera[kCameraTimeOffset] + *camera[kCameraClockDrift] * timing.age -
+                      *camera[kCameraJitterShare] * timing.jitter - timing.time_offset;
   const Eigen::Quaterniond exposed =
       RotationOf(world_from_imu) * Exp(timing.rates.angular_velocity * late);
   const Eigen::Vector3d velocity = RotationOf(world_from_imu) * timing.rates.velocity;

@@ -11,12 +11,12 @@ namespace marvio {
 
 // The parameter blocks that calibrate one camera, in the order in which factors take them.
 enum CameraBlock : std::uint8_t {
-  kCameraExtrinsics,  // imu_from_camera, as a pose
-  kCameraTimeOffset,  // s; IMU time = image stamp + offset + drift * age - share * jitter
-  kCameraClockDrift,  // s/s
+  kCameraExtrinsics,   // imu_from_camera, as a pose
+  kCameraTimeOffset,   // s; IMU time = image stamp + offset + drift * age - share * jitter
+  kCameraClockDrift,   // s/s
   kCameraJitterShare,  // how much of FrameTiming::jitter is an error of the stamp
-  kCameraReadout,     // s from the first row of a rolling shutter to the last
-  kCameraIntrinsics,  // whatever the lens takes
+  kCameraReadout,      // s from the first row of a rolling shutter to the last
+  kCameraIntrinsics,   // whatever the lens takes
   kCameraBlockCount,
 };
 using CameraParameters = std::array<const double*, kCameraBlockCount>;
@@ -54,7 +54,8 @@ struct CameraPose {
   Eigen::Vector3d position;
   Eigen::Matrix3d camera_from_world;
   // The Jacobian of the camera's position and rotation, both perturbed in the world's axes. Its
-  // columns are the frame's pose, the extrinsics, the time offset, the drift and the jitter's share.
+  // columns are the frame's pose, the extrinsics, the time offset, the drift and the jitter's
+  // share.
   Eigen::Matrix<double, 6, kPoseTangentSize + kMountTangentSize> jacobian;
 };
 

@@ -11,8 +11,8 @@ namespace marvio {
 // One observation of a landmark. Its blocks are the frame's pose, the landmark, and those of
 // CameraBlock in their order. The lens must outlive it.
 template <class Lens>
-class ReprojectionFactor final
-    : public ceres::SizedCostFunction<2, kPoseSize, kLandmarkSize, kPoseSize, 1, 1, 1, 1, kLensSize> {
+class ReprojectionFactor final : public ceres::SizedCostFunction<2, kPoseSize, kLandmarkSize,
+                                                                 kPoseSize, 1, 1, 1, 1, kLensSize> {
  public:
   // Of `imaging` it keeps what is no parameter, and of `landmark` all but the value.
   ReprojectionFactor(FrameTiming timing, Imaging<Lens> imaging, const LandmarkPoint& landmark,

@@ -30,10 +30,13 @@ void CalibrationParts::FillFrom(const CalibrationParts& other) {
     cameras = other.cameras;
     camera_file = other.camera_file;
     time_offset = other.time_offset;
+    clock_drift = other.clock_drift;
+    readout = other.readout;
   }
   if (takes_noise) {
     imu_noise = other.imu_noise;
     noise_is_per_sample = other.noise_is_per_sample;
+    imu_intrinsics = other.imu_intrinsics;
     imu_topic = other.imu_topic;
   }
   if (takes_cameras || takes_noise) {
@@ -45,6 +48,9 @@ void CalibrationParts::TakeValuesFrom(const Calibration& calibration) {
   cameras.resize(calibration.cameras.size());
   for (std::size_t i = 0; i < cameras.size(); ++i) cameras[i].camera = calibration.cameras[i];
   time_offset = calibration.time_offset;
+  clock_drift = calibration.clock_drift;
+  readout = calibration.readout;
+  imu_intrinsics = calibration.imu_intrinsics;
   imu_noise = calibration.imu_noise;
   noise_is_per_sample = false;
 }
@@ -67,7 +73,8 @@ void CalibrationParts::ConvertNoiseToDensity(double imu_rate) {
 Calibration CalibrationParts::ToCalibration(std::vector<std::string>* mask_notes) const {
   if (cameras.empty()) throw InputError("the calibration describes no camera");
   if (noise_is_per_sample) throw std::logic_error("call ConvertNoiseToDensity() first");
-  Calibration calibration{{}, time_offset, imu_noise.value_or(ImuNoise())};
+  Calibration calibration{{},      time_offset, imu_noise.value_or(ImuNoise()), imu_intrinsics,
+                          readout, clock_drift};
   std::vector<std::string> unheard;
   for (const CalibratedCamera& each : cameras) {
     if (!each.fault.empty()) throw InputError("{}", each.fault);

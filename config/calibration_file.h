@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -25,9 +26,13 @@ struct CalibratedCamera {
 struct CalibrationParts {
   std::vector<CalibratedCamera> cameras;
   std::filesystem::path camera_file;  // that gave the first
-  double time_offset = 0;             // comes with the cameras
+  // These three come with the cameras.
+  double time_offset = 0;
+  double clock_drift = 0;
+  std::optional<double> readout;
   std::optional<ImuNoise> imu_noise;
   bool noise_is_per_sample = false;  // as VINS gives it, until ConvertNoiseToDensity()
+  ImuIntrinsics imu_intrinsics;      // come with the noise
   std::string imu_topic;             // comes with the noise; may be empty
   std::vector<std::string> notes;    // what the user should know about how the files were read
 
@@ -46,6 +51,17 @@ struct CalibrationParts {
   [[nodiscard]] Calibration ToCalibration(std::vector<std::string>* mask_notes = nullptr) const;
 };
 
+inline constexpr std::array kNoiseNames = {"gyro_noise", "accel_noise", "gyro_walk", "accel_walk",
+                                           "pixel_noise"};
+
+// What a run knows beyond its calibration's values. It is written for the reader, and not read
+// back.
+struct LearnedCalibration {
+  std::vector<CalibrationParameter> parameters;
+  std::optional<std::array<double, kNoiseNames.size()>>
+      noise;  // ImuNoise's figures, then a feature's
+};
+
 // Reads any mix of ASL (EuRoC's sensor.yaml, in the cameras' order), Kalibr, OpenVINS, VINS-Mono
 // and VINS-Fusion files, told apart by their keys. Throws InputError.
 CalibrationParts LoadCalibration(const std::vector<std::filesystem::path>& files);
@@ -57,8 +73,9 @@ CalibrationParts ReadCalibration(const std::vector<YamlNode>& files);
 std::string FormatKalibr(const CalibrationParts& parts);
 // The two files that Kalibr itself reads. The camchain holds the noise too, where Kalibr does not
 // look, so that it is a whole calibration for marvio. `rate` is in Hz.
-std::string FormatCamchain(const CalibrationParts& parts);
-std::string FormatKalibrImu(const CalibrationParts& parts, double rate);
+std::string FormatCamchain(const CalibrationParts& parts, const LearnedCalibration& learned = {});
+std::string FormatKalibrImu(const CalibrationParts& parts, double rate,
+                            const LearnedCalibration& learned = {});
 // The camchain of a whole calibration. `mask_files` has one entry for each camera, or none.
 std::string FormatCalibration(const Calibration& calibration,
                               const std::vector<std::filesystem::path>& mask_files = {});

@@ -47,6 +47,7 @@ constexpr auto kVinsCalibrationKeys = std::to_array<std::string_view>({
     "gyr_w",
     "td",
     "rolling_shutter",
+    "rolling_shutter_tr",
     "fisheye",
     "mask",
     "mask_hides",
@@ -57,6 +58,7 @@ constexpr double kVinsFocalLength = 460;
 
 void ApplyCounterpart(const YamlNode& entry, std::string_view key, Config& config) {
   double value = entry.Number();
+  if (entry.key == "estimate_extrinsic" && value == 2) value = 1;  // from no first guess
   if (entry.key == "keyframe_parallax") {
     const CameraIntrinsics& lens = config.calibration.cameras[0].camera.intrinsics;
     value *= MakeCamera(lens)->FocalLength() / kVinsFocalLength;

@@ -29,9 +29,11 @@ CalibrationParts ReadAslFiles(const std::vector<YamlNode>& files) {
       if (parts.cameras.empty()) parts.camera_file = *file.file;
       parts.cameras.push_back(ReadLens(file, "distortion_coefficients"));
       parts.cameras.back().camera.imu_from_camera = ReadTransform(file.At("T_BS"));
+      ReadShutter(file, parts);
     } else {
       if (parts.imu_noise) file.Fail("a second IMU; marvio uses one");
       parts.imu_noise = ReadNoiseDensities(file);
+      parts.imu_intrinsics = ReadImuIntrinsics(file, parts.notes);
       parts.imu_topic = ReadTopic(file, "rostopic");
       if (const YamlNode* pose = file.Find("T_BS")) imu_from_body = ReadTransform(*pose).inverse();
     }

@@ -31,6 +31,9 @@ Eigen::Isometry3d ReadTransform(const YamlNode& node);
 Eigen::Vector3d ReadTranslation(const YamlNode& node);
 
 double ReadTimeOffset(const YamlNode& node);
+double ReadClockDrift(const YamlNode& node);
+// In seconds. `node` gives the time of one of so many equal `steps`.
+double ReadReadout(const YamlNode& node, int steps = 1);
 double ReadNoiseFigure(const YamlNode& node);
 
 // Takes `mask` and `mask_hides` from a camera's description, in any format.
@@ -41,6 +44,14 @@ std::string ReadTopic(const YamlNode& map, std::string_view key);
 // ASL and Kalibr share their keys for the noise and the lens.
 ImuNoise ReadNoiseDensities(const YamlNode& imu);
 CalibratedCamera ReadLens(const YamlNode& camera, const char* distortion_key);
+// Takes `readout_time` or Kalibr's `line_delay` from the description of the last camera in `parts`.
+void ReadShutter(const YamlNode& camera, CalibrationParts& parts);
+ImuIntrinsics ReadImuIntrinsics(const YamlNode& imu, std::vector<std::string>& notes);
+
+// What the user is told of a rig whose first camera is put at the identity for want of a pose.
+inline constexpr const char* kUnknownPoseNote =
+    "the camera's pose on the IMU is not given, so it is found while running; turn the rig about "
+    "two axes at the start";
 
 // Refuses, in the name of `camera`, intrinsics that describe none.
 void CheckIntrinsics(const CameraIntrinsics& intrinsics, const YamlNode& camera);
@@ -48,8 +59,11 @@ void CheckIntrinsics(const CameraIntrinsics& intrinsics, const YamlNode& camera)
 // YAML that reads back to the same bits.
 std::string FormatReal(double number);
 std::string FormatList(const std::vector<double>& numbers);
+std::string FormatMatrix(const char* key, const Eigen::MatrixXd& matrix, const std::string& indent);
 std::string FormatLens(const CameraIntrinsics& lens, const char* indent,
                        const char* distortion_key);
 std::string FormatNoiseDensities(const ImuNoise& noise, const char* indent);
+// Empty for an IMU without errors.
+std::string FormatImuIntrinsics(const ImuIntrinsics& intrinsics, const std::string& indent);
 
 }  // namespace marvio

@@ -21,6 +21,15 @@ std::string FormatList(const std::vector<double>& numbers) {
   return fmt::format("[{}]", list);
 }
 
+std::string FormatMatrix(const char* key, const Eigen::MatrixXd& matrix,
+                         const std::string& indent) {
+  std::string yaml = fmt::format("{}{}:\n", indent, key);
+  for (const auto& row : matrix.rowwise()) {
+    yaml += fmt::format("{}- {}\n", indent, FormatList({row.begin(), row.end()}));
+  }
+  return yaml;
+}
+
 std::string FormatLens(const CameraIntrinsics& lens, const char* indent,
                        const char* distortion_key) {
   std::vector<double> intrinsics = {lens.fx, lens.fy, lens.cx, lens.cy};

@@ -13,6 +13,8 @@ namespace {
 constexpr int kMaxImageSide = 8192;
 constexpr double kMaxLeverArm = 10;   // m
 constexpr double kMaxTimeOffset = 1;  // s
+constexpr double kMaxClockDrift = 0.01;
+constexpr double kMaxReadout = 0.2;  // s
 
 Eigen::Matrix3d MendRotation(Eigen::Matrix3d matrix, const YamlNode& node) {
   const auto defect = [&] {
@@ -127,6 +129,23 @@ double ReadTimeOffset(const YamlNode& node) {
   return node.Number();
 }
 
+double ReadClockDrift(const YamlNode& node) {
+  if (std::abs(node.Number()) >= kMaxClockDrift) {
+    node.Fail(fmt::format("must be under {} s in each second; is it in ppm?", kMaxClockDrift));
+  }
+  return node.Number();
+}
+
+double ReadReadout(const YamlNode& node, int steps) {
+  const double readout = steps * node.Number();
+  if (std::abs(readout) >= kMaxReadout) {
+    node.Fail(fmt::format(
+        "a readout time of {:.4g} s is not under the limit of {} s; give this in seconds", readout,
+        kMaxReadout));
+  }
+  return readout;
+}
+
 double ReadNoiseFigure(const YamlNode& node) {
   if (node.Number() < 1e-12 || node.Number() > 100) {
     node.Fail(Quoted(node.scalar) + " is no noise figure; it must be from 1e-12 to 100");
@@ -171,6 +190,20 @@ CalibratedCamera ReadLens(const YamlNode& camera, const char* distortion_key) {
   ReadMaskKeys(camera, result);
   result.topic = ReadTopic(camera, "rostopic");
   return result;
+}
+
+void ReadShutter(const YamlNode& camera, CalibrationParts& parts) {
+  const int rows = parts.cameras.back().camera.intrinsics.height;
+  for (const auto& [key, steps] : {std::pair("readout_time", 1), {"line_delay", rows - 1}}) {
+    const YamlNode* node = camera.Find(key);
+    if (node == nullptr) continue;
+    const double readout = ReadReadout(*node, steps);
+    if (!parts.readout) parts.readout = readout;
+    if (std::abs(readout - *parts.readout) > 1e-3) {
+      parts.notes.push_back(node->Message(fmt::format(
+          "differs from the rig's first readout time, {:.4g} s, which is used", *parts.readout)));
+    }
+  }
 }
 
 void CheckIntrinsics(const CameraIntrinsics& intrinsics, const YamlNode& camera) {

@@ -52,42 +52,58 @@ void CompareWithChain(const YamlNode& chained, CalibratedCamera& second, Calibra
   }
 }
 
-void ReadChainCamera(const YamlNode& node, CalibrationParts& parts) {
-  CalibratedCamera next = ReadLens(node, "distortion_coeffs");
-  const YamlNode* chained = parts.cameras.empty() ? nullptr : node.Find("T_cn_cnm1");
-  if (const auto imu_from_camera = ReadImuFromCamera(node)) {
-    next.camera.imu_from_camera = *imu_from_camera;
-    if (chained != nullptr) CompareWithChain(*chained, next, parts);
-  } else if (chained != nullptr) {
-    next.camera.imu_from_camera =
-        parts.cameras.back().camera.imu_from_camera * ReadTransform(*chained).inverse();
+// An identity for both cameras stands in for poses that are not known.
+void PlaceSecondCamera(const YamlNode& node, bool first_has_pose, CalibratedCamera& second,
+                       CalibrationParts& parts) {
+  Eigen::Isometry3d& first = parts.cameras.back().camera.imu_from_camera;
+  const YamlNode* chained = node.Find("T_cn_cnm1");
+  const std::optional<Eigen::Isometry3d> pose = ReadImuFromCamera(node);
+  if (pose) second.camera.imu_from_camera = *pose;
+  if (chained == nullptr) {
+    if (pose && first_has_pose) return;
+    second.fault = node.Message("for stereo, give T_cn_cnm1, or T_cam_imu for both cameras");
+  } else if (!pose || (pose->matrix().isIdentity(0) && first.matrix().isIdentity(0))) {
+    second.camera.imu_from_camera = first * ReadTransform(*chained).inverse();
+  } else if (first_has_pose) {
+    CompareWithChain(*chained, second, parts);
   } else {
-    node.Fail("no T_cam_imu or T_imu_cam; give Kalibr's camchain-imucam.yaml, which has the IMU");
+    first = *pose * ReadTransform(*chained);
   }
+}
+
+void ReadChainClock(const YamlNode& node, CalibrationParts& parts) {
   if (const YamlNode* shift = node.Find("timeshift_cam_imu")) {
     if (parts.cameras.empty()) parts.time_offset = ReadTimeOffset(*shift);
     if (std::abs(ReadTimeOffset(*shift) - parts.time_offset) > 1e-3) {
       parts.notes.push_back(shift->Message("differs from cam0's, which is used for both cameras"));
     }
   }
-  if (const YamlNode* delay = node.Find("line_delay"); delay != nullptr && delay->Number() != 0) {
-    delay->Fail("a rolling shutter is not supported; remove this line to run without its model");
-  }
-  parts.cameras.push_back(std::move(next));
+  const YamlNode* drift = node.Find("clock_drift");
+  if (drift != nullptr && parts.cameras.empty()) parts.clock_drift = ReadClockDrift(*drift);
 }
 
-void NoteImuIntrinsics(const YamlNode& imu, CalibrationParts& parts) {
-  const auto note = [&](const YamlNode& node) {
-    parts.notes.push_back(node.Message("not applied; marvio takes the IMU's samples as they are"));
-  };
-  for (const std::string_view key : {"Tw", "Ta", "R_IMUtoGYRO", "R_IMUtoACC", "Tg"}) {
-    const YamlNode* node = imu.Find(key);
-    if (node == nullptr) continue;
-    const Eigen::Matrix3d matrix = ReadMatrix(*node, 3, 3);
-    if (!(key == "Tg" ? matrix.isZero() : matrix.isIdentity())) note(*node);
+void ReadChainCameras(const YamlNode& root, CalibrationParts& parts) {
+  bool first_has_pose = false;
+  for (int i = 0; const YamlNode* node = root.Find(fmt::format("cam{}", i)); ++i) {
+    if (i == kMaxCameras) {
+      parts.notes.push_back(node->Message("not used; marvio takes the first two cameras"));
+      break;
+    }
+    CalibratedCamera next = ReadLens(*node, "distortion_coeffs");
+    if (i > 0) {
+      PlaceSecondCamera(*node, first_has_pose, next, parts);
+    } else if (const auto pose = ReadImuFromCamera(*node)) {
+      next.camera.imu_from_camera = *pose;
+      first_has_pose = true;
+    }
+    ReadChainClock(*node, parts);
+    parts.cameras.push_back(std::move(next));
+    ReadShutter(*node, parts);
   }
-  for (const char* key : {"gyroscopes", "accelerometers"}) {
-    if (const YamlNode* node = imu.Find(key)) note(*node);
+  if (!first_has_pose && !parts.cameras.empty() &&
+      parts.cameras[0].camera.imu_from_camera.matrix().isIdentity(0)) {
+    parts.notes.push_back(
+        root.At("cam0").Message(fmt::format("no T_cam_imu or T_imu_cam: {}", kUnknownPoseNote)));
   }
 }
 
@@ -107,15 +123,11 @@ void ReadKalibrImu(const YamlNode& imu, CalibrationParts& parts) {
     parts.notes.push_back(offset->Message(
         "has no effect, as in OpenVINS; the clocks' offset is cam0's timeshift_cam_imu"));
   }
-  NoteImuIntrinsics(imu, parts);
+  parts.imu_intrinsics = ReadImuIntrinsics(imu, parts.notes);
 }
 
 std::string FormatTransform(const char* key, const Eigen::Isometry3d& transform) {
-  std::string yaml = fmt::format("  {}:\n", key);
-  for (const auto& row : transform.matrix().rowwise()) {
-    yaml += fmt::format("  - {}\n", FormatList({row[0], row[1], row[2], row[3]}));
-  }
-  return yaml;
+  return FormatMatrix(key, transform.matrix(), "  ");
 }
 
 std::string FormatTopic(const char* indent, const std::string& topic) {
@@ -130,6 +142,10 @@ std::string FormatChainCamera(const CalibrationParts& parts, std::size_t index) 
   yaml += FormatTransform("T_cam_imu", each.camera.imu_from_camera.inverse());
   yaml += FormatTransform("T_imu_cam", each.camera.imu_from_camera);
   yaml += fmt::format("  timeshift_cam_imu: {}\n", FormatReal(parts.time_offset));
+  if (index == 0 && parts.clock_drift != 0) {
+    yaml += fmt::format("  clock_drift: {}\n", FormatReal(parts.clock_drift));
+  }
+  if (parts.readout) yaml += fmt::format("  readout_time: {}\n", FormatReal(*parts.readout));
   if (!each.mask_file.empty()) {
     yaml += fmt::format("  mask: {}\n", YamlString(each.mask_file.string()));
   }
@@ -143,8 +159,33 @@ std::string FormatChainCamera(const CalibrationParts& parts, std::size_t index) 
 std::string FormatChainImu(const CalibrationParts& parts, const std::string& indent) {
   if (!parts.imu_noise) return "";
   const std::string inner = indent + "  ";
-  return fmt::format("{}imu0:\n{}{}", indent, FormatNoiseDensities(*parts.imu_noise, inner.c_str()),
+  return fmt::format("{}imu0:\n{}{}{}", indent,
+                     FormatNoiseDensities(*parts.imu_noise, inner.c_str()),
+                     FormatImuIntrinsics(parts.imu_intrinsics, inner),
                      FormatTopic(inner.c_str(), parts.imu_topic));
+}
+
+// Where a parameter's sigma is written: with the IMU, or with the camera of this index.
+constexpr int kWithImu = -1;
+int SensorOf(const std::string& parameter) {
+  if (parameter.starts_with("gyro_") || parameter.starts_with("accel_")) return kWithImu;
+  return parameter.starts_with("cam1_") ? 1 : 0;
+}
+
+std::string FormatLearned(const LearnedCalibration& learned, int sensor, const char* indent) {
+  const auto entry = [&](std::string_view name, double number) {
+    return fmt::format("{}  {}: {:.2e}\n", indent, name, number);
+  };
+  std::string yaml;
+  for (const CalibrationParameter& each : learned.parameters) {
+    if (SensorOf(each.name) == sensor) yaml += entry(each.name, each.sigma);
+  }
+  if (!yaml.empty()) yaml = fmt::format("{}sigmas:  # not read back\n{}", indent, yaml);
+  if (sensor != kWithImu || !learned.noise) return yaml;
+  yaml += fmt::format("{}noise_in_use:  # not read back\n", indent);
+  for (std::size_t i = 0; i < kNoiseNames.size(); ++i)
+    yaml += entry(kNoiseNames[i], (*learned.noise)[i]);
+  return yaml;
 }
 
 }  // namespace
@@ -158,13 +199,7 @@ CalibrationParts ReadKalibrFile(const YamlNode& root) {
   CalibrationParts parts;
   parts.camera_file = *root.file;
   parts.notes = root.notes;
-  for (int i = 0; const YamlNode* camera = root.Find(fmt::format("cam{}", i)); ++i) {
-    if (i == kMaxCameras) {
-      parts.notes.push_back(camera->Message("not used; marvio takes the first two cameras"));
-      break;
-    }
-    ReadChainCamera(*camera, parts);
-  }
+  ReadChainCameras(root, parts);
   if (const YamlNode* imu = root.Find("imu0")) {
     ReadKalibrImu(*imu, parts);
   } else if (root.Find("gyroscope_noise_density") != nullptr) {
@@ -189,24 +224,32 @@ std::string FormatKalibr(const CalibrationParts& parts) {
 
 // Kalibr takes every key at the top for a camera. It needs topics; where no file gave one, these
 // are the names that its kalibr_bagcreater uses.
-std::string FormatCamchain(const CalibrationParts& parts) {
+std::string FormatCamchain(const CalibrationParts& parts, const LearnedCalibration& learned) {
   const std::vector<CalibratedCamera>& cameras = parts.cameras;
   std::string yaml;
   for (std::size_t i = 0; i < cameras.size(); ++i) {
     yaml += FormatChainCamera(parts, i);
     if (cameras[i].topic.empty()) yaml += FormatTopic("  ", fmt::format("/cam{}/image_raw", i));
     yaml += fmt::format("  cam_overlaps: [{}]\n", cameras.size() == 2 ? std::to_string(1 - i) : "");
-    yaml += i == 0 ? FormatChainImu(parts, "  ")
-                   : FormatTransform("T_cn_cnm1", cameras[i].camera.imu_from_camera.inverse() *
-                                                      cameras[i - 1].camera.imu_from_camera);
+    if (i > 0) {
+      yaml += FormatTransform("T_cn_cnm1", cameras[i].camera.imu_from_camera.inverse() *
+                                               cameras[i - 1].camera.imu_from_camera);
+    }
+    yaml += FormatLearned(learned, static_cast<int>(i), "  ");
+    if (i == 0 && parts.imu_noise) {
+      yaml += FormatChainImu(parts, "  ") + FormatLearned(learned, kWithImu, "    ");
+    }
   }
   return yaml;
 }
 
-std::string FormatKalibrImu(const CalibrationParts& parts, double rate) {
-  return fmt::format("{}{}update_rate: {:.1f}\n",
+std::string FormatKalibrImu(const CalibrationParts& parts, double rate,
+                            const LearnedCalibration& learned) {
+  return fmt::format("{}{}update_rate: {:.1f}\n{}{}",
                      FormatNoiseDensities(parts.imu_noise.value_or(ImuNoise()), ""),
-                     FormatTopic("", parts.imu_topic.empty() ? "/imu0" : parts.imu_topic), rate);
+                     FormatTopic("", parts.imu_topic.empty() ? "/imu0" : parts.imu_topic), rate,
+                     FormatImuIntrinsics(parts.imu_intrinsics, ""),
+                     FormatLearned(learned, kWithImu, ""));
 }
 
 std::string FormatCalibration(const Calibration& calibration,

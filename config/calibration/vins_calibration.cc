@@ -69,7 +69,6 @@ std::vector<CalibratedCamera> ReadVinsFusionCameras(const YamlNode& root,
     cameras.back().topic = ReadTopic(root, fmt::format("image{}_topic", i));
     // A mask in the config itself is for the cameras whose own files name none.
     if (cameras.back().mask_file.empty()) ReadMaskKeys(root, cameras.back());
-    cameras.back().camera.imu_from_camera = ReadTransform(root.At(fmt::format("body_T_cam{}", i)));
   }
   return cameras;
 }
@@ -77,22 +76,49 @@ std::vector<CalibratedCamera> ReadVinsFusionCameras(const YamlNode& root,
 CalibratedCamera ReadVinsMonoCamera(const YamlNode& root) {
   CalibratedCamera result = ReadVinsCamera(root);
   result.topic = ReadTopic(root, "image_topic");
-  result.camera.imu_from_camera.linear() = ReadRotation(root.At("extrinsicRotation"));
-  result.camera.imu_from_camera.translation() = ReadTranslation(root.At("extrinsicTranslation"));
   return result;
 }
 
-void RefuseUnsupportedRig(const YamlNode& root) {
-  const auto refuse = [&](const char* key, int value, const char* cause) {
-    const YamlNode* node = root.Find(key);
-    if (node != nullptr && node->Integer() == value) node->Fail(cause);
-  };
-  refuse("imu", 0, "running without an IMU is not supported");
-  refuse("rolling_shutter", 1,
-         "a rolling shutter is not supported; set this to 0 to run without its model");
-  refuse("estimate_extrinsic", 2,
-         "finding the extrinsics from nothing is not supported; give them to 10 degrees and set "
-         "this to 1");
+Eigen::Isometry3d ReadBodyFromCamera(const YamlNode& root, std::size_t camera) {
+  return ReadTransform(root.At(fmt::format("body_T_cam{}", camera)));
+}
+
+// Where the poses on the IMU are unknown, body_T_cam0 and body_T_cam1 still relate the two cameras.
+void PlaceOnFirstCamera(const YamlNode& root, const YamlNode& mode, CalibratedCamera& second) {
+  Eigen::Isometry3d& pose = second.camera.imu_from_camera;
+  if (root.Find("body_T_cam0") != nullptr && root.Find("body_T_cam1") != nullptr) {
+    pose = ReadBodyFromCamera(root, 0).inverse() * ReadBodyFromCamera(root, 1);
+  }
+  if (!pose.translation().isZero()) return;
+  second.fault = mode.Message(
+      "stereo needs the pair's own transform; give body_T_cam0 as the identity, and body_T_cam1 as "
+      "cam1's pose in cam0");
+}
+
+void PlaceVinsCameras(const YamlNode& root, bool is_fusion, CalibrationParts& parts) {
+  std::vector<CalibratedCamera>& cameras = parts.cameras;
+  if (const YamlNode* mode = root.Find("estimate_extrinsic");
+      mode != nullptr && mode->Integer() == 2) {
+    parts.notes.push_back(mode->Message(kUnknownPoseNote));
+    if (cameras.size() > 1) PlaceOnFirstCamera(root, *mode, cameras[1]);
+  } else if (is_fusion) {
+    for (std::size_t i = 0; i < cameras.size(); ++i)
+      cameras[i].camera.imu_from_camera = ReadBodyFromCamera(root, i);
+  } else {
+    Eigen::Isometry3d& pose = cameras[0].camera.imu_from_camera;
+    pose.linear() = ReadRotation(root.At("extrinsicRotation"));
+    pose.translation() = ReadTranslation(root.At("extrinsicTranslation"));
+  }
+}
+
+// VINS's templates say 0 for both keys, and are often left so for a rolling shutter. So a 0 does
+// not say that the shutter is global. Like marvio, VINS counts rows from the middle.
+std::optional<double> ReadVinsReadout(const YamlNode& root) {
+  const YamlNode* rolling = root.Find("rolling_shutter");
+  const YamlNode* time = root.Find("rolling_shutter_tr");
+  if (rolling == nullptr || rolling->Integer() == 0 || time == nullptr || time->Number() == 0)
+    return std::nullopt;
+  return ReadReadout(*time);
 }
 
 }  // namespace
@@ -107,12 +133,16 @@ CalibrationParts ReadVinsFile(const YamlNode& root) {
   if (!is_fusion && root.Find("acc_n") == nullptr && root.Find("extrinsicRotation") == nullptr) {
     root.Fail("this is a VINS camera file; give the config that names it as cam0_calib");
   }
-  RefuseUnsupportedRig(root);
+  if (const YamlNode* imu = root.Find("imu"); imu != nullptr && imu->Integer() == 0) {
+    imu->Fail("running without an IMU is not supported");
+  }
   CalibrationParts parts;
   parts.camera_file = *root.file;
   parts.notes = root.notes;
   parts.cameras =
       is_fusion ? ReadVinsFusionCameras(root, parts.notes) : std::vector{ReadVinsMonoCamera(root)};
+  PlaceVinsCameras(root, is_fusion, parts);
+  parts.readout = ReadVinsReadout(root);
   if (const YamlNode* td = root.Find("td")) parts.time_offset = ReadTimeOffset(*td);
   parts.imu_noise = {ReadNoiseFigure(root.At("gyr_n")), ReadNoiseFigure(root.At("acc_n")),
                      ReadNoiseFigure(root.At("gyr_w")), ReadNoiseFigure(root.At("acc_w"))};

@@ -1,5 +1,6 @@
 #include <opencv2/core.hpp>
 #include <random>
+#include <sstream>
 
 #include "marvio/config/config.h"
 #include "test/scratch_folder.h"
@@ -268,9 +269,117 @@ TEST(Calibration, WritesTheFilesThatKalibrReads) {
   EXPECT_EQ(ParseCalibration({chain, Replaced(imu, "0.002", "0.5")}).imu_noise->accel_density, 0.5);
 }
 
+// The sensors read as each program's own model says, and the loaded intrinsics must undo that.
+TEST(Calibration, ImuIntrinsicsUndoWhatKalibrAndOpenVinsDescribe) {
+  const auto yaml = [](const Eigen::Matrix3d& matrix) {
+    return (std::ostringstream() << matrix.format({17, 0, ", ", ", ", "[", "]", "[", "]"})).str();
+  };
+  const Eigen::Matrix3d gyro{{1.02, 0, 0}, {0.01, 0.97, 0}, {-0.02, 0.03, 1.01}};
+  const Eigen::Matrix3d accel{{0.99, 0, 0}, {-0.03, 1.04, 0}, {0.01, 0.02, 0.98}};
+  const Eigen::Matrix3d felt = 1e-3 * Eigen::Matrix3d{{1, 2, 3}, {4, 5, 6}, {7, 8, 0}};
+  const Eigen::Matrix3d turn(Eigen::AngleAxisd(0.05, Eigen::Vector3d(1, 2, 2) / 3));
+  const Eigen::Vector3d rate(0.3, -1, 2);
+  const Eigen::Vector3d force(9, -2, 3);
+  const auto expect_undone = [&](const std::string& keys, const Eigen::Vector3d& raw_rate,
+                                 const Eigen::Vector3d& raw_force, std::size_t notes = 0) {
+    for (const std::string heading : {"", "imu0:\n", "  sensor_type: imu\n"}) {
+      const CalibrationParts parts =
+          ParseCalibration({kKalibrCamera, fmt::format("{}{}{}", heading, kKalibrNoise, keys)});
+      const ImuIntrinsics imu = parts.ToCalibration().imu_intrinsics;
+      EXPECT_LT((imu.accel * raw_force - force).norm(), 1e-12) << keys;
+      EXPECT_LT((imu.gyro * (raw_rate - imu.gyro_by_accel * force) - rate).norm(), 1e-12) << keys;
+      EXPECT_EQ(parts.notes.size(), notes);
+    }
+  };
+  const std::string kalibr =
+      fmt::format("  gyroscopes: {{M: {}, A: {}, C_gyro_i: {}}}\n  accelerometers: {{M: {}}}\n",
+                  yaml(gyro), yaml(felt), yaml(turn), yaml(accel));
+  const std::string openvins =
+      fmt::format("  Tw: {}\n  Tg: {}\n  R_IMUtoGYRO: {}\n  Ta: {}\n  R_IMUtoACC: {}\n", yaml(gyro),
+                  yaml(felt), yaml(turn), yaml(accel), yaml(turn * turn));
+  expect_undone(kalibr, gyro * turn * rate + felt * turn * force, accel * force);
+  expect_undone(openvins, gyro * turn * rate + felt * force, accel * turn * turn * force);
+  expect_undone(kalibr + openvins, gyro * turn * rate + felt * force, accel * turn * turn * force,
+                1);
+}
+
+TEST(Calibration, EveryFormatGivesAReadoutTime) {
+  const auto readout = [](const std::string& text) {
+    CalibrationParts parts = ParseCalibration({text});
+    parts.ConvertNoiseToDensity(200);
+    return parts.ToCalibration().readout;
+  };
+  const std::string vins = kVinsMono + std::string("rolling_shutter_tr: 0.03");
+  const std::string rolling = Replaced(vins, "rolling_shutter: 0", "rolling_shutter: 1");
+  EXPECT_EQ(readout(rolling), 0.03);
+  EXPECT_EQ(readout(kAslCamera + std::string("readout_time: 0.03")), 0.03);
+  EXPECT_EQ(readout(kKalibrCamera + std::string("  readout_time: 0")), 0);
+  EXPECT_EQ(readout(kKalibrCamera + std::string("  line_delay: 5.0e-5")), 479 * 5e-5);
+  for (const std::string& text :
+       {vins, Replaced(rolling, "_tr: 0.03", "_tr: 0"), std::string(kKalibrCamera)}) {
+    EXPECT_EQ(readout(text), std::nullopt) << text;
+  }
+  EXPECT_THAT(ParseCalibration({kAslCamera + std::string("readout_time: 0.03"),
+                                kAslCamera + std::string("readout_time: 0.02")})
+                  .notes,
+              ElementsAre(HasSubstr("0.03 s, which is used")));
+}
+
+// The first camera is at exactly the identity, and any second one 0.5 m along its x axis.
+void ExpectUnknownPose(CalibrationParts parts, std::size_t cameras) {
+  parts.ConvertNoiseToDensity(200);
+  const Calibration rig = parts.ToCalibration();
+  ASSERT_EQ(rig.cameras.size(), cameras);
+  EXPECT_EQ(rig.cameras[0].imu_from_camera.matrix(), Eigen::Matrix4d::Identity());
+  EXPECT_THAT(parts.notes, ElementsAre(HasSubstr("found while running")));
+  if (cameras == 1) return;
+  EXPECT_TRUE(
+      rig.cameras[1].imu_from_camera.isApprox(Eigen::Isometry3d(Eigen::Translation3d(0.5, 0, 0))));
+}
+
+TEST(Calibration, ACamchainMayLackThePoseOnTheImu) {
+  const std::string first = Replaced(kKalibrCamera, "T_cam_imu", "#");
+  const std::string second = Replaced(first, "cam0", "cam1");
+  const std::string chain = "  T_cn_cnm1: [1,0,0,-0.5, 0,1,0,0, 0,0,1,0, 0,0,0,1]\n";
+  ExpectUnknownPose(ParseCalibration({first}), 1);
+  ExpectUnknownPose(ParseCalibration({first + second + chain}), 2);
+  EXPECT_THAT(Refusal([&] { return ParseCalibration({first + second}).ToCalibration(); }),
+              HasSubstr("give T_cn_cnm1"));
+
+  const std::string identity = "  T_cam_imu: [1,0,0,0, 0,1,0,0, 0,0,1,0, 0,0,0,1]\n";
+  const Calibration placeholders =
+      ParseCalibration({first + identity + second + identity + chain}).ToCalibration();
+  EXPECT_EQ(placeholders.cameras[1].imu_from_camera.translation().x(), 0.5);
+  const Calibration by_second =
+      ParseCalibration({first + Replaced(kKalibrCamera, "cam0", "cam1") + chain}).ToCalibration();
+  EXPECT_TRUE(
+      by_second.cameras[0].imu_from_camera.translation().isApprox(Eigen::Vector3d(0.1, -0.3, 0.3)));
+}
+
+TEST(Calibration, VinsMayLeaveThePoseToBeFound) {
+  const std::string mono = Replaced(kVinsMono, "estimate_extrinsic: 0", "estimate_extrinsic: 2");
+  ExpectUnknownPose(ParseCalibration({mono}), 1);
+  ExpectUnknownPose(ParseCalibration({Replaced(mono, "extrinsicRotation", "unused")}), 1);
+  EXPECT_TRUE(ReadConfig(ParseYaml(mono, "vins.yaml")).odometry.online_calibration.extrinsics);
+
+  ScratchFolder folder;
+  folder.Write("a.yaml", kVinsMono);
+  const std::string stereo = mono + "num_of_cam: 2\ncam0_calib: a.yaml\ncam1_calib: a.yaml\n";
+  EXPECT_THAT(
+      Refusal([&] { ExpectUnknownPose(LoadCalibration({folder.Write("b.yaml", stereo)}), 2); }),
+      HasSubstr("the pair's own transform"));
+  const std::string poses =
+      "body_T_cam0: [0,-1,0,0, 1,0,0,0, 0,0,1,0, 0,0,0,1]\n"
+      "body_T_cam1: [0,-1,0,0, 1,0,0,0.5, 0,0,1,0, 0,0,0,1]\n";
+  ExpectUnknownPose(LoadCalibration({folder.Write("c.yaml", stereo + poses)}), 2);
+}
+
 TEST(Calibration, NamesWhatItDoesNotApply) {
-  const std::string imu = kKalibrNoise + std::string("  Ta: [[1.02, 0, 0], [0, 1, 0], [0, 0, 1]]");
-  EXPECT_THAT(ParseCalibration({imu}).notes, ElementsAre(HasSubstr("rig.yaml:5: Ta: not applied")));
+  const std::string imu =
+      kKalibrNoise +
+      std::string("  accelerometers: {M: [1,0,0, 0,1,0, 0,0,1], ry_i: [0.01, 0, 0]}");
+  EXPECT_THAT(ParseCalibration({imu}).notes,
+              ElementsAre(HasSubstr("rig.yaml:5: ry_i: not applied")));
   EXPECT_THAT(ParseCalibration({kVinsMono + std::string("fisheye: 1")}).notes,
               ElementsAre(HasSubstr("mask is not applied")));
 }
@@ -282,10 +391,14 @@ TEST(Calibration, NamesLineAndCauseOfAFault) {
            {kKalibrCamera, "[0, 0, 0, 1]", "[0.1, 0, 0, 1]", ":7:", "transposed"},
            {kKalibrCamera, "-0.3]", "-300]", ":7:", "in mm"},
            {kKalibrCamera, "-0.3]", ".nan]", ":7:", "not a finite number"},
-           {kKalibrCamera, "T_cam_imu", "T_c_i", ":1: cam0", "no T_cam_imu or T_imu_cam"},
            {kKalibrCamera, "timeshift_", "Time-shift_", ":8:", "write it as 'timeshift_cam_imu'"},
            {kKalibrCamera, "-0.004", "-4", ":8:", "in ms"},
-           {kKalibrCamera, "timeshift_cam_imu", "line_delay", ":8:", "rolling shutter"},
+           {kKalibrCamera, "timeshift_cam_imu", "line_delay", ":8:", "in seconds"},
+           {kKalibrCamera, "timeshift_cam_imu: -0.004", "clock_drift: 30", ":8:", "in ppm"},
+           {kKalibrNoise, "4.0e-3", "4.0e-3\n  Tw: [0,0,0, 0,0,0, 0,0,0]", ":5: Tw",
+            "the identity"},
+           {kKalibrNoise, "4.0e-3", "4.0e-3\n  Ta: [1,0,0, 0,1,0, 0,0,-1]", ":5: Ta", "reflection"},
+           {kKalibrNoise, "4.0e-3", "4.0e-3\n  Tg: [1,0,0, 0,1,0, 0,0,1]", ":5: Tg", "zeros"},
            {kKalibrCamera, "pinhole", "eucm", ":2:", "'eucm' is not supported"},
            {kKalibrCamera, "radtan", "fov", ":4:", "'fov' is not supported"},
            {kKalibrCamera, "230, ", "", ":3: intrinsics", "expected 4 numbers, found 3"},
@@ -293,8 +406,8 @@ TEST(Calibration, NamesLineAndCauseOfAFault) {
            {kKalibrCamera, "[640, 480]", "[160, 120]", ":1:", "principal point"},
            {kAslCamera, "[230,", "[fx: 230,", ":5: intrinsics", "single value"},
            {kKalibrNoise, "2.0e-3", "0", ":2:", "no noise figure"},
-           {kVinsMono, "rolling_shutter: 0", "rolling_shutter: 1", ":29:", "rolling shutter"},
-           {kVinsMono, "estimate_extrinsic: 0", "estimate_extrinsic: 2", ":8:", "not supported"},
+           {kVinsMono, "rolling_shutter: 0", "rolling_shutter: 1\nrolling_shutter_tr: 33",
+            ":30:", "in seconds"},
            {kVinsMono, "freq: 10", "imu: 0", ":20:", "without an IMU"},
        }) {
     const std::string text = Replaced(file, from, to);
@@ -311,6 +424,12 @@ TEST(Calibration, AnyRigReadsBackToTheSameBits) {
     Config config;
     CalibrationParts& rig = config.calibration = ParseCalibration({kKalibrCamera, kKalibrNoise});
     rig.time_offset = 1e-5 * draw();
+    rig.clock_drift = 1e-4 * draw();
+    if (trial % 5 != 0) rig.readout = 0.1 * draw();
+    ImuIntrinsics& imu = rig.imu_intrinsics;
+    for (Eigen::Matrix3d* matrix : {&imu.gyro, &imu.accel, &imu.gyro_by_accel}) {
+      *matrix += 0.1 * Eigen::Matrix3d::NullaryExpr(draw);
+    }
     rig.cameras[0].mask_file = "/it's a: \"mask\" #1.png";
     rig.cameras[0].mask_hides = static_cast<MaskColor>(trial % 3);
     RigCamera& camera = rig.cameras[0].camera;
@@ -329,6 +448,18 @@ TEST(Calibration, AnyRigReadsBackToTheSameBits) {
     ASSERT_EQ(read.calibration.cameras[0].mask_file, rig.cameras[0].mask_file);
     ASSERT_EQ(read.calibration.cameras[0].mask_hides, rig.cameras[0].mask_hides);
     ASSERT_EQ(FormatKalibr(read.calibration), FormatKalibr(rig));
+
+    const LearnedCalibration learned{{{"cam0_fx", 1, 2}, {"gyro_xx", 1, 2}}, {{1, 2, 3, 4, 5}}};
+    const std::string chain = FormatCamchain(rig, learned);
+    ASSERT_THAT(KeysOf(ParseYaml(chain, "camchain.yaml")), ElementsAre("cam0"));
+    for (const auto& files : {std::vector{chain}, {chain, FormatKalibrImu(rig, 200, learned)}}) {
+      const CalibrationParts again = ParseCalibration(files);
+      const ImuIntrinsics& axes = again.imu_intrinsics;
+      ASSERT_EQ(std::tie(again.readout, again.clock_drift, again.imu_noise),
+                std::tie(rig.readout, rig.clock_drift, rig.imu_noise));
+      ASSERT_EQ(std::tie(axes.gyro, axes.accel, axes.gyro_by_accel),
+                std::tie(imu.gyro, imu.accel, imu.gyro_by_accel));
+    }
   }
 }
 
@@ -393,8 +524,7 @@ TEST_F(PublishedCalibrations, EachLoadsOrHasItsFaultNamed) {
     ASSERT_EQ(parts.cameras.size(), cameras) << folder;
     EXPECT_EQ(parts.cameras[0].camera.intrinsics.model, model) << folder;
   }
-  EXPECT_THAT(Refusal([&] { return Load("calibrations/vins_mono", {"realsense_color_config"}); }),
-              HasSubstr("rolling shutter"));
+  EXPECT_EQ(Load("calibrations/vins_mono", {"realsense_color_config"}).readout, 0.033);
   const auto two_poses =
       Load("calibrations/kalibr_two_poses", {"camchain-imucam-euroc-noextrinsics"});
   EXPECT_THAT(Refusal([&] { return two_poses.ToCalibration(); }), HasSubstr("1.72 degrees"));

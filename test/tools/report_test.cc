@@ -28,12 +28,14 @@ TEST_F(ReportCommandTest, ComparesRunsAndKeepsNamesAsText) {
   const std::string odd = ShellQuote("</script><i>a&b\"");
   ASSERT_EQ(SimulateShort("<b>sim", "duration=5"), 0);
   ASSERT_EQ(Shell("marvio run '<b>sim' --output plain && marvio run '<b>sim' window.size=5 "
+                  "online_calibration.intrinsics=true online_calibration.imu_scale=true "
+                  "online_calibration.rolling_shutter=true online_calibration.clock_drift=true "
                   "diagnostics.spectrum=true --output " +
                   odd + " && marvio report plain " + odd),
             0)
       << errors();
   const std::string page = OpenInChromium("report.html");
-  EXPECT_THAT(page, HasSubstr("data-charts=\"26\""));
+  EXPECT_THAT(page, HasSubstr("data-charts=\"38\""));
   EXPECT_THAT(page, HasSubstr(">&lt;/script&gt;&lt;i&gt;a&amp;b\"</td><td>&lt;b&gt;sim</td>"));
   EXPECT_THAT(page, testing::ContainsRegex("<td>window.size</td>(<td>[0-9]+</td>){2}<td>5</td>"));
   EXPECT_THAT(page, testing::Not(HasSubstr("tracker.max_features")));
@@ -47,6 +49,15 @@ TEST_F(ReportCommandTest, ShowsARunWithNoPoseAndNoGroundTruth) {
   const std::string page = OpenInChromium("run/report.html");
   EXPECT_THAT(page, HasSubstr("data-charts="));
   EXPECT_THAT(page, HasSubstr("never initialized"));
+}
+
+TEST_F(ReportCommandTest, ShowsAStoredRunOfFormat1) {
+  const std::string stored = MARVIO_SOURCE_DIR "/../shared/released/format-1";
+  if (!HasProgram("chromium") || !std::filesystem::exists(stored)) {
+    GTEST_SKIP() << "needs chromium and " << stored;
+  }
+  ASSERT_EQ(Shell("marvio report --output old.html " + ShellQuote(stored)), 0) << errors();
+  EXPECT_THAT(OpenInChromium("old.html"), testing::ContainsRegex("data-charts=\"2[0-9]\""));
 }
 
 TEST_F(ReportCommandTest, ReplacesOnlyReportsAndRefusesOtherFolders) {

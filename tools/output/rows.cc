@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "marvio/config/text.h"
+#include "marvio/tools/output/calibration_log.h"
 
 namespace marvio {
 namespace {
@@ -65,7 +66,7 @@ void WriteCovariance(const Estimate& estimate, LineFile& file) {
   file.EndLine();
 }
 
-void WriteFrameHeader(int camera_count, LineFile& file) {
+void WriteFrameHeader(int camera_count, const CalibrationColumns& calibration, LineFile& file) {
   file.Text("image_stamp,stamp,health,keyframe,at_rest,restarted,features,landmarks,window_size");
   for (int i = 0; i < kVelocity; ++i) file.Text(fmt::format("sigma_{}", kTangentNames[i]));
   file.Text("time_offset");
@@ -74,10 +75,13 @@ void WriteFrameHeader(int camera_count, LineFile& file) {
       file.Text(fmt::format("cam{}_{}", camera, part));
     }
   }
-  file.Text("tracking_ms,solving_ms,marginalizing_ms,frame_ms").EndLine();
+  file.Text("tracking_ms,solving_ms,marginalizing_ms,frame_ms,restart_reason");
+  for (const char* name : kNoiseNames) file.Text(name);
+  calibration.AddHeadings(file);
+  file.EndLine();
 }
 
-void WriteFrame(const ReplayedFrame& frame, LineFile& file) {
+void WriteFrame(const ReplayedFrame& frame, CalibrationColumns& calibration, LineFile& file) {
   const FrameResult& result = frame.result;
   file.Integer(result.image_stamp);
   file.Text(result.estimate ? std::to_string(result.estimate->state.stamp) : "");
@@ -101,6 +105,10 @@ void WriteFrame(const ReplayedFrame& frame, LineFile& file) {
        {result.times.tracking, result.times.solving, result.times.marginalizing, frame.seconds}) {
     file.Number(1e3 * seconds, 4);
   }
+  file.Text(result.restart_reason ? kRestartReasonNames[static_cast<int>(*result.restart_reason)]
+                                  : "");
+  for (const double noise : NoiseInUse(result)) file.Number(noise, 4);
+  calibration.AddFields(result.calibration, file);
   file.EndLine();
 }
 

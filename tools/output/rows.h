@@ -1,5 +1,6 @@
 #pragma once
 
+#include "marvio/tools/output/calibration_columns.h"
 #include "marvio/tools/output/line_file.h"
 #include "marvio/tools/run/replay.h"
 
@@ -15,8 +16,8 @@ void WriteState(const NavState& state, LineFile& file);
 void WriteCovarianceHeader(LineFile& file);
 void WriteCovariance(const Estimate& estimate, LineFile& file);
 
-void WriteFrameHeader(int camera_count, LineFile& file);
-void WriteFrame(const ReplayedFrame& frame, LineFile& file);
+void WriteFrameHeader(int camera_count, const CalibrationColumns& calibration, LineFile& file);
+void WriteFrame(const ReplayedFrame& frame, CalibrationColumns& calibration, LineFile& file);
 
 void WritePriorHeader(bool with_spectrum, LineFile& file);
 void WritePrior(const PriorRecord& prior, bool with_spectrum, LineFile& file);

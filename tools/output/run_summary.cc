@@ -6,7 +6,9 @@
 #include <numeric>
 #include <utility>
 
+#include "marvio/config/text.h"
 #include "marvio/frontend/quantile.h"
+#include "marvio/tools/output/calibration_changes.h"
 #include "marvio/tools/output/run_folder.h"
 #include "marvio/tools/output/shell_quote.h"
 
@@ -65,6 +67,37 @@ nlohmann::ordered_json GapsJson(const std::vector<StreamGaps>& streams) {
   return json;
 }
 
+std::vector<std::string> FarChanges(const RunSummary& summary, const RunInput& input) {
+  return DescribeChanges(summary.calibration.Learned(), input.calibration.imu_noise,
+                         input.config.odometry);
+}
+
+nlohmann::ordered_json CalibrationJson(const RunSummary& summary, const RunInput& input) {
+  const LearnedCalibration learned = summary.calibration.Learned();
+  nlohmann::ordered_json json = {{"moved_far", FarChanges(summary, input)},
+                                 {"estimates", nlohmann::ordered_json::object()},
+                                 {"noise_in_use", nullptr}};
+  for (const CalibrationParameter& each : learned.parameters) {
+    json["estimates"][each.name] = {{"value", each.value},
+                                    {"sigma", each.sigma},
+                                    {"given", each.given},
+                                    {"given_sigma", each.given_sigma}};
+  }
+  for (std::size_t i = 0; learned.noise && i < kNoiseNames.size(); ++i) {
+    json["noise_in_use"][kNoiseNames[i]] = (*learned.noise)[i];
+  }
+  return json;
+}
+
+std::string RestartNote(const RunSummary& summary) {
+  std::vector<std::string> reasons;
+  for (std::size_t i = 0; i < kRestartReasonNames.size(); ++i) {
+    const int count = summary.restarts_by_reason[i];
+    if (count > 0) reasons.push_back(fmt::format("{}: {}", kRestartReasonNames[i], count));
+  }
+  return fmt::format("restarts after divergence: {} ({})", summary.restarts, Join(reasons, ", "));
+}
+
 std::optional<std::string> ScaleNote(const RunSummary& summary) {
   if (summary.provisional_poses == 0) return std::nullopt;
   if (summary.frames_by_health[static_cast<int>(Health::kTracking)] == 0) {
@@ -86,9 +119,10 @@ std::vector<std::string> RunNotes(const RunSummary& summary, const RunInput& inp
     notes.push_back(
         fmt::format("gaps in {}: {}, the longest {:.3f} s", gaps.sensor, gaps.count, gaps.longest));
   }
+  if (summary.restarts > 0) notes.push_back(RestartNote(summary));
   for (const auto& [count, what] :
-       {std::pair(summary.restarts, "restarts after divergence"),
-        {summary.frames_by_health[static_cast<int>(Health::kImuOnly)], "frames on the IMU alone"},
+       {std::pair(summary.frames_by_health[static_cast<int>(Health::kImuOnly)],
+                  "frames on the IMU alone"),
         {summary.skipped_images, "unreadable images skipped"},
         {input.frames_without_imu, "frames outside the IMU's time skipped"},
         {input.sequence.repairs.duplicates, "duplicate rows dropped"},
@@ -110,6 +144,8 @@ void RunSummary::Add(const ReplayedFrame& frame, const RunInput& input) {
   keyframes += result.keyframe;
   marginalizations += static_cast<int>(result.priors.size());
   restarts += result.restarted;
+  if (result.restart_reason) ++restarts_by_reason[static_cast<int>(*result.restart_reason)];
+  calibration.Add(result);
   warnings += static_cast<int>(result.warnings.size());
   ++frames_by_health[static_cast<int>(result.health)];
   last_health = result.health;
@@ -149,6 +185,8 @@ std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input) 
       {"first_pose_s", nullptr},
       {"counts", CountsJson(summary, input)},
       {"health", {}},
+      {"restarts", {}},
+      {"calibration", CalibrationJson(summary, input)},
       {"gaps", GapsJson(summary.gaps)},
       {"timings", TimingsJson(summary)},
       {"error", nullptr},
@@ -157,6 +195,9 @@ std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input) 
   if (summary.first_pose) json["first_pose_s"] = *summary.first_pose;
   for (std::size_t i = 0; i < kHealthNames.size(); ++i) {
     json["health"][kHealthNames[i]] = summary.frames_by_health[i];
+  }
+  for (std::size_t i = 0; i < kRestartReasonNames.size(); ++i) {
+    json["restarts"][kRestartReasonNames[i]] = summary.restarts_by_reason[i];
   }
   if (const auto& error = summary.error) {
     json["error"] = {{"ate_m", error->ate},
@@ -174,6 +215,9 @@ std::string FormatSummaryText(const RunSummary& summary, const RunInput& input,
                                  summary.keyframes, summary.trajectory.size());
   text += summary.first_pose ? fmt::format(" from {:.2f} s on\n", *summary.first_pose) : "\n";
   for (const std::string& note : RunNotes(summary, input)) text += "Note     " + note + "\n";
+  if (const std::vector<std::string> changes = FarChanges(summary, input); !changes.empty()) {
+    text += fmt::format("Learned  {}\n", Join(changes, ", "));
+  }
   text += fmt::format(
       "Time     {:.2f} ms a frame (99%: {:.2f} ms), {:.2f} s of CPU, {:.2f} s in all, {:.0f} MB\n",
       MeanMilliseconds(summary.frame_times), 1e3 * Quantile(summary.frame_times, 0.99),

@@ -9,6 +9,7 @@
 
 #include "marvio/tools/checks/stream_gaps.h"
 #include "marvio/tools/evaluation/trajectory_error.h"
+#include "marvio/tools/output/calibration_log.h"
 #include "marvio/tools/run/replay.h"
 
 namespace marvio {
@@ -32,6 +33,7 @@ struct RunSummary {
   int keyframes = 0;
   int marginalizations = 0;
   int restarts = 0;
+  std::array<int, kRestartReasonNames.size()> restarts_by_reason{};
   int warnings = 0;
   int skipped_images = 0;
   int provisional_poses = 0;  // given while the health was `initializing`
@@ -43,6 +45,7 @@ struct RunSummary {
   std::optional<double> first_pose;  // seconds after the first image
   std::vector<NavState> trajectory;
   std::optional<TrajectoryError> error;
+  CalibrationLog calibration;
 
   // Seconds for each frame after the one that gave the first pose. Until there is such a frame,
   // for each frame so far.

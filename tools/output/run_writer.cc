@@ -17,11 +17,12 @@ RunWriter::RunWriter(std::filesystem::path folder, const RunInput& input)
       states_(folder_ / run_file::kStates, ','),
       frames_(folder_ / run_file::kFrames, ','),
       priors_(folder_ / run_file::kPriors, ','),
-      painter_(input.calibration.cameras) {
+      painter_(input.calibration.cameras),
+      calibration_columns_(input) {
   const Config& config = input.config;
   WriteWholeFile(folder_ / run_file::kConfig, FormatConfig(config, false));
   WriteStateHeader(states_);
-  WriteFrameHeader(input.sequence.camera_count, frames_);
+  WriteFrameHeader(input.sequence.camera_count, calibration_columns_, frames_);
   WritePriorHeader(config.odometry.diagnostics.spectrum, priors_);
   if (config.output.covariance) {
     WriteCovarianceHeader(covariance_.emplace(folder_ / run_file::kCovariance, ','));
@@ -40,7 +41,8 @@ void RunWriter::AddFrame(const ReplayedFrame& frame) {
     if (covariance_) WriteCovariance(*result.estimate, *covariance_);
   }
   for (const NavState& state : result.smoothed) WriteTumPose(state, smoothed_);
-  WriteFrame(frame, frames_);
+  WriteFrame(frame, calibration_columns_, frames_);
+  calibration_log_.Add(result);
   for (const PriorRecord& prior : result.priors) {
     WritePrior(prior, config.odometry.diagnostics.spectrum, priors_);
     if (prior.systems) ExportSystems(prior);
@@ -65,8 +67,11 @@ void RunWriter::Finish(const Odometry& odometry, std::span<const StatePair> comp
   if (pose_graph_) pose_graph_->Flush();
   CalibrationParts refined = input_.calibration_parts;
   refined.TakeValuesFrom(odometry.CurrentCalibration());
-  WriteWholeFile(folder_ / run_file::kCalibration, FormatCamchain(refined));
-  WriteWholeFile(folder_ / run_file::kImuCalibration, FormatKalibrImu(refined, input_.imu_rate));
+  refined.imu_noise = input_.calibration.imu_noise;  // what is learned holds for this run's motion
+  const LearnedCalibration learned = calibration_log_.Learned();
+  WriteWholeFile(folder_ / run_file::kCalibration, FormatCamchain(refined, learned));
+  WriteWholeFile(folder_ / run_file::kImuCalibration,
+                 FormatKalibrImu(refined, input_.imu_rate, learned));
   if (input_.config.output.landmarks) {
     for (const MapPoint& point : odometry.PendingPoints()) points_.push_back(point);
     WritePly(points_, folder_ / run_file::kLandmarks);

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "marvio/tools/evaluation/trajectory_error.h"
+#include "marvio/tools/output/calibration_columns.h"
+#include "marvio/tools/output/calibration_log.h"
 #include "marvio/tools/output/line_file.h"
 #include "marvio/tools/output/pose_graph_file.h"
 #include "marvio/tools/output/track_painter.h"
@@ -42,6 +44,8 @@ class RunWriter {
   std::optional<PoseGraphFile> pose_graph_;
   std::vector<MapPoint> points_;
   TrackPainter painter_;
+  CalibrationColumns calibration_columns_;
+  CalibrationLog calibration_log_;
   bool has_exported_systems_ = false;
 };
 

@@ -4,6 +4,7 @@
 const COLOURS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#7b3294'];
 const DASHES = [[], [6, 3], [2, 2], [8, 3, 2, 3]];
 const AXES = ['x', 'y', 'z'];
+const CAMERAS = ['cam0', 'cam1'];
 const DEGREES = 180 / Math.PI;
 const HEALTH = ['recovering', 'imu_only', 'initializing', 'at_rest', 'tracking'];
 const STAGES = ['tracking', 'solving', 'marginalizing'];
@@ -55,13 +56,18 @@ function columns(names, columnOf = name => name) {
   return Object.fromEntries(names.map(name => [name, row => row[columnOf(name)]]));
 }
 
+function describeRestarts({counts, restarts = {}}) {
+  const reasons = Object.entries(restarts).filter(([, count]) => count > 0).map(pair => pair.join(': '));
+  return reasons.length > 0 ? `${counts.restarts} (${reasons.join(', ')})` : counts.restarts;
+}
+
 function showSummaries() {
   const rows = addTable(
       ['Run', 'Sequence', 'Status', 'Cameras', 'Poses', 'Restarts', 'ATE [m]', 'RPE [m]',
        'Frame [ms]', '99% [ms]'],
       runs.map(({folder, summary: s}) => [
         folder, s.name, s.message || s.status, s.cameras, `${s.counts.poses} of ${s.counts.frames}`,
-        s.counts.restarts, s.error?.ate_m.toFixed(4), s.error?.rpe_m.toFixed(4),
+        describeRestarts(s), s.error?.ate_m.toFixed(4), s.error?.rpe_m.toFixed(4),
         s.timings.frame_ms.mean.toFixed(2), s.timings.frame_ms.p99.toFixed(2),
       ]));
   rows.forEach((row, i) => row.firstChild.style.color = runs[i].colour);
@@ -114,19 +120,77 @@ function showErrors() {
   }
 }
 
-function showCalibration() {
-  const section = addSection('Calibration', 'Online estimates; camera poses relative to the first.');
+// Lines for the estimated parameters in `names`, each within its 3-sigma band. They are in units
+// of 1 / scale, and count from zero or from the value that the run was given.
+function estimates(names, scale, {fromGiven = false, prefix = ''} = {}) {
+  const shifted = sigmas => Object.fromEntries(names.map(name => [
+    names.length > 1 ? name : '',
+    (row, run) => {
+      const key = prefix + name;
+      const start = fromGiven ? run.summary.calibration?.estimates[key]?.given : 0;
+      return scale * (row[key] - start + (sigmas && sigmas * row[`sigma_${key}`]));
+    },
+  ]));
+  const [middle, low, high] = [0, -3, 3].map(sigmas => lines('frames', shifted(sigmas)));
+  return middle.flatMap((line, i) => [
+    line,
+    {...low[i], borderWidth: 0},
+    {...high[i], borderWidth: 0, backgroundColor: `${line.borderColor}22`, fill: '-1'},
+  ]);
+}
+
+function showCamera(section, camera) {
+  const show = (title, names, scale) => addTimeChart(
+      section, `${camera}: ${title}`, estimates(names, scale, {fromGiven: true, prefix: `${camera}_`}));
+  show('rotation [°]', ['rx', 'ry', 'rz'], DEGREES);
+  show('position [mm]', AXES, 1e3);
+  show('focal length [px]', ['fx', 'fy'], 1);
+  show('centre [px]', ['cx', 'cy'], 1);
+  show('distortion', ['d1', 'd2', 'd3', 'd4'], 1);
+}
+
+// Early versions wrote the cameras' poses, but no sigmas.
+function showCameraDistances(section) {
   // How far some columns of a camera's pose are from their first values.
-  const distances = (parts, scale) => Object.fromEntries(['cam0', 'cam1'].map(camera => [
+  const distances = (parts, scale) => Object.fromEntries(CAMERAS.map(camera => [
     camera,
     (row, run) => scale * Math.hypot(...parts.map(part => `${camera}_${part}`)
                                          .map(key => row[key] - run.frames[0][key])),
   ]));
-  addTimeChart(section, 'Time offset [ms]', lines('frames', {'': row => 1e3 * row.time_offset}));
   // Close unit quaternions differ by half the angle between them.
   addTimeChart(section, 'Camera rotation [°]',
                lines('frames', distances(['qx', 'qy', 'qz', 'qw'], 2 * DEGREES)));
   addTimeChart(section, 'Camera translation [mm]', lines('frames', distances(AXES, 1e3)));
+}
+
+function showCalibration() {
+  const section = addSection('Calibration', 'Online estimates in their 3-sigma bands. ' +
+      'Those of the cameras and the IMU count from the given values.');
+  addTimeChart(section, 'Time offset [ms]', estimates(['time_offset'], 1e3));
+  addTimeChart(section, 'Clock drift [ppm]', estimates(['clock_drift'], 1e6));
+  addTimeChart(section, 'Readout time [ms]', estimates(['readout'], 1e3));
+  if (runs.some(run => !run.summary.calibration)) showCameraDistances(section);
+  for (const camera of CAMERAS) showCamera(section, camera);
+  for (const [sensor, prefix] of [['Gyroscope', 'gyro_'], ['Accelerometer', 'accel_']]) {
+    const options = {fromGiven: true, prefix};
+    addTimeChart(section, `${sensor}: correction of scale [%]`, estimates(['xx', 'yy', 'zz'], 100, options));
+    addTimeChart(section, `${sensor}: correction of alignment [°]`,
+                 estimates(['xy', 'xz', 'yx', 'yz', 'zx', 'zy'], DEGREES, options));
+  }
+  for (const run of runs) {
+    const moved = run.summary.calibration?.moved_far ?? [];
+    if (moved.length > 0) addElement(document.body, 'p', `${run.folder} learned: ${moved.join(', ')}.`);
+  }
+}
+
+function showNoise() {
+  if (!runs.some(run => run.summary.calibration)) return;
+  const section = addSection('Noise', 'The figures with which the estimator weighs its sensors.');
+  const show = (title, names, y) =>
+      addTimeChart(section, title, lines('frames', columns(names), {stepped: true}), y);
+  show('Gyroscope [rad/s/√Hz, rad/s²/√Hz]', ['gyro_noise', 'gyro_walk'], LOG_SCALE);
+  show('Accelerometer [m/s²/√Hz, m/s³/√Hz]', ['accel_noise', 'accel_walk'], LOG_SCALE);
+  show('Features [px]', ['pixel_noise'], {min: 0});
 }
 
 function showTracking() {
@@ -174,6 +238,7 @@ showConfigs();
 showTrajectory();
 showErrors();
 showCalibration();
+showNoise();
 showTracking();
 showTimes();
 showPrior();

@@ -1,6 +1,8 @@
 #include "marvio/tools/report/run_data.h"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "marvio/config/config.h"
 #include "marvio/config/input_error.h"
@@ -14,7 +16,7 @@ namespace {
 
 using ReportJson = nlohmann::ordered_json;
 
-constexpr std::size_t kMaxReportedMebibytes = 256;
+constexpr std::size_t kMaxReportedMebibytes = 1024;
 
 void FlattenYaml(const YamlNode& node, const std::string& key, ReportJson& flat) {
   if (node.kind == YamlNode::Kind::kScalar) flat[key] = node.scalar;
@@ -64,6 +66,27 @@ void AddPathAndErrors(const std::filesystem::path& folder, ReportJson& run) {
   }
 }
 
+// The calibration is most of frames.csv, and changes only at keyframes. So a row's last fields,
+// from restart_reason on, are cut off where they repeat the row before. The last row stays whole.
+std::string WithoutRepeatedCalibration(std::string_view table) {
+  const std::string_view headings = table.substr(0, table.find('\n'));
+  const auto kept_commas =
+      std::ranges::count(headings.substr(0, headings.find(",restart_reason")), ',');
+  std::string thinned;
+  std::string_view last_tail;
+  while (!table.empty()) {
+    const std::string_view row = table.substr(0, table.find('\n'));
+    table.remove_prefix(std::min(row.size() + 1, table.size()));
+    std::size_t cut = 0;
+    for (int commas = 0; cut < row.size(); ++cut) {
+      if (row[cut] == ',' && ++commas > kept_commas) break;
+    }
+    const bool repeats = std::exchange(last_tail, row.substr(cut)) == row.substr(cut);
+    thinned.append(repeats && !table.empty() ? row.substr(0, cut) : row).push_back('\n');
+  }
+  return thinned;
+}
+
 ReportJson LoadReportedRun(const std::filesystem::path& folder) {
   const std::filesystem::path summary_file = folder / run_file::kSummary;
   if (!std::filesystem::exists(summary_file)) {
@@ -79,6 +102,8 @@ ReportJson LoadReportedRun(const std::filesystem::path& folder) {
   for (const char* table : {run_file::kFrames, run_file::kStates, run_file::kPriors}) {
     run[table] = ReadTextFile(folder / table, kMaxReportedMebibytes);
   }
+  run[run_file::kFrames] =
+      WithoutRepeatedCalibration(run[run_file::kFrames].get_ref<const std::string&>());
   AddPathAndErrors(folder, run);
   return run;
 }

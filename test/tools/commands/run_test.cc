@@ -121,13 +121,16 @@ TEST_F(CommandLine, RunWritesAFolderThatStandsAloneAndReproduces) {
   EXPECT_LT(summary["error"]["ate_m"], 0.05);
   const std::size_t poses = summary["counts"]["poses"];
   EXPECT_GT(poses, 20);
+  // Each estimate has two columns. The time offset and six coordinates have one among the first 40.
+  const int frame_columns =
+      40 + 2 * static_cast<int>(summary["calibration"]["estimates"].size()) - 7;
   for (const auto& [name, rows, columns] :
        {std::tuple<std::string, std::size_t, int>("trajectory.tum", poses, 8),
         {"smoothed.tum", poses, 8},
         {"groundtruth.tum", poses, 8},
         {"states.csv", poses + 1, 17},
         {"covariance.csv", poses + 1, 121},
-        {"frames.csv", summary["counts"]["frames"].get<int>() + 1, 34},
+        {"frames.csv", summary["counts"]["frames"].get<int>() + 1, frame_columns},
         {"priors.csv", summary["counts"]["marginalizations"].get<int>() + 1, 22}}) {
     EXPECT_EQ(Lines("a/" + name).size(), rows) << name;
     for (const std::string& line : Lines("a/" + name)) {

@@ -61,19 +61,23 @@ TEST_F(LearnedCalibrationOfARun, IsTheSameInEveryFile) {
 }
 
 TEST_F(LearnedCalibrationOfARun, MayBeNothingAndARestartHasItsReason) {
-  ASSERT_EQ(SimulateShort("sim", "format=tracks cameras=2 duration=12"), 0);
-  ASSERT_EQ(Shell("sed -i 500,1800d sim/mav0/imu0/data.csv && marvio run sim --output run "
+  ASSERT_EQ(SimulateShort("sim", "format=tracks cameras=2 duration=6"), 0);
+  // In the third second, each frame keeps one feature.
+  ASSERT_EQ(Shell("for file in sim/mav0/cam?/tracks.csv; do "
+                  "awk -F, '!/^1700000002/ || !seen[$1]++' $file > kept && mv kept $file; done"),
+            0);
+  ASSERT_EQ(Shell("marvio run sim --output run imu.max_dead_reckoning=0.5 "
                   "online_calibration.extrinsics=false online_calibration.time_offset=false "
                   "online_calibration.intrinsics=false online_calibration.imu_scale=false "
                   "online_calibration.rolling_shutter=false"),
             0)
       << errors();
-  EXPECT_THAT(output(), HasSubstr("restarts after divergence: 1 (imu_gap: 1)\n"));
+  EXPECT_THAT(output(), HasSubstr("restarts after divergence: 1 (no_features: 1)\n"));
   const auto summary = nlohmann::json::parse(Read("run/summary.json"));
-  EXPECT_EQ(summary["restarts"]["imu_gap"], 1);
+  EXPECT_EQ(summary["restarts"]["no_features"], 1);
   EXPECT_TRUE(summary["calibration"]["estimates"].empty());
   for (const FrameRow& row : ParseFrames(Read("run/frames.csv"))) {
-    EXPECT_EQ(row.at("restart_reason"), row.at("restarted") == "1" ? "imu_gap" : "");
+    EXPECT_EQ(row.at("restart_reason"), row.at("restarted") == "1" ? "no_features" : "");
   }
 }
 

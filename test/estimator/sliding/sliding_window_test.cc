@@ -131,7 +131,7 @@ TEST(InverseDepthPrior, LetsNoNearPointsStretchThePath) {
   const auto length = [](const Window& window) {
     return (window.frames().back().State().position - window.frames()[0].State().position).norm();
   };
-  for (int i = 0; i < 20; ++i) AddPoint(-1 - i, 0.1, {std::sin(i), std::cos(i), -2}, start);
+  for (int i = 0; i < 60; ++i) AddPoint(-1 - i, 0.1, {std::sin(i), std::cos(i), -2}, start);
   const auto stretch = [&](Window window) {
     const InverseDepthPrior depth_prior =
         InverseDepthPriorFor(window, setup.options.vision, /*scale_is_open=*/true);

@@ -26,7 +26,7 @@ constexpr OnlineCalibrationOptions kSomeCalibration{
     .extrinsics = false, .clock_drift = false, .rolling_shutter = false, .intrinsics = true};
 
 // A window in mid-flight, pushed off its minimum and its linearization points, and far enough for
-// the robust loss to act.
+// the robust loss to act. Its shutter rolls.
 Window DisturbedWindow(int cameras, const OnlineCalibrationOptions& calibration) {
   TrialSetup setup(cameras, 7);
   setup.simulation.max_features = 50;
@@ -40,6 +40,7 @@ Window DisturbedWindow(int cameras, const OnlineCalibrationOptions& calibration)
   };
   for (const BlockId id : window.StateIds()) disturb(window.BlockOf(id));
   window.EditLandmarks([&](Landmark& landmark) { disturb(landmark.block); });
+  *window.BlockOf({kReadoutBlock, 0}).data() += 0.02;
   return window;
 }
 

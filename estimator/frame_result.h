@@ -15,7 +15,7 @@
 namespace marvio {
 
 enum class Health : std::uint8_t {
-  kInitializing,  // no pose yet, or a provisional one whose scale is not settled
+  kInitializing,  // no pose yet, or a provisional one whose scale or calibration is in doubt
   kTracking,
   kImuOnly,     // too few features; the pose is dead reckoning
   kRecovering,  // restarted from the last good pose, in the same world frame
@@ -79,6 +79,8 @@ struct FrameResult {
   std::shared_ptr<const std::vector<CalibrationParameter>> calibration;
   ImuNoise imu_noise;      // with which the estimator weighs the IMU at this frame
   double pixel_noise = 0;  // and a typical feature
+  // From this frame on, a time offset or a camera rotation far from the earlier one is used.
+  bool realigned = false;
 };
 
 }  // namespace marvio

@@ -9,6 +9,7 @@
 #include "marvio/estimator/input/input_queue.h"
 #include "marvio/estimator/input/user_factor_checks.h"
 #include "marvio/estimator/pipeline/estimator.h"
+#include "marvio/estimator/pipeline/realigner.h"
 #include "marvio/estimator/pipeline/result_queue.h"
 #include "marvio/estimator/pipeline/stopwatch.h"
 #include "marvio/frontend/tracker.h"
@@ -16,8 +17,6 @@
 namespace marvio {
 namespace {
 
-// Keeps frames apart on the IMU's clock when the time offset's estimate falls.
-constexpr Nanoseconds kShortestFrameGap = 1000;
 // About 60 MB and 140 MB more, with the default options.
 constexpr std::size_t kWholeResults = 5000;
 constexpr std::size_t kMostResults = 50000;
@@ -51,11 +50,16 @@ void Include(SlideOutcome outcome, FrameResult& result) {
 
 void Include(std::optional<Restart> restart, FrameResult& result) {
   if (!restart) return;
-  result.restarted = true;
   result.restart_reason = restart->reason;
-  result.warnings.push_back(fmt::format("restart at image {}: {}", result.image_stamp,
-                                        kRestartReasonNames[static_cast<int>(restart->reason)]));
   Append(std::move(restart->states), result.smoothed);
+}
+
+void AnnounceRestart(FrameResult& result) {
+  if (!result.restart_reason) return;
+  result.restarted = true;
+  result.warnings.push_back(
+      fmt::format("restart at image {}: {}", result.image_stamp,
+                  kRestartReasonNames[static_cast<int>(*result.restart_reason)]));
 }
 
 void Include(FrameEstimate report, FrameResult& result) {
@@ -64,8 +68,6 @@ void Include(FrameEstimate report, FrameResult& result) {
   result.at_rest = report.at_rest;
   result.landmarks = report.landmarks;
   result.calibration = std::move(report.calibration);
-  if (result.health == Health::kRecovering)
-    result.smoothed.push_back(result.estimate.value().state);
 }
 
 // Adds the time that `stage` takes to `seconds`.
@@ -84,6 +86,7 @@ class Odometry::Impl {
       : calibration_(WithOwnMasks(calibration)),
         options_(options),
         estimator_(calibration_, options),
+        realigner_(calibration_, options),
         input_(calibration.time_offset) {}
 
   InputStatus AddImu(ImuSample sample) {
@@ -116,7 +119,9 @@ class Odometry::Impl {
     CheckFactorShape(factor);
     UserFactor guarded = Guarded(factor, warnings_);
     for (StateRef& state : guarded.states) state.image_stamp += camera_setting_.shift;
-    return estimator_.AddFactor(guarded) ? InputStatus::kAccepted : InputStatus::kTooLate;
+    if (!estimator_.AddFactor(guarded)) return InputStatus::kTooLate;
+    realigner_.Keep(guarded);
+    return InputStatus::kAccepted;
   }
 
   std::optional<NavState> Propagated() {
@@ -160,9 +165,14 @@ class Odometry::Impl {
   };
 
   [[nodiscard]] Nanoseconds ExposureTime(const QueuedFrame& frame) const {
-    const Nanoseconds time =
-        frame.placed.time + ToNanoseconds(estimator_.TimeOffsetAt(frame.placed.time));
-    return last_time_ ? std::max(time, *last_time_ + kShortestFrameGap) : time;
+    const std::optional<double> found = realigner_.PendingOffset();
+    return found ? frame.placed.time + ToNanoseconds(*found)
+                 : estimator_.ExposureTime(frame.placed.time, last_time_);
+  }
+
+  // The stamps of poses rise, even when the time offset has been found to be far smaller.
+  [[nodiscard]] Nanoseconds PoseTime(Nanoseconds exposure) const {
+    return last_pose_time_ ? std::max(exposure, *last_pose_time_ + kShortestFrameGap) : exposure;
   }
 
   // Between the stamps themselves, so it includes the steps that only one clock has taken.
@@ -178,15 +188,16 @@ class Odometry::Impl {
     const ImuBuffer& imu = input_.imu();
     while (input_.NextFrame() != nullptr && !imu.empty()) {
       const Nanoseconds time = ExposureTime(*input_.NextFrame());
-      if (time > imu.last_stamp()) return;
+      if (PoseTime(time) > imu.last_stamp()) return;
       QueuedFrame frame = input_.TakeFrame();
       FrameResult result;
       result.image_stamp = frame.stamp;
       last_image_time_ = frame.placed.time;
       const Nanoseconds earlier_shift = imu_setting_.shift;
+      const Nanoseconds pose_time = PoseTime(time);
       if (time >= imu.first_stamp()) Process(frame, time, result);
       for (NavState& state : result.smoothed) {
-        state.stamp -= state.stamp < time ? earlier_shift : imu_setting_.shift;
+        state.stamp -= state.stamp < pose_time ? earlier_shift : imu_setting_.shift;
       }
       Complete(result);
       results_.Add(std::move(result));
@@ -194,27 +205,50 @@ class Odometry::Impl {
   }
 
   void Process(QueuedFrame& frame, Nanoseconds time, FrameResult& result) {
+    StageTimes& times = result.times;
+    if (realigner_.PendingOffset()) {
+      last_time_ = Timed(times.solving,
+                         [&] { return realigner_.Replay(input_.imu(), time, estimator_, result); });
+    }
     const Nanoseconds before = last_time_.value_or(time);
     const FrameInput input = TakeImu(frame, before, time);
     last_time_ = time;
-    StageTimes& times = result.times;
     Prediction prediction = Timed(times.marginalizing, [&] { return estimator_.Predict(input); });
     Include(std::move(prediction.restart), result);
     Include(std::move(prediction.dropped), result);
-    Tracked tracked = Timed(
-        times.tracking, [&] { return Track(frame, prediction.turn, ToSeconds(time - before)); });
+    Tracked tracked = Timed(times.tracking, [&] {
+      return Track(frame, realigner_.Guide(prediction.turn), ToSeconds(time - before));
+    });
     Correction correction = Timed(
         times.solving, [&] { return estimator_.Correct(tracked.observations, tracked.keyframe); });
-    if (tracker_) tracker_->Drop(correction.bad_tracks);
+    if (tracker_ && !realigner_.suspected()) tracker_->Drop(correction.bad_tracks);
     Include(std::move(correction.restart), result);
     Include(Timed(times.marginalizing, [&] { return estimator_.Slide(); }), result);
     Include(estimator_.Report(), result);
     result.keyframe = tracked.keyframe;
     result.observations = std::move(tracked.features);
-
     propagated_.reset();
-    if (!result.estimate || result.health == Health::kRecovering) return;
-    propagated_ = result.estimate->state;
+    if (result.estimate) GiveOutPose(time, result);
+    Timed(times.tracking, [&] { realigner_.Review(input, input_.imu(), result); });
+    AnnounceRestart(result);
+  }
+
+  // A pose that is held, or carried forward from its frame's time, is final at once.
+  void GiveOutPose(Nanoseconds time, FrameResult& result) {
+    Estimate& estimate = result.estimate.value();
+    const Nanoseconds pose_time = PoseTime(time);
+    last_pose_time_ = pose_time;
+    if (result.health == Health::kRecovering) {
+      estimate.state.stamp = pose_time;
+      result.smoothed.push_back(estimate.state);
+      return;
+    }
+    if (pose_time > time) {
+      estimate = estimator_.Carried(estimate, input_.imu().Steps(time, pose_time));
+      estimator_.ForgetReported();
+      result.smoothed.push_back(estimate.state);
+    }
+    propagated_ = estimate.state;
     if (result.health != Health::kImuOnly) last_seen_ = time;
   }
 
@@ -225,7 +259,7 @@ class Odometry::Impl {
     if (before >= imu.first_stamp()) input.steps = imu.Steps(before, time);
     // No straight line bridges so long a silence of both sensors.
     if (HasGap(input.steps, options_.imu.max_dead_reckoning)) input.steps.clear();
-    imu.ForgetBefore(time);
+    imu.ForgetBefore(realigner_.NeedsImuFrom(time));
     input.clock_stepped = Adopt(frame.placed.setting, camera_setting_, "camera");
     input.clock_stepped |= Adopt(input_.timeline().ImuSettingAt(time), imu_setting_, "IMU");
     return input;
@@ -289,6 +323,7 @@ class Odometry::Impl {
   Calibration calibration_;
   OdometryOptions options_;
   Estimator estimator_;
+  Realigner realigner_;
   std::optional<Tracker> tracker_;
   InputQueue input_;
   ResultQueue results_{kWholeResults, kMostResults};
@@ -298,6 +333,7 @@ class Odometry::Impl {
 
   // Of the last frame processed.
   std::optional<Nanoseconds> last_time_;
+  std::optional<Nanoseconds> last_pose_time_;
   Nanoseconds last_image_time_ = 0;
   ClockSetting camera_setting_;
   ClockSetting imu_setting_;

@@ -53,7 +53,7 @@ CalibrationStates::CalibrationStates(const Calibration& given,
   }
   fixed->blocks = blocks_;
   fixed->layout = Layout(ids, Lookup());
-  given_ = std::move(fixed);
+  reported_ = given_ = std::move(fixed);
   SetBelief(given_->errors);
 }
 
@@ -116,7 +116,7 @@ std::vector<CalibrationParameter> CalibrationStates::Parameters(
   std::vector<CalibrationParameter> parameters;
   parameters.reserve(given_->names.size());
   for (const Layout::Slot& slot : layout().slots()) {
-    const Block& given = *std::ranges::find(given_->blocks, slot.id, &Block::id);
+    const Block& given = *std::ranges::find(reported_->blocks, slot.id, &Block::id);
     Block::Values change;
     given.DifferenceTo(BlockOf(slot.id).data(), change.data());
     for (int i = 0; i < slot.size; ++i) {
@@ -125,7 +125,7 @@ std::vector<CalibrationParameter> CalibrationStates::Parameters(
       const double start = is_turn ? 0 : given.data()[i];
       parameters.push_back({given_->names[column], start + change[i],
                             std::sqrt(covariance(column, column)), start,
-                            given_->errors.row(column).norm()});
+                            reported_->errors.row(column).norm()});
     }
   }
   return parameters;

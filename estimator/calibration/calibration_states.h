@@ -61,12 +61,16 @@ class CalibrationStates {
   // It is widened a little, since whatever caused the restart may have touched them already.
   void Remember(const Eigen::MatrixXd& covariance);
 
+  // Makes Parameters() tell the changes from what `former` was given.
+  void ReportLike(const CalibrationStates& former) { reported_ = former.reported_; }
+
  private:
   struct Given;
 
   void SetBelief(const Eigen::MatrixXd& errors);
 
   std::shared_ptr<const Given> given_;
+  std::shared_ptr<const Given> reported_;  // as given
   std::vector<Block> blocks_;
   std::shared_ptr<const Prior> belief_;
   std::optional<Factor> tight_factor_;

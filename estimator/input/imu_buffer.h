@@ -25,6 +25,11 @@ class ImuBuffer {
   // One step for each stretch between samples. Both stamps must lie within those held.
   [[nodiscard]] std::vector<ImuStep> Steps(Nanoseconds begin, Nanoseconds end) const;
 
+  // All samples up to the first at or after `stamp`, which must lie within those held.
+  [[nodiscard]] std::vector<ImuSample> SamplesThrough(Nanoseconds stamp) const {
+    return {samples_.begin(), FirstFrom(stamp) + 1};
+  }
+
  private:
   using Iterator = std::deque<ImuSample>::const_iterator;
 

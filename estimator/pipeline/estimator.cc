@@ -29,6 +29,18 @@ Estimate Held(Estimate good, double seconds) {
   return good;
 }
 
+// Nothing shows how far off the position and yaw of a pose are that was `given_out` under a wrong
+// calibration. Its errors of velocity and tilt stand in, which a `better` state does show.
+Estimate Doubted(Estimate given_out, const NavState& better, double seconds) {
+  const Eigen::Quaterniond turn =
+      given_out.state.world_from_imu * better.world_from_imu.conjugate();
+  given_out.covariance.diagonal().segment<3>(kPosition).array() +=
+      (given_out.state.velocity - turn * better.velocity).squaredNorm() * seconds * seconds;
+  given_out.covariance.diagonal().segment<3>(kRotation).array() +=
+      (turn * Eigen::Vector3d::UnitZ() - Eigen::Vector3d::UnitZ()).squaredNorm();
+  return given_out;
+}
+
 // The linear covariance understates a scale that is not settled, since it takes the noise in the
 // estimated path for acceleration. The way since `start` may be several times as long.
 Estimate WithOpenScale(Estimate estimate, const Eigen::Vector3d& start) {
@@ -161,9 +173,11 @@ void Estimator::TryToInitialize() {
 std::optional<OutlierSummary> Estimator::SolveAndJudge() {
   std::optional<OutlierSummary> outliers = sliding_.Update(phase_);
   if (!outliers) return std::nullopt;
-  const PhaseEvidence evidence{sliding_.MeasureScale(phase_), AgreesWithImages(*outliers),
-                               at_rest_ || window().Span() >= options_.start.max_wait};
-  if (!Enter(NextPhase(phase_, evidence, options_.start))) return std::nullopt;
+  const PhaseEvidence evidence{
+      sliding_.MeasureScale(phase_), AgreesWithImages(*outliers),
+      pose_is_due_ || at_rest_ || window().Span() >= options_.start.max_wait};
+  const Phase next = NextPhase(phase_, evidence, options_.start);
+  if (pose_is_due_.value_or(true) && !Enter(next)) return std::nullopt;
   const std::optional<StateMatrix> covariance = sliding_.NewestCovariance();
   std::optional<Eigen::MatrixXd> of_calibration = sliding_.CalibrationCovariance();
   if (!covariance || !of_calibration) return std::nullopt;
@@ -185,10 +199,15 @@ bool Estimator::Enter(Phase next) {
   if (GivesPoses(next) && !GivesPoses(phase_)) {
     Estimate first_pose;
     first_pose.state.world_from_imu = Levelled(window().frames().back().State().world_from_imu);
+    if (pose_is_due_ && checkpoint_) {
+      checkpoint_->pose =
+          Doubted(checkpoint_->pose, window().frames().back().State(), seconds_given_out_);
+    }
     sliding_.AnchorAt(checkpoint_ ? Held(checkpoint_->pose, ToSeconds(checkpoint_->age))
                                   : first_pose);
     if (!sliding_.NewestCovariance()) return false;
     start_position_ = window().frames().back().State().position;
+    pose_is_due_.reset();
   }
   phase_ = next;
   return true;
@@ -218,7 +237,9 @@ std::optional<RestartReason> Estimator::Divergence() const {
 std::optional<Restart> Estimator::StartOver(RestartReason reason) {
   VLOG(1) << "start over: " << kRestartReasonNames[static_cast<int>(reason)];
   CalibrationStates calibration = checkpoint_ ? checkpoint_->calibration : given_calibration_;
-  if (checkpoint_) calibration.Remember(checkpoint_->calibration_covariance);
+  if (checkpoint_ && checkpoint_->calibration_covariance.size() > 0) {
+    calibration.Remember(checkpoint_->calibration_covariance);
+  }
   sliding_.Reset(Window(std::move(calibration), window().noise(), options_.vision));
   at_rest_ = false;
   inliers_ = 0;
@@ -289,6 +310,35 @@ double Estimator::AgeOf(Nanoseconds image_stamp) const {
 
 double Estimator::TimeOffsetAt(Nanoseconds image_stamp) const {
   return window().calibration().TimeOffsetAt(AgeOf(image_stamp));
+}
+
+Nanoseconds Estimator::ExposureTime(Nanoseconds image_stamp,
+                                    std::optional<Nanoseconds> before) const {
+  const Nanoseconds time = image_stamp + ToNanoseconds(TimeOffsetAt(image_stamp));
+  return before ? std::max(time, *before + kShortestFrameGap) : time;
+}
+
+Estimate Estimator::Carried(const Estimate& estimate, std::span<const ImuStep> steps) const {
+  if (steps.empty()) return estimate;
+  Preintegration imu(window().noise().imu, options_.imu.gravity, estimate.state,
+                     window().calibration().imu_scale());
+  imu.Integrate(steps);
+  return {imu.Predict(estimate.state), imu.PredictCovariance(estimate.state, estimate.covariance)};
+}
+
+void Estimator::Succeed(const Estimator& former) {
+  given_calibration_.ReportLike(former.given_calibration_);
+  sliding_.Reset(Window(given_calibration_, window().noise(), options_.vision));
+}
+
+void Estimator::Retrace(const std::optional<Estimate>& given_out, double seconds_given_out) {
+  seconds_given_out_ = seconds_given_out;
+  pose_is_due_ = given_out.has_value();
+  if (!given_out) return;
+  checkpoint_ = {*given_out, 0, given_calibration_, {}};
+  NavState& held = checkpoint_->pose.state;
+  if (!window().frames().empty()) held.stamp = window().frames().back().stamp;
+  held.gyro_bias.setZero();  // it was estimated with a wrong calibration
 }
 
 bool Estimator::AddFactor(const UserFactor& factor) {

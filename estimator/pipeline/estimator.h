@@ -10,6 +10,9 @@
 
 namespace marvio {
 
+// Keeps frames apart on the IMU's clock when the time offset's estimate falls.
+inline constexpr Nanoseconds kShortestFrameGap = 1000;
+
 struct FrameInput {
   Nanoseconds image_stamp = 0;
   Nanoseconds stamp = 0;       // on the IMU's clock
@@ -84,6 +87,19 @@ class Estimator {
   // The frames that were given an estimate but not yet their final one.
   [[nodiscard]] std::vector<NavState> PendingStates() const;
 
+  // On the IMU's clock, and later than the frame `before`.
+  [[nodiscard]] Nanoseconds ExposureTime(Nanoseconds image_stamp,
+                                         std::optional<Nanoseconds> before) const;
+  // Dead reckoning, with its covariance.
+  [[nodiscard]] Estimate Carried(const Estimate& estimate, std::span<const ImuStep> steps) const;
+
+  // These let a new instance take over from a `former` one by going through its frames again; see
+  // Realigner. Retrace() comes after Predict(), until there are poses. It makes them begin when and
+  // where those that were `given_out` did. ForgetReported() makes all poses so far count as final.
+  void Succeed(const Estimator& former);
+  void Retrace(const std::optional<Estimate>& given_out, double seconds_given_out);
+  void ForgetReported() { unfinished_.clear(); }
+
  private:
   // The last keyframe at which all was well: what a restart goes on from.
   struct Checkpoint {
@@ -117,6 +133,8 @@ class Estimator {
   std::int64_t next_user_factor_ = 0;
   bool follows_keyframe_ = false;
   bool at_rest_ = false;
+  std::optional<bool> pose_is_due_;  // while retracing
+  double seconds_given_out_ = 0;
   int inliers_ = 0;
   int distrust_ = 0;  // rises with each keyframe whose features mostly disagree
   Nanoseconds last_seen_ = 0;

@@ -13,16 +13,19 @@ constexpr std::size_t kTurnsOfASecondLook = 16;
 constexpr int kStretchesOfALensFit = 24;
 // Once the gyroscope is cleared, the rest has this many logs to show a fault: about two minutes.
 constexpr int kLogsAfterClearing = 4;
-// Common drivers leave offsets a little beyond kLagLimit, and a run still gets by with them.
+// Common drivers leave offsets a little beyond kLagLimit, and even a run that does not search for
+// the offset gets by with them.
 constexpr double kLagLimitOfARun = 0.065;
 
 }  // namespace
 
-CameraCheck::CameraCheck(const RunInput& input, int camera)
+CameraCheck::CameraCheck(const RunInput& input, const Calibration& calibration, int camera)
     : input_(input),
       camera_(camera),
-      imu_(input.sequence.imu, input.calibration.time_offset),
-      accel_(input.calibration.cameras[camera].intrinsics),
+      rig_camera_(calibration.cameras[camera]),
+      unknowns_(UnknownsOf(input.calibration, input.config.odometry.online_calibration)),
+      imu_(input.sequence.imu, calibration.time_offset),
+      accel_(rig_camera_.intrinsics),
       accel_cleared_(camera != 0) {
   RestartLog(camera != 0);
 }
@@ -57,7 +60,7 @@ bool CameraCheck::LosesTracks() const {
 }
 
 void CameraCheck::RestartLog(bool suspicious) {
-  log_.emplace(imu_, input_.calibration.cameras[camera_]);
+  log_.emplace(imu_, rig_camera_);
   suspicious_ = suspicious;
   next_judgement_ = kFewestTurns;
   next_lens_fit_ = kStretchesOfALensFit;
@@ -66,17 +69,19 @@ void CameraCheck::RestartLog(bool suspicious) {
 void CameraCheck::Judge() {
   next_judgement_ = std::min(log_->attempts() + std::max(4, log_->attempts() / 4), kMostStretches);
   if (log_->turns().size() >= kTurnsOfASecondLook) unconfirmed_fault_.reset();
-  const Eigen::Isometry3d& calibrated = input_.calibration.cameras[camera_].imu_from_camera;
+  const Eigen::Isometry3d& calibrated = rig_camera_.imu_from_camera;
   CameraFindings findings{camera_, CompareWithGyro(log_->turns(), imu_, calibrated.linear())};
   const GyroAlignment gyro(imu_, findings.gyro, calibrated);
 
   // A wrong lens makes the gyroscope look wrong, so it is examined before that is blamed.
-  const bool gyro_seems_wrong = FirstFault(Diagnose(findings, kLagLimitOfARun)).has_value();
+  const bool gyro_seems_wrong =
+      FirstFault(Diagnose(findings, kLagLimitOfARun, unknowns_)).has_value();
   if (gyro_seems_wrong || (!lens_cleared_ && log_->attempts() >= next_lens_fit_)) {
     ExamineLens(findings, gyro);
   }
   if (!accel_cleared_) ExamineAccel(findings, gyro);
-  const std::optional<std::string> fault = FirstFault(Diagnose(findings, kLagLimitOfARun));
+  const std::optional<std::string> fault =
+      FirstFault(Diagnose(findings, kLagLimitOfARun, unknowns_));
   if (!suspicious_ && (gyro_seems_wrong || findings.gyro.IsUnexplained())) {
     unconfirmed_fault_ = fault;
     return RestartLog(true);
@@ -96,7 +101,7 @@ void CameraCheck::Judge() {
 void CameraCheck::ExamineLens(CameraFindings& findings, const GyroAlignment& gyro) {
   next_lens_fit_ = 2 * log_->attempts();
   const LensFit& lens = findings.lens =
-      FitLens(log_->stretches(), gyro, input_.calibration.cameras[camera_].intrinsics,
+      FitLens(log_->stretches(), gyro, rig_camera_.intrinsics,
               std::max(kStretchesOfALensFit, log_->attempts() / 3));
   lens_cleared_ = lens.fits && lens.error + 2 * lens.error_sigma < kLensLimit;
 }

@@ -19,8 +19,8 @@ namespace marvio {
 // calibration, so the second look takes more of them in place of images.
 class CameraCheck {
  public:
-  // `input` must outlive the check.
-  CameraCheck(const RunInput& input, int camera);
+  // `input` must outlive the check. `calibration` is the input's, or what the run has found for it.
+  CameraCheck(const RunInput& input, const Calibration& calibration, int camera);
 
   // Throws InputError with the likely cause as soon as the frames so far show one.
   void Add(const ReplayedFrame& frame);
@@ -42,6 +42,8 @@ class CameraCheck {
 
   const RunInput& input_;
   int camera_;
+  RigCamera rig_camera_;
+  Unknowns unknowns_;
   ImuRecord imu_;
   AccelComparison accel_;
   std::optional<TurnLog> log_;  // empty once the check has ended

@@ -74,21 +74,34 @@ Diagnosis DiagnoseLens(const CameraFindings& findings) {
   return {subject, Outcome::kUnconfirmed, WhyTurnsShowNothing(findings.gyro)};
 }
 
-Diagnosis DiagnoseClock(const CameraFindings& findings, double lag_limit) {
+Diagnosis DiagnoseClock(const CameraFindings& findings, double lag_limit, bool is_searched) {
   const GyroAgreement& gyro = findings.gyro;
   const std::string subject = fmt::format("cam{}'s clock", findings.camera);
   if (gyro.Fits() && std::abs(gyro.lag) + 3 * gyro.lag_sigma < kSoundLag) {
     return {subject, Outcome::kConfirmed};
   }
   if (!gyro.LagExceeds(0)) return {subject, Outcome::kUnconfirmed, WhyTurnsShowNothing(gyro)};
+  if (is_searched && std::abs(gyro.lag) < kSearchedLag) {
+    return {subject, Outcome::kMended,
+            fmt::format("the gyroscope matches the images {:+.3f} s later", gyro.lag)};
+  }
   return {subject, gyro.LagExceeds(lag_limit) ? Outcome::kFault : Outcome::kUnconfirmed,
           DescribeLag(gyro.lag)};
 }
 
-Diagnosis DiagnoseRotation(const CameraFindings& findings) {
+Diagnosis DiagnoseRotation(const CameraFindings& findings, bool is_unknown) {
   const GyroAgreement& gyro = findings.gyro;
   const std::string subject = fmt::format("cam{}'s extrinsic rotation", findings.camera);
   if (gyro.RotationIsRight()) return {subject, Outcome::kConfirmed};
+  if (gyro.RotationIsWrong() && is_unknown) {
+    if (gyro.weakest_sigma > kFoundRotationSigma) {
+      return {subject, Outcome::kUnconfirmed,
+              "it is not given, and to find it the rig must turn to and fro about two axes"};
+    }
+    return {subject, Outcome::kMended,
+            fmt::format("it is not given, and lies {:.0f} degrees from the identity",
+                        gyro.angle / kOneDegree)};
+  }
   if (gyro.RotationIsWrong()) {
     const bool inverse_fits =
         gyro.inverse_angle < std::min(kAngleLimit + 3 * gyro.weakest_sigma, gyro.angle / 2);
@@ -148,12 +161,14 @@ Diagnosis DiagnoseAccel(const AccelAxes& accel) {
 
 }  // namespace
 
-std::vector<Diagnosis> Diagnose(const CameraFindings& findings, double lag_limit) {
+std::vector<Diagnosis> Diagnose(const CameraFindings& findings, double lag_limit,
+                                Unknowns unknowns) {
   if (const auto fault = GyroReadingFault(findings)) {
     return {{"the gyroscope", Outcome::kFault, *fault}};
   }
-  std::vector diagnoses = {DiagnoseLens(findings), DiagnoseClock(findings, lag_limit),
-                           DiagnoseRotation(findings)};
+  std::vector diagnoses = {DiagnoseLens(findings),
+                           DiagnoseClock(findings, lag_limit, unknowns.clock),
+                           DiagnoseRotation(findings, unknowns.rotation)};
   if (findings.accel) diagnoses.push_back(DiagnoseAccel(*findings.accel));
   return diagnoses;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "marvio/estimator/calibration/alignment/alignment_search.h"
 #include "marvio/tools/checks/camera_findings.h"
 
 // Turns what the checks measured into verdicts and words.
@@ -18,6 +19,7 @@ inline constexpr double kLensLimit = 0.05;
 enum class Outcome : std::uint8_t {
   kConfirmed,    // right beyond doubt
   kUnconfirmed,  // the data does not show it, or shows an error that is too small to refuse
+  kMended,       // wrong or not given, but a run finds it
   kFault,        // wrong beyond doubt
 };
 
@@ -28,8 +30,9 @@ struct Diagnosis {
 };
 
 // One fault spoils the checks of other things, so the likeliest cause comes first. Clocks more than
-// `lag_limit` seconds apart are a fault.
-std::vector<Diagnosis> Diagnose(const CameraFindings& findings, double lag_limit);
+// `lag_limit` seconds apart are a fault, unless a run finds their offset as one of its `unknowns`.
+std::vector<Diagnosis> Diagnose(const CameraFindings& findings, double lag_limit,
+                                Unknowns unknowns = {});
 
 // Says what an offset of `lag` seconds is, and how to mend it.
 std::string DescribeLag(double lag);

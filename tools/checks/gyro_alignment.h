@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "marvio/tools/checks/gyro_agreement.h"
+#include "marvio/estimator/calibration/alignment/gyro_agreement.h"
 
 namespace marvio {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "marvio/tools/checks/image_turn.h"
+#include "marvio/estimator/calibration/alignment/image_turn.h"
 
 namespace marvio {
 

@@ -4,7 +4,8 @@ namespace marvio {
 
 RunChecks::RunChecks(const RunInput& input)
     : input_(input),
-      first_camera_(input, 0),
+      calibration_(input.calibration),
+      first_camera_(std::in_place, input, calibration_, 0),
       stereo_(input.calibration.cameras),
       stereo_confirmed_(input.sequence.camera_count == 1) {}
 
@@ -15,8 +16,9 @@ void RunChecks::NoteWhatIsNotChecked(RunInput& input) {
 }
 
 void RunChecks::Add(const ReplayedFrame& frame) {
+  if (frame.result.realigned) StartOver(frame.result);
   if (!stereo_confirmed_ && frame.result.keyframe) CheckStereo(frame);
-  first_camera_.Add(frame);
+  first_camera_->Add(frame);
   if (second_camera_) second_camera_->Add(frame);
 }
 
@@ -26,8 +28,15 @@ std::vector<std::string> RunChecks::Warnings() const {
     warnings.emplace_back(
         "few features of cam0 are found in cam1; check cam1's images and calibration");
   }
-  if (first_camera_.lag() != 0) warnings.push_back(DescribeLag(first_camera_.lag()));
+  if (first_camera_->lag() != 0) warnings.push_back(DescribeLag(first_camera_->lag()));
   return warnings;
+}
+
+void RunChecks::StartOver(const FrameResult& realigned) {
+  calibration_.time_offset = realigned.time_offset;
+  TurnCameras(realigned.imu_from_camera[0].linear(), calibration_);
+  first_camera_.emplace(input_, calibration_, 0);
+  if (second_camera_) second_camera_.emplace(input_, calibration_, 1);
 }
 
 void RunChecks::CheckStereo(const ReplayedFrame& frame) {
@@ -36,7 +45,7 @@ void RunChecks::CheckStereo(const ReplayedFrame& frame) {
   if (seen.features < 30 || frame.images[1].empty()) return;
   stereo_confirmed_ = seen.ConfirmsThePair();
   if (stereo_confirmed_) return second_camera_.reset();
-  if (!second_camera_ && seen.Fraction() < 0.1) second_camera_.emplace(input_, 1);
+  if (!second_camera_ && seen.Fraction() < 0.1) second_camera_.emplace(input_, calibration_, 1);
 
   if (swap_tries_left_ == 0 || frame.result.image_stamp < next_swap_try_) return;
   --swap_tries_left_;

@@ -20,16 +20,18 @@ class RunChecks {
 
   // These throw InputError with the likely cause of a fault.
   void Add(const ReplayedFrame& frame);
-  void Finish() const { first_camera_.Finish(); }
+  void Finish() const { first_camera_->Finish(); }
 
   // What is wrong, but did not stop the run.
   [[nodiscard]] std::vector<std::string> Warnings() const;
 
  private:
+  void StartOver(const FrameResult& realigned);
   void CheckStereo(const ReplayedFrame& frame);
 
   const RunInput& input_;
-  CameraCheck first_camera_;
+  Calibration calibration_;  // with the time offset and the rotation that the run has found
+  std::optional<CameraCheck> first_camera_;   // never empty
   std::optional<CameraCheck> second_camera_;  // stereo matches vouch for it, if there are any
   StereoCheck stereo_;
   bool stereo_confirmed_;

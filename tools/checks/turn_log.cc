@@ -1,12 +1,6 @@
 #include "marvio/tools/checks/turn_log.h"
 
 namespace marvio {
-namespace {
-
-// Long enough for a turn to stand out from the noise, and short enough for tracks to last.
-constexpr Nanoseconds kStretch = ToNanoseconds(0.19);
-
-}  // namespace
 
 TurnLog::TurnLog(const ImuRecord& imu, const RigCamera& camera)
     : imu_(imu), camera_(camera), meter_(camera.intrinsics) {}

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "marvio/estimator/calibration/alignment/image_turn.h"
+#include "marvio/estimator/calibration/alignment/imu_record.h"
 #include "marvio/frontend/tracker.h"
-#include "marvio/tools/checks/image_turn.h"
-#include "marvio/tools/checks/imu_record.h"
 
 namespace marvio {
 

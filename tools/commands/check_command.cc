@@ -145,10 +145,38 @@ void PrintConclusion(std::span<const Diagnosis> diagnoses) {
   }
   if (!confirmed.empty()) fmt::print("Confirmed: {}.\n", fmt::join(confirmed, ", "));
   for (const Diagnosis& each : diagnoses) {
-    if (each.outcome == Outcome::kUnconfirmed)
-      fmt::print("Not confirmed: {}: {}.\n", each.subject, each.reason);
+    if (each.outcome == Outcome::kConfirmed) continue;
+    fmt::print("{}: {}: {}.\n",
+               each.outcome == Outcome::kMended ? "Found, and mended in a run" : "Not confirmed",
+               each.subject, each.reason);
   }
-  if (confirmed.size() == diagnoses.size()) fmt::print("No fault found.\n");
+  if (std::ranges::count(diagnoses, Outcome::kUnconfirmed, &Diagnosis::outcome) == 0) {
+    fmt::print("No fault found.\n");
+  }
+}
+
+// A run finds the unknowns from the first camera alone, so the second must fit what that shows.
+std::vector<Diagnosis> DiagnoseCameras(const RunInput& input,
+                                       const std::deque<CameraTurns>& cameras) {
+  Calibration calibration = input.calibration;
+  Unknowns unknowns = UnknownsOf(calibration, input.config.odometry.online_calibration);
+  std::vector<Diagnosis> diagnoses;
+  for (int i = 0; i < std::ssize(cameras); ++i) {
+    const ImuRecord imu(input.sequence.imu, calibration.time_offset);
+    const CameraFindings findings = ExamineCamera(cameras[i].log, imu, calibration.cameras[i], i);
+    PrintFindings(findings);
+    std::ranges::move(Diagnose(findings, kLagLimit, unknowns), std::back_inserter(diagnoses));
+    const GyroAgreement& gyro = findings.gyro;
+    if (unknowns.clock && gyro.LagExceeds(0)) {
+      calibration.time_offset += gyro.lag;
+      unknowns.clock = false;
+    }
+    if (unknowns.rotation && gyro.Fits() && gyro.weakest_sigma < kFoundRotationSigma) {
+      TurnCameras(gyro.imu_from_camera, calibration);
+      unknowns.rotation = false;
+    }
+  }
+  return diagnoses;
 }
 
 int CheckSequence(const Arguments& arguments) {
@@ -167,12 +195,7 @@ int CheckSequence(const Arguments& arguments) {
     diagnoses.push_back(DiagnoseStereo(matches, kind));
     stereo.ThrowIfSwapped(DescribeInput(input));
   }
-  for (int i = 0; i < input.sequence.camera_count; ++i) {
-    const CameraFindings findings =
-        ExamineCamera(cameras[i].log, cameras[i].imu, input.calibration.cameras[i], i);
-    PrintFindings(findings);
-    std::ranges::move(Diagnose(findings, kLagLimit), std::back_inserter(diagnoses));
-  }
+  std::ranges::move(DiagnoseCameras(input, cameras), std::back_inserter(diagnoses));
   if (const auto fault = FirstFault(diagnoses))
     throw InputError("{}: {}", DescribeInput(input), *fault);
   PrintConclusion(diagnoses);

@@ -14,13 +14,13 @@ class Player {
   Player(const RunInput& input, Odometry& odometry, const ReplayCallbacks& callbacks)
       : imu_(input.sequence.imu),
         time_offset_(input.calibration.time_offset),
+        rough_offset_(time_offset_),
         camera_count_(input.calibration.cameras.size()),
         odometry_(odometry),
         callbacks_(callbacks) {}
 
-  void PlayImuUntil(Nanoseconds stamp) {
-    while (!imu_.empty() && imu_.front().stamp <= stamp) PlayImuSample();
-  }
+  // Needs no image, so it can go on while that is being decoded.
+  void PlayImuBeforeFrame(Nanoseconds stamp) { PlayImuUntil(stamp + ToNanoseconds(rough_offset_)); }
 
   void PlayFrame(Nanoseconds stamp, FrameImages images) {
     std::vector<cv::Mat> pixels;
@@ -50,6 +50,10 @@ class Player {
     std::vector<cv::Mat> pixels;
     FrameImages owners;
   };
+
+  void PlayImuUntil(Nanoseconds stamp) {
+    while (!imu_.empty() && imu_.front().stamp <= stamp) PlayImuSample();
+  }
 
   template <class Add>
   void AddFrame(WaitingFrame frame, Add add) {
@@ -83,6 +87,7 @@ class Player {
     for (const FrameResult& result : odometry_.TakeResults()) {
       while (waiting_.front().stamp < result.image_stamp) waiting_.pop_front();  // it was ignored
       time_offset_ = result.time_offset;
+      if (result.realigned) rough_offset_ = time_offset_;
       const ReplayedFrame frame{result, waiting_.front().pixels, std::exchange(seconds_, 0)};
       if (callbacks_.on_frame) callbacks_.on_frame(frame);
       waiting_.pop_front();
@@ -91,7 +96,8 @@ class Player {
 
   std::span<const ImuSample> imu_;  // not yet played
   Nanoseconds last_played_ = std::numeric_limits<Nanoseconds>::min();
-  double time_offset_;  // as last estimated
+  double time_offset_;   // as last estimated
+  double rough_offset_;  // as given, or as found far from there
   std::size_t camera_count_;
   Odometry& odometry_;
   const ReplayCallbacks& callbacks_;
@@ -105,10 +111,9 @@ void Replay(const RunInput& input, Odometry& odometry, const ReplayCallbacks& ca
             int threads) {
   const std::unique_ptr<FrameStream> stream = OpenFrames(input, threads);
   Player player(input, odometry, callbacks);
-  const Nanoseconds offset = ToNanoseconds(input.calibration.time_offset);
   for (const FrameEntry& frame : input.sequence.frames) {
     if (callbacks.should_stop && callbacks.should_stop()) break;
-    player.PlayImuUntil(frame.stamp + offset);
+    player.PlayImuBeforeFrame(frame.stamp);
     std::visit([&](auto content) { player.PlayFrame(frame.stamp, std::move(content)); },
                stream->Next());
   }

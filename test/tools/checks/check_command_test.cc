@@ -29,9 +29,10 @@ class SpoiledRecording : public UserShell {
     WriteSimulatedSequence(options, FrameFormat::kPgm, Path("flight"));
   }
 
-  int Marvio(const std::string& command, const Calibration& calibration) {
+  int Marvio(const std::string& command, const Calibration& calibration,
+             const std::string& options = "") {
     std::ofstream(Path("rig.yaml")) << FormatCalibration(calibration);
-    return Shell("marvio " + command + " flight --calibration rig.yaml");
+    return Shell("marvio " + command + " flight --calibration rig.yaml " + options);
   }
 
   void ExpectBothToRefuse(const Calibration& calibration, const std::string& cause) {
@@ -71,14 +72,32 @@ TEST_F(SpoiledRecording, RunAndCheckNameTheLensTheClockAndTheAccelerometer) {
   ExpectBothToRefuse(spoiled, "focal length");
 
   spoiled = sound_;
+  const std::string no_search = "online_calibration.find_time_offset=false";
   spoiled.time_offset -= 0.06;
-  EXPECT_EQ(Marvio("check", spoiled), 2);
+  EXPECT_EQ(Marvio("check", spoiled, no_search), 2);
   EXPECT_THAT(errors(), testing::ContainsRegex("only \\+0.0(5[89]|6[0-2]) s later"));
-  EXPECT_EQ(Marvio("run", spoiled), 0);
+  EXPECT_EQ(Marvio("run", spoiled, no_search), 0);
   EXPECT_THAT(errors(), HasSubstr("different clocks"));
+
+  spoiled = sound_;
+  spoiled.cameras[0].imu_from_camera = sound_.cameras[0].imu_from_camera.inverse();
+  ExpectBothToRefuse(spoiled, "the wrong way round");
 
   NegateAccelerometer();
   ExpectBothToRefuse(sound_, "accelerometer");
+}
+
+TEST_F(SpoiledRecording, RunAndCheckFindALargeOffsetAndAnUnknownRotation) {
+  Record(MotionKind::kFlight, 10);
+  Calibration unknown = sound_;
+  unknown.time_offset -= 0.4;
+  unknown.cameras[0].imu_from_camera.setIdentity();
+  EXPECT_EQ(Marvio("check", unknown), 0);
+  EXPECT_THAT(output(), AllOf(HasSubstr("mended in a run: cam0's clock"),
+                              HasSubstr("mended in a run: cam0's extrinsic rotation")));
+  EXPECT_EQ(Marvio("run", unknown), 0);
+  EXPECT_THAT(errors(), AllOf(HasSubstr("a time offset of"), HasSubstr("cam0 is turned by"),
+                              Not(HasSubstr("restart")), Not(HasSubstr("different clocks"))));
 }
 
 TEST_F(SpoiledRecording, CheckSaysWhatItCouldNotConfirm) {

@@ -170,6 +170,14 @@ TEST_F(FlightCheck, MeasuresAnyClockOffset) {
   }
 }
 
+TEST_F(FlightCheck, TakesNoOffsetThatARunFindsForAFault) {
+  for (const double lag : {-1.0, 0.06, 1.0, 2.5}) {
+    calibration_.time_offset = -lag;
+    const Diagnosis clock = Diagnose(Examine(), kLagLimit, {.clock = true}).at(1);
+    EXPECT_EQ(clock.outcome, lag > 1 ? Outcome::kFault : Outcome::kMended) << lag;
+  }
+}
+
 // The rate rises ever more slowly, so each step towards the true lag fits better than the last.
 TEST(GyroAgreement, NeverReportsTheEdgeOfItsSearch) {
   const auto rate = [](double seconds) {

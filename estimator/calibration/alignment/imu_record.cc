@@ -1,4 +1,4 @@
-#include "marvio/tools/checks/imu_record.h"
+#include "marvio/estimator/calibration/alignment/imu_record.h"
 
 #include <algorithm>
 
@@ -21,11 +21,16 @@ Eigen::Vector3d ImuRecord::MeanRate(Nanoseconds begin, Nanoseconds end, double l
   return (IntegralAt(end + shift) - IntegralAt(begin + shift)) / ToSeconds(end - begin);
 }
 
+bool ImuRecord::Covers(Nanoseconds begin, Nanoseconds end, double lag) const {
+  const Nanoseconds shift = ToNanoseconds(time_offset_ + lag);
+  return begin + shift > samples_.front().stamp && end + shift <= samples_.back().stamp;
+}
+
 std::vector<ImuStep> ImuRecord::Steps(Nanoseconds begin, Nanoseconds end, double lag) const {
+  if (!Covers(begin, end, lag)) return {};
   const Nanoseconds shift = ToNanoseconds(time_offset_ + lag);
   begin += shift;
   end += shift;
-  if (begin <= samples_.front().stamp || end > samples_.back().stamp) return {};
   ImuBuffer buffer;
   const std::size_t last = FirstFrom(end);
   for (std::size_t i = FirstFrom(begin) - 1; i <= last; ++i) buffer.Add(samples_[i]);

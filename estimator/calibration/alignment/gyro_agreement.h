@@ -4,8 +4,8 @@
 #include <numbers>
 #include <span>
 
-#include "marvio/tools/checks/image_turn.h"
-#include "marvio/tools/checks/imu_record.h"
+#include "marvio/estimator/calibration/alignment/image_turn.h"
+#include "marvio/estimator/calibration/alignment/imu_record.h"
 
 namespace marvio {
 
@@ -53,6 +53,12 @@ struct GyroAgreement {
     return Fits() && angle - 3 * angle_sigma > kAngleLimit;
   }
 };
+
+// The fit at just this lag, and at the best one that lies downhill from it. There must be turns.
+GyroAgreement CompareAtLag(std::span<const ImageTurn> turns, const ImuRecord& imu,
+                           const Eigen::Matrix3d& calibrated, double lag);
+GyroAgreement CompareNearLag(std::span<const ImageTurn> turns, const ImuRecord& imu,
+                             const Eigen::Matrix3d& calibrated, double lag);
 
 // Compares turns seen in the images with what the gyroscope measured. It looks for lags of over a
 // second, and of up to a minute if something seems wrong. `calibrated` is imu_from_camera; with

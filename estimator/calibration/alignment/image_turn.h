@@ -13,6 +13,9 @@
 
 namespace marvio {
 
+// Long enough for a turn to stand out from the noise, and short enough for tracks to last.
+inline constexpr Nanoseconds kStretch = ToNanoseconds(0.19);
+
 // The rotation R that brings vectors b closest to vectors a, given the sum of a * b^T.
 Eigen::Matrix3d ClosestRotation(const Eigen::Matrix3d& correlation);
 

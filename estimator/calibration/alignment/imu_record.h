@@ -11,11 +11,13 @@ namespace marvio {
 // the calibrated one.
 class ImuRecord {
  public:
-  // `samples` has two or more, and must outlive this. IMU time = image stamp + `time_offset`.
+  // `samples` is not empty, and must outlive this. IMU time = image stamp + `time_offset`.
   ImuRecord(std::span<const ImuSample> samples, double time_offset);
 
   // The gyroscope's mean reading. Beyond the record, the nearest sample stands in.
   [[nodiscard]] Eigen::Vector3d MeanRate(Nanoseconds begin, Nanoseconds end, double lag) const;
+
+  [[nodiscard]] bool Covers(Nanoseconds begin, Nanoseconds end, double lag) const;
 
   // Empty unless the record covers all of that time.
   [[nodiscard]] std::vector<ImuStep> Steps(Nanoseconds begin, Nanoseconds end, double lag) const;

@@ -1,4 +1,4 @@
-#include "marvio/tools/checks/gyro_agreement.h"
+#include "marvio/estimator/calibration/alignment/gyro_agreement.h"
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>
@@ -156,17 +156,23 @@ void DescribeRotation(const RateFit& fit, const Eigen::Matrix3d& calibrated,
   result.inverse_angle = Log(Eigen::Quaterniond(fit.rotation * calibrated)).norm();
 }
 
-GyroAgreement DescribeFit(const LagSearch& search, const LagFit& fit,
-                          const Eigen::Matrix3d& calibrated) {
-  std::vector<RatePair> pairs = search.Pairs(fit.lag);
+GyroAgreement DescribeFit(const LagFit& fit, std::size_t turns, const Eigen::Matrix3d& calibrated) {
   GyroAgreement result;
-  result.turns = static_cast<int>(pairs.size());
+  result.turns = static_cast<int>(turns);
   result.lag = fit.lag;
   result.lag_sigma = fit.sigma;
   result.bias = fit.rates.bias;
   result.motion = fit.rates.Motion();
   result.residual = fit.rates.residual;
   DescribeRotation(fit.rates, calibrated, result);
+  return result;
+}
+
+// Also looks for the faults of a gyroscope that no rotation explains.
+GyroAgreement ExamineFit(const LagSearch& search, const LagFit& fit,
+                         const Eigen::Matrix3d& calibrated) {
+  std::vector<RatePair> pairs = search.Pairs(fit.lag);
+  GyroAgreement result = DescribeFit(fit, pairs.size(), calibrated);
   const auto far_faster = std::count_if(pairs.begin(), pairs.end(), [](const RatePair& pair) {
     return pair.gyro.norm() > 10 * pair.image.norm() + 0.3;
   });
@@ -180,13 +186,24 @@ GyroAgreement DescribeFit(const LagSearch& search, const LagFit& fit,
 
 }  // namespace
 
+GyroAgreement CompareAtLag(std::span<const ImageTurn> turns, const ImuRecord& imu,
+                           const Eigen::Matrix3d& calibrated, double lag) {
+  const RateFit rates = FitRates(LagSearch(turns, imu, calibrated).Pairs(lag), calibrated);
+  return DescribeFit({lag, HUGE_VAL, rates}, turns.size(), calibrated);
+}
+
+GyroAgreement CompareNearLag(std::span<const ImageTurn> turns, const ImuRecord& imu,
+                             const Eigen::Matrix3d& calibrated, double lag) {
+  return DescribeFit(LagSearch(turns, imu, calibrated).Descend(lag), turns.size(), calibrated);
+}
+
 GyroAgreement CompareWithGyro(std::span<const ImageTurn> turns, const ImuRecord& imu,
                               const Eigen::Matrix3d& calibrated) {
   if (turns.size() < kFewestTurns) {
     return {.turns = static_cast<int>(turns.size()), .imu_from_camera = calibrated};
   }
   const LagSearch search(turns, imu, calibrated);
-  GyroAgreement near = DescribeFit(search, search.Descend(0), calibrated);
+  GyroAgreement near = ExamineFit(search, search.Descend(0), calibrated);
   if (near.residual < 0.1 * near.motion || near.gyro_is_far_faster || near.motion < 0.03) {
     return near;
   }
@@ -196,7 +213,7 @@ GyroAgreement CompareWithGyro(std::span<const ImageTurn> turns, const ImuRecord&
   const LagFit far = search.Descend(search.Scan(is_suspect ? kFarthestLagReach : kUsualLagReach));
   const bool is_clearly_better =
       far.rates.residual < 0.4 * near.residual && far.rates.residual < 0.3 * far.rates.Motion();
-  return is_clearly_better ? DescribeFit(search, far, calibrated) : near;
+  return is_clearly_better ? ExamineFit(search, far, calibrated) : near;
 }
 
 }  // namespace marvio

@@ -1,4 +1,4 @@
-#include "marvio/tools/checks/image_turn.h"
+#include "marvio/estimator/calibration/alignment/image_turn.h"
 
 #include <Eigen/SVD>
 #include <algorithm>

@@ -1,0 +1,161 @@
+#include "marvio/estimator/pipeline/realigner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numbers>
+#include <utility>
+
+namespace marvio {
+namespace {
+
+// Long enough to reach back to before the motion that revealed the error.
+constexpr Nanoseconds kReplayedTime = ToNanoseconds(10);
+// A suspicion that lasts longer than this is not about to be settled.
+constexpr Nanoseconds kPatience = ToNanoseconds(5);
+constexpr double kUnknownPositionSigma = 0.1;  // m
+
+// Whether a wrong calibration can be the cause.
+bool IsDivergence(RestartReason reason) {
+  return reason != RestartReason::kImuGap && reason != RestartReason::kClockStep;
+}
+
+}  // namespace
+
+Realigner::Realigner(const Calibration& given, const OdometryOptions& options)
+    : calibration_(given), options_(options) {
+  const Unknowns unknowns = UnknownsOf(given, options.online_calibration);
+  if (unknowns.any()) search_.emplace(given, unknowns);
+}
+
+void Realigner::Review(const FrameInput& input, const ImuBuffer& imu, FrameResult& result) {
+  if (!search_) return;
+  if (input.steps.empty() || input.clock_stepped) {
+    frames_.clear();
+    search_->ForgetTurns();
+  }
+  frames_.push_back({input.image_stamp, result.observations, result.keyframe, result.estimate});
+  while (input.image_stamp - frames_.front().image_stamp > kReplayedTime) frames_.pop_front();
+  if (const std::optional<Alignment> found =
+          search_->Add(input.image_stamp, result.observations, result.at_rest, imu, input.stamp)) {
+    Adopt(*found);
+  }
+  if (search_->confirmed()) {
+    search_.reset();
+    frames_ = {};
+  }
+  Qualify(input.image_stamp, result);
+}
+
+void Realigner::Keep(const UserFactor& factor) {
+  if (!frames_.empty()) frames_.back().factors.push_back(factor);
+}
+
+void Realigner::Adopt(const Alignment& alignment) {
+  OnlineCalibrationOptions& sigmas = options_.online_calibration;
+  std::vector<std::string> findings;
+  if (alignment.lag != 0) {
+    calibration_.time_offset += alignment.lag;
+    sigmas.time_offset_sigma = std::max(sigmas.time_offset_sigma, alignment.lag_sigma);
+    findings.push_back(fmt::format("a time offset of {:+.3f} s", calibration_.time_offset));
+  }
+  if (alignment.imu_from_camera) {
+    TurnCameras(*alignment.imu_from_camera, calibration_);
+    found_from_given_ = *alignment.imu_from_camera;  // since the identity was given
+    sigmas.rotation_sigma = std::max(sigmas.rotation_sigma, 2 * alignment.rotation_sigma);
+    sigmas.position_sigma = std::max(sigmas.position_sigma, kUnknownPositionSigma);
+    findings.push_back(
+        fmt::format("that cam0 is turned by {:.0f} degrees on the IMU",
+                    Eigen::AngleAxisd(*found_from_given_).angle() * 180 / std::numbers::pi));
+  }
+  search_->Assume(calibration_);
+  pending_ = fmt::format("the images and the gyroscope show {}, which is used from now on",
+                         fmt::join(findings, " and "));
+}
+
+void Realigner::Qualify(Nanoseconds image_stamp, FrameResult& result) {
+  if (!suspected()) {
+    suspected_since_.reset();
+  } else if (!suspected_since_) {
+    suspected_since_ = image_stamp;
+  }
+  // At rest, no calibration makes a pose wrong.
+  has_moved_ |= result.estimate && !result.at_rest;
+  const bool is_provisional = suspected() || (search_ && search_->is_guessing() && has_moved_);
+  if (is_provisional && result.health == Health::kTracking) result.health = Health::kInitializing;
+  const bool is_patient = suspected_since_ && image_stamp - *suspected_since_ < kPatience;
+  if (is_patient || pending_) {
+    if (result.restart_reason && IsDivergence(*result.restart_reason)) {
+      untold_restart_ = std::exchange(result.restart_reason, std::nullopt);
+    }
+    return;
+  }
+  if (!result.restart_reason) result.restart_reason = std::exchange(untold_restart_, std::nullopt);
+  if (suspected() && !std::exchange(has_warned_, true)) {
+    result.warnings.emplace_back(
+        "the camera does not turn as the gyroscope does, so poses are provisional; turn the rig to "
+        "and fro about two axes, or check the calibration");
+  }
+}
+
+std::optional<double> Realigner::PendingOffset() const {
+  return pending_ ? std::optional(calibration_.time_offset) : std::nullopt;
+}
+
+// What went out is a claim about a time on the IMU's clock, whichever frame it was made for.
+std::optional<Estimate> Realigner::GivenOutAt(Nanoseconds time, const ImuBuffer& imu,
+                                              const Estimator& estimator) const {
+  const auto last = std::find_if(frames_.rbegin(), frames_.rend(), [&](const KeptFrame& frame) {
+    return frame.estimate && frame.estimate->state.stamp <= time;
+  });
+  if (last == frames_.rend()) return std::nullopt;
+  return estimator.Carried(*last->estimate, imu.Steps(last->estimate->state.stamp, time));
+}
+
+Nanoseconds Realigner::Replay(const ImuBuffer& imu, Nanoseconds time, Estimator& estimator,
+                              FrameResult& result) {
+  result.realigned = true;
+  result.warnings.push_back(*std::exchange(pending_, std::nullopt));
+  result.smoothed = estimator.PendingStates();
+  untold_restart_.reset();
+  suspected_since_.reset();
+
+  const Estimator former = std::exchange(estimator, Estimator(calibration_, options_));
+  estimator.Succeed(former);
+  const auto posed = std::ranges::find_if(frames_, [](auto& each) { return !!each.estimate; });
+  bool retraces = posed != frames_.end();
+  // A start takes no longer than this, and the window must not grow while it waits.
+  const Nanoseconds lead = ToNanoseconds(
+      std::max(options_.start.min_wait, options_.start.max_wait) + options_.keyframes.max_interval);
+  const Nanoseconds begin = retraces
+                                ? std::max(imu.first_stamp(), posed->estimate->state.stamp - lead)
+                                : imu.first_stamp();
+  std::optional<Nanoseconds> before;
+  for (const KeptFrame& frame : frames_) {
+    const Nanoseconds stamp = estimator.ExposureTime(frame.image_stamp, before);
+    if (stamp < begin || stamp >= time) continue;
+    estimator.Predict({frame.image_stamp, stamp, imu.Steps(before.value_or(stamp), stamp)});
+    if (retraces) {
+      estimator.Retrace(GivenOutAt(stamp, imu, former),
+                        ToSeconds(stamp - posed->estimate->state.stamp));
+    }
+    estimator.Correct(estimator.Observe(frame.features), frame.keyframe);
+    estimator.Slide();
+    const FrameEstimate report = estimator.Report();
+    if (report.estimate && report.health != Health::kRecovering) retraces = false;
+    for (const UserFactor& factor : frame.factors) estimator.AddFactor(factor);
+    before = stamp;
+  }
+  // The frames were too few for a start, so the last pose is held until there has been one.
+  if (retraces) estimator.Retrace(frames_.back().estimate, ToSeconds(lead));
+  estimator.ForgetReported();
+  return before.value_or(time);
+}
+
+// A wrong guide is worse than none.
+Eigen::Quaterniond Realigner::Guide(const Eigen::Quaterniond& turn) const {
+  if (suspected()) return Eigen::Quaterniond::Identity();
+  return found_from_given_ ? found_from_given_->conjugate() * turn * *found_from_given_ : turn;
+}
+
+}  // namespace marvio

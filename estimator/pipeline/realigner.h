@@ -1,0 +1,72 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "marvio/estimator/calibration/alignment/alignment_search.h"
+#include "marvio/estimator/pipeline/estimator.h"
+
+namespace marvio {
+
+// Mends a time offset or a camera rotation that is too far out for the window. While an
+// AlignmentSearch goes on, it keeps the recent frames. When that finds a better calibration, a new
+// Estimator goes through them again and takes over, in the same world frame. Once the calibration
+// is confirmed, it does nothing more.
+class Realigner {
+ public:
+  Realigner(const Calibration& given, const OdometryOptions& options);
+
+  // Takes note of a frame and of what the estimator made of it. While the calibration is suspected,
+  // it marks the pose as provisional, and holds back the news of a restart that a replay may undo.
+  void Review(const FrameInput& input, const ImuBuffer& imu, FrameResult& result);
+
+  // Of a factor that the estimator has accepted.
+  void Keep(const UserFactor& factor);
+
+  // The time offset with which the next frame is to be taken, if Replay() must come before it.
+  [[nodiscard]] std::optional<double> PendingOffset() const;
+
+  // Replaces `estimator`, and tells of it in `result`, which is that of the next frame, at `time`.
+  // Returns the time of the last frame replayed.
+  Nanoseconds Replay(const ImuBuffer& imu, Nanoseconds time, Estimator& estimator,
+                     FrameResult& result);
+
+  // What to tell a tracker that has the given calibration, when the IMU has turned by `turn`.
+  [[nodiscard]] Eigen::Quaterniond Guide(const Eigen::Quaterniond& turn) const;
+
+  [[nodiscard]] bool suspected() const { return search_ && (pending_ || search_->suspected()); }
+  [[nodiscard]] Nanoseconds NeedsImuFrom(Nanoseconds time) const {
+    return search_ ? AlignmentSearch::NeedsImuFrom(time) : time;
+  }
+
+ private:
+  struct KeptFrame {
+    Nanoseconds image_stamp = 0;
+    std::vector<FeatureObservation> features;
+    bool keyframe = false;
+    std::optional<Estimate> estimate;   // as it went out
+    std::vector<UserFactor> factors{};  // that came after it
+  };
+
+  void Adopt(const Alignment& alignment);
+  void Qualify(Nanoseconds image_stamp, FrameResult& result);
+  [[nodiscard]] std::optional<Estimate> GivenOutAt(Nanoseconds time, const ImuBuffer& imu,
+                                                   const Estimator& estimator) const;
+
+  // What the newest Estimator is built with.
+  Calibration calibration_;
+  OdometryOptions options_;
+  std::optional<Eigen::Quaterniond> found_from_given_;  // turns the cameras on the IMU
+
+  std::optional<AlignmentSearch> search_;
+  std::deque<KeptFrame> frames_;
+  std::optional<std::string> pending_;  // says what was found
+  std::optional<Nanoseconds> suspected_since_;
+  bool has_moved_ = false;
+  bool has_warned_ = false;
+  std::optional<RestartReason> untold_restart_;
+};
+
+}  // namespace marvio

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kMaxImageSide = 8192;
 constexpr double kMaxLeverArm = 10;   // m
-constexpr double kMaxTimeOffset = 1;  // s
+constexpr double kMaxTimeOffset = 1.2;  // s; a run may find, and save, a little over a second
 
 Eigen::Matrix3d MendRotation(Eigen::Matrix3d matrix, const YamlNode& node) {
   const auto defect = [&] {

@@ -58,10 +58,7 @@ Estimate WithOpenScale(Estimate estimate, const Eigen::Vector3d& start) {
 Estimator::Estimator(const Calibration& calibration, const OdometryOptions& options)
     : options_(options),
       given_calibration_(calibration, options.online_calibration),
-      sliding_(Window(given_calibration_,
-                      {options.imu.InMotion(calibration.imu_noise), options.vision.pixel_noise},
-                      options.vision),
-               options),
+      sliding_(calibration, options),
       keyframes_(options.keyframes),
       rest_(options.rest) {
   RefreshLenses();
@@ -96,6 +93,7 @@ Prediction Estimator::Predict(const FrameInput& input) {
   frame.image_stamp = input.image_stamp;
   frame.timing.time_offset = ToSeconds(input.stamp - input.image_stamp);
   frame.timing.age = AgeOf(input.image_stamp);
+  frame.timing.jitter = frame_clock_.Add(input.image_stamp);
   frame.imu = std::move(imu);
   window.AddFrame(std::move(frame));
   if (!follows_keyframe_) prediction.dropped = sliding_.DropSecondNewest();
@@ -312,9 +310,13 @@ double Estimator::TimeOffsetAt(Nanoseconds image_stamp) const {
   return window().calibration().TimeOffsetAt(AgeOf(image_stamp));
 }
 
+double Estimator::ExposureOffsetOf(Nanoseconds image_stamp) const {
+  return window().calibration().TimeOffsetAt(AgeOf(image_stamp), FrameClock(frame_clock_).Add(image_stamp));
+}
+
 Nanoseconds Estimator::ExposureTime(Nanoseconds image_stamp,
                                     std::optional<Nanoseconds> before) const {
-  const Nanoseconds time = image_stamp + ToNanoseconds(TimeOffsetAt(image_stamp));
+  const Nanoseconds time = image_stamp + ToNanoseconds(ExposureOffsetOf(image_stamp));
   return before ? std::max(time, *before + kShortestFrameGap) : time;
 }
 

@@ -74,14 +74,15 @@ void Realigner::Adopt(const Alignment& alignment) {
 }
 
 void Realigner::Qualify(Nanoseconds image_stamp, FrameResult& result) {
-  if (!suspected()) {
+  // At rest, no calibration makes a pose wrong.
+  has_moved_ |= result.estimate && !result.at_rest;
+  const bool is_provisional =
+      suspected() || (search_ && (search_->doubted() || (search_->is_guessing() && has_moved_)));
+  if (!is_provisional) {
     suspected_since_.reset();
   } else if (!suspected_since_) {
     suspected_since_ = image_stamp;
   }
-  // At rest, no calibration makes a pose wrong.
-  has_moved_ |= result.estimate && !result.at_rest;
-  const bool is_provisional = suspected() || (search_ && search_->is_guessing() && has_moved_);
   if (is_provisional && result.health == Health::kTracking) result.health = Health::kInitializing;
   const bool is_patient = suspected_since_ && image_stamp - *suspected_since_ < kPatience;
   if (is_patient || pending_) {
@@ -91,10 +92,10 @@ void Realigner::Qualify(Nanoseconds image_stamp, FrameResult& result) {
     return;
   }
   if (!result.restart_reason) result.restart_reason = std::exchange(untold_restart_, std::nullopt);
-  if (suspected() && !std::exchange(has_warned_, true)) {
+  if (is_provisional && !std::exchange(has_warned_, true)) {
     result.warnings.emplace_back(
-        "the camera does not turn as the gyroscope does, so poses are provisional; turn the rig to "
-        "and fro about two axes, or check the calibration");
+        "the gyroscope does not bear out the camera's rotation or clock, so poses are provisional; "
+        "turn the rig to and fro about two axes, or check the calibration");
   }
 }
 

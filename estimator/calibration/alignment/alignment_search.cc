@@ -72,7 +72,7 @@ AlignmentSearch::AlignmentSearch(const Calibration& calibration, Unknowns unknow
 void AlignmentSearch::Assume(const Calibration& calibration) {
   time_offset_ = calibration.time_offset;
   imu_from_camera_ = calibration.cameras[0].imu_from_camera.linear();
-  suspected_ = false;
+  suspected_ = doubted_ = false;
 }
 
 void AlignmentSearch::ForgetTurns() {
@@ -124,12 +124,13 @@ void AlignmentSearch::AddStillTurn(Nanoseconds begin, Nanoseconds end) {
 
 std::optional<Alignment> AlignmentSearch::Judge(const ImuRecord& imu) {
   unjudged_ = 0;
-  suspected_ = PlainlyMisfits(imu);
+  suspected_ = PlainlyMisfits(imu, turns_.size());
+  doubted_ = PlainlyMisfits(imu, kSpentTurns);
   if (turns_.size() < kTurnsToCorrect) return std::nullopt;
   // Sound data is spared the scan over all lags, but for the one that confirms it.
   const Candidate near = Near(imu, 0);
   const bool seems_sound = near.fit.Fits() && !LagDiffers(near.fit) && !RotationDiffers(near.fit);
-  is_guessing_ = is_guessing_ && !seems_sound;
+  is_guessing_ = is_guessing_ && !(seems_sound && near.fit.angle < kAngleLimit);
   if (!suspected_ && (near.fit.motion < kTellingRate || (seems_sound && !Confirms(near.fit)))) {
     return std::nullopt;
   }
@@ -153,13 +154,14 @@ std::optional<Alignment> AlignmentSearch::Judge(const ImuRecord& imu) {
   }
   if (turned && best.weakest_sigma > kFoundRotationSigma) return std::nullopt;
   is_guessing_ = false;
-  return Alignment{best.LagExceeds(0) ? best.lag : 0, best.lag_sigma,
+  if (turned) found_rotation_sigma_ = best.weakest_sigma;
+  return Alignment{std::abs(best.lag) > 2 * best.lag_sigma ? best.lag : 0, best.lag_sigma,
                    turned ? std::optional(best.imu_from_camera) : std::nullopt, best.weakest_sigma};
 }
 
 // This fits nothing but the bias. So it speaks up after a few turns, and after one if a rest has
 // shown the bias.
-bool AlignmentSearch::PlainlyMisfits(const ImuRecord& imu) const {
+bool AlignmentSearch::PlainlyMisfits(const ImuRecord& imu, std::size_t newest) const {
   std::vector<Eigen::Vector3d> biases;
   std::vector<Eigen::Vector3d> rates;
   std::vector<Eigen::Vector3d> errors;
@@ -169,8 +171,10 @@ bool AlignmentSearch::PlainlyMisfits(const ImuRecord& imu) const {
     if (!IsStill(turn)) errors.emplace_back(rate - imu_from_camera_ * turn.rate);
   }
   if (!has_had_many_tracks_ || std::ssize(rates) < (biases.empty() ? kSpentTurns : 1)) return false;
-  return SpreadOf(errors, biases.empty() ? errors : biases) >
-         std::max(kPlainMisfit, 0.5 * SpreadOf(rates, biases.empty() ? rates : biases));
+  newest = std::min(newest, rates.size());
+  return SpreadOf(std::span(errors).last(newest), biases.empty() ? errors : biases) >
+         std::max(kPlainMisfit,
+                  0.5 * SpreadOf(std::span(rates).last(newest), biases.empty() ? rates : biases));
 }
 
 // The newest turns still lack their samples if the lag is positive, and the first may if it is not.
@@ -240,12 +244,18 @@ bool AlignmentSearch::LagDiffers(const GyroAgreement& fit) const {
   return std::abs(fit.lag) > kHarmlessLag && fit.LagExceeds(kHarmlessLag / 2);
 }
 
+// The first rotation that is found may be rough, and a window that starts from it does not quite
+// recover. So a far better one counts as different too.
 bool AlignmentSearch::RotationDiffers(const GyroAgreement& fit) const {
-  return unknowns_.rotation && fit.angle - 3 * fit.angle_sigma > kHarmlessAngle;
+  const bool is_far_better = 2 * fit.weakest_sigma < found_rotation_sigma_ &&
+                             fit.angle > std::max(fit.weakest_sigma, kHarmlessAngle / 2);
+  return unknowns_.rotation && (is_far_better || fit.angle - 3 * fit.angle_sigma > kHarmlessAngle);
 }
 
 bool AlignmentSearch::Confirms(const GyroAgreement& fit) const {
-  return fit.turns >= kTurnsToConfirm && std::abs(fit.lag) <= kHarmlessLag &&
+  const bool may_be_rough =
+      found_rotation_sigma_ > kHarmlessAngle && fit.weakest_sigma > kHarmlessAngle / 2;
+  return fit.turns >= kTurnsToConfirm && !may_be_rough && std::abs(fit.lag) <= kHarmlessLag &&
          std::abs(fit.lag) + 3 * fit.lag_sigma < kLagLimit &&
          (!unknowns_.rotation || fit.angle + 3 * fit.weakest_sigma < kFoundRotationSigma);
 }

@@ -60,6 +60,8 @@ class AlignmentSearch {
   [[nodiscard]] bool confirmed() const { return confirmed_; }
   // Whether the turns so far speak against the calibration.
   [[nodiscard]] bool suspected() const { return suspected_; }
+  // Whether at least the newest do, which can also happen by chance.
+  [[nodiscard]] bool doubted() const { return doubted_; }
   // Whether the rotation is a placeholder for which nothing speaks yet.
   [[nodiscard]] bool is_guessing() const { return is_guessing_; }
 
@@ -72,7 +74,7 @@ class AlignmentSearch {
 
   void AddStillTurn(Nanoseconds begin, Nanoseconds end);
   std::optional<Alignment> Judge(const ImuRecord& imu);
-  [[nodiscard]] bool PlainlyMisfits(const ImuRecord& imu) const;
+  [[nodiscard]] bool PlainlyMisfits(const ImuRecord& imu, std::size_t newest) const;
   [[nodiscard]] std::span<const ImageTurn> Covered(const ImuRecord& imu, double lag) const;
   [[nodiscard]] Candidate Weigh(const GyroAgreement& fit) const;
   [[nodiscard]] Candidate At(const ImuRecord& imu, double lag) const;
@@ -86,6 +88,7 @@ class AlignmentSearch {
   bool is_guessing_;
   double time_offset_ = 0;
   Eigen::Matrix3d imu_from_camera_;
+  double found_rotation_sigma_ = 0;
   TurnMeter meter_;
   std::optional<Nanoseconds> begin_;  // of the stretch
   bool still_ = true;                 // since then
@@ -94,6 +97,7 @@ class AlignmentSearch {
   bool has_had_many_tracks_ = false;
   bool confirmed_ = false;
   bool suspected_ = false;
+  bool doubted_ = false;
 };
 
 }  // namespace marvio

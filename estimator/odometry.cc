@@ -176,7 +176,9 @@ class Odometry::Impl {
   }
 
   // What the steps that only one clock has taken add to the offset between the stamps themselves.
-  [[nodiscard]] double ClockSkew() const { return ToSeconds(camera_setting_.shift - imu_setting_.shift); }
+  [[nodiscard]] double ClockSkew() const {
+    return ToSeconds(camera_setting_.shift - imu_setting_.shift);
+  }
 
   // All frames of the window are under one setting, since a step empties it.
   void Restamp(Nanoseconds& time) const { time -= imu_setting_.shift; }

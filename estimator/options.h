@@ -184,8 +184,9 @@ struct OnlineCalibrationOptions {
     visit.Flag("extrinsics", extrinsics, "Estimate each camera's pose on the IMU.");
     visit.Flag("find_time_offset", find_time_offset,
                "With time_offset, search for an offset of up to 1 s from the calibrated one.");
-    visit.Flag("find_rotation", find_rotation,
-               "With extrinsics, search for the first camera's rotation if its pose is the identity.");
+    visit.Flag(
+        "find_rotation", find_rotation,
+        "With extrinsics, search for the first camera's rotation if its pose is the identity.");
     visit.Number("time_offset_sigma", time_offset_sigma, 1e-6, 0.1, "s",
                  "Uncertainty of the calibrated time offset.");
     visit.Number("rotation_sigma", rotation_sigma, 1e-6, 0.2, "rad",

@@ -11,7 +11,7 @@ namespace marvio {
 namespace {
 
 constexpr int kMaxImageSide = 8192;
-constexpr double kMaxLeverArm = 10;   // m
+constexpr double kMaxLeverArm = 10;     // m
 constexpr double kMaxTimeOffset = 1.2;  // s; a run may find, and save, a little over a second
 constexpr double kMaxClockDrift = 0.01;
 constexpr double kMaxReadout = 0.2;  // s

@@ -76,15 +76,16 @@ double ReprojectionLinearizer::Add(const Landmark& landmark) {
 double ReprojectionLinearizer::Linearize(const Landmark& landmark, LandmarkTerms& terms,
                                          Coupling& coupling) {
   const Block::Values first_estimate = landmark.block.LinearizationPoint();
-  const LandmarkPoint first_point{landmark.chart, first_estimate.data(), landmark.inverse_depth()};
   std::array<Eigen::Matrix<double, kCalibrationSize, kLandmarkSize>, kMaxCameras> of_camera;
   for (auto& block : of_camera) block.setZero();
   double chi_square = 0;
   for (const Observation& observation : landmark.observations) {
     const int index = current_.IndexOf(observation);
     ProjectionJacobian jacobian;
-    first_.Error(first_point, observation, &jacobian);
-    const Eigen::Vector2d error = current_.Error(landmark.Point(), observation);
+    const LandmarkPoint point = landmark.PointFrom(current_.all()[index].position);
+    first_.Error({point.chart, first_estimate.data(), point.shutter_inverse_distance}, observation,
+                 &jacobian);
+    const Eigen::Vector2d error = current_.Error(point, observation);
     const RobustWeight robust = Weigh(window_.vision_loss().get(), error.squaredNorm());
     cost_ += robust.cost;
     chi_square += error.squaredNorm();

@@ -32,7 +32,11 @@ struct Landmark {
     return !observations.empty() && observations.back().frame == newest;
   }
   [[nodiscard]] double inverse_depth() const { return block.data()[2]; }
-  [[nodiscard]] LandmarkPoint Point() const { return {chart, block.data(), inverse_depth()}; }
+  [[nodiscard]] LandmarkPoint Point() const { return {chart, block.data()}; }
+  // With the present inverse distance from `eye` held for the shutter, wherever the value moves.
+  [[nodiscard]] LandmarkPoint PointFrom(const Eigen::Vector3d& eye) const {
+    return {chart, block.data(), chart.InverseDistance(block.data(), eye)};
+  }
 
   TrackId track = 0;
   Block block;

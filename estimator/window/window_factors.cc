@@ -26,14 +26,16 @@ Measurement Reprojection(const Window& window, const Landmark& landmark,
                          const Observation& observation) {
   const Frame& frame = window.FrameOf(observation.frame);
   const auto camera = CalibrationStates::CameraBlockIds(observation.camera);
+  const CameraPose pose(frame.pose.data(), window.calibration().ParametersOf(observation.camera),
+                        frame.timing);
   std::vector<BlockId> blocks(2 + camera.size());
   blocks[0] = frame.pose.id();
   blocks[1] = landmark.block.id();
   std::ranges::copy(camera, blocks.begin() + 2);
   return {IdOf(observation),
           {std::make_shared<ReprojectionFactor<Camera>>(
-               frame.timing, ImagingOf(window, frame, observation.camera), landmark.Point(),
-               observation.measured),
+               frame.timing, ImagingOf(window, frame, observation.camera),
+               landmark.PointFrom(pose.position), observation.measured),
            window.vision_loss(), std::move(blocks)}};
 }
 

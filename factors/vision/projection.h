@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "marvio/factors/vision/landmark_chart.h"
 #include "marvio/factors/vision/rolling_shutter.h"
 
@@ -33,7 +35,8 @@ struct Imaging {
 struct LandmarkPoint {
   const LandmarkChart& chart;
   const double* value;
-  double shutter_inverse_depth;  // see RowMotion
+  // From the camera, for RowMotion. If empty, it is that of `value`.
+  std::optional<double> shutter_inverse_distance{};
 };
 
 struct ProjectionJacobian {
@@ -56,7 +59,8 @@ Eigen::Vector2d Reproject(const CameraPose& pose, const Imaging<Lens>& imaging,
                           ProjectionJacobian* jacobian) {
   const Eigen::Vector3d ray = landmark.chart.Ray(landmark.value, pose.position);
   const Eigen::Vector3d at_middle = pose.camera_from_world * ray;
-  const RowMotion motion(imaging.rates, landmark.shutter_inverse_depth,
+  const RowMotion motion(imaging.rates,
+                         landmark.shutter_inverse_distance.value_or(landmark.value[2] / ray.norm()),
                          imaging.readout * measured.row);
   Eigen::Vector2d pixel;
   Eigen::Matrix<double, 2, 3> by_direction;
@@ -75,7 +79,7 @@ Eigen::Vector2d Reproject(const CameraPose& pose, const Imaging<Lens>& imaging,
   if (jacobian != nullptr) {
     by_direction = whitener * by_direction;
     const Eigen::Matrix<double, 2, 3> by_ray =
-        (by_direction * motion.ByRay()).eval() * pose.camera_from_world;
+        (by_direction * motion.ByRay(at_middle)).eval() * pose.camera_from_world;
     jacobian->by_camera_pose.leftCols<3>() = -landmark.value[2] * by_ray;
     jacobian->by_camera_pose.rightCols<3>().noalias() = by_ray * Skew(ray);
     jacobian->by_imaging.col(0).noalias() =

@@ -14,13 +14,14 @@ template <class Lens>
 class ReprojectionFactor final : public ceres::SizedCostFunction<2, kPoseSize, kLandmarkSize,
                                                                  kPoseSize, 1, 1, 1, 1, kLensSize> {
  public:
-  // Of `imaging` it keeps what is no parameter, and of `landmark` all but the value.
+  // Of `imaging` it keeps what is no parameter, and of `landmark` all but the value. The
+  // shutter's inverse distance must be given.
   ReprojectionFactor(FrameTiming timing, Imaging<Lens> imaging, const LandmarkPoint& landmark,
                      PixelMeasurement measured)
       : timing_(std::move(timing)),
         imaging_(std::move(imaging)),
         chart_(landmark.chart),
-        shutter_inverse_depth_(landmark.shutter_inverse_depth),
+        shutter_inverse_distance_(landmark.shutter_inverse_distance.value()),
         measured_(std::move(measured)) {}
 
   bool Evaluate(const double* const* parameters, double* residuals,
@@ -34,7 +35,7 @@ class ReprojectionFactor final : public ceres::SizedCostFunction<2, kPoseSize, k
     imaging.intrinsics = camera[kCameraIntrinsics];
     ProjectionJacobian local;
     Eigen::Map<Eigen::Vector2d>{residuals} =
-        Reproject(pose, imaging, {chart_, parameters[1], shutter_inverse_depth_}, measured_,
+        Reproject(pose, imaging, {chart_, parameters[1], shutter_inverse_distance_}, measured_,
                   jacobians != nullptr ? &local : nullptr);
     if (jacobians == nullptr) return true;
 
@@ -55,7 +56,7 @@ class ReprojectionFactor final : public ceres::SizedCostFunction<2, kPoseSize, k
   FrameTiming timing_;
   Imaging<Lens> imaging_;
   LandmarkChart chart_;
-  double shutter_inverse_depth_;
+  double shutter_inverse_distance_;
   PixelMeasurement measured_;
 };
 

@@ -50,9 +50,10 @@ TEST(CalibrationStates, HasColumnsForWhatIsSwitchedOn) {
   const int all = DimensionOf(AllStates());
   EXPECT_EQ(ByName(AllStates()).size(), all) << "each column has a name of its own";
   Options none = kAllCalibration;
-  // Without an offset there is no drift either.
+  // Without an offset there is no drift and no jitter either.
   for (const auto& [flag, columns] : {std::pair{&Options::extrinsics, 12},
-                                      {&Options::time_offset, 2},
+                                      {&Options::time_offset, 3},
+                                      {&Options::stamp_jitter, 1},
                                       {&Options::clock_drift, 1},
                                       {&Options::rolling_shutter, 1},
                                       {&Options::intrinsics, 16},
@@ -159,6 +160,7 @@ TEST(CalibrationStates, CurrentHoldsEveryEstimate) {
     states.AddErrors(SomeSigmas(states));
     const CalibrationStates again(states.Current(), kAllCalibration);
     for (const Block& block : states.blocks()) {
+      if (block.id().kind == kJitterShareBlock) continue;  // No calibration holds it.
       Eigen::VectorXd difference(block.tangent_size());
       block.DifferenceTo(again.BlockOf(block.id()).data(), difference.data());
       EXPECT_LT(difference.norm(), 1e-12) << Name(block.id());

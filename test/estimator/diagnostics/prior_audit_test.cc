@@ -99,7 +99,7 @@ TEST_F(PriorWarning, ComesForAPriorThatKeepsHardening) {
 }
 
 TEST(PriorWarnings, ComeForPixelsThatAreNoisierThanAssumed) {
-  TrialSetup noisy = MonoSetup(10, {"vision.outlier=20"});
+  TrialSetup noisy = MonoSetup(10, {"vision.outlier=20", "online_calibration.pixel_noise=false"});
   noisy.simulation.pixel_noise *= 3;
   EXPECT_THAT(AuditTrail(noisy).warnings, Contains(HasSubstr("chi-square of the vision factors")));
 }

@@ -39,12 +39,13 @@ struct ExactSighting {
     mount.position *= 0.02;
     chart = {state.position + draws.Vector3(0.1),
              (state.world_from_imu * mount.world_from_imu * Exp(draws.Vector3(0.1))).matrix()};
-    timing = {0.01, 40, {draws.Vector3(1), draws.Vector3(1), draws.Vector3(5)}};
+    timing = {0.01, 40, {draws.Vector3(1), draws.Vector3(1), draws.Vector3(5)}, 0.002};
     blocks = {PoseBlockOf(state),
               {0.2, -0.1, inverse_depth},
               PoseBlockOf(mount),
               {0.012},
               {1e-4},
+              {0.5},
               {readout},
               {500, 490, 370, 250, -0.1, 0.03, 0.01, -0.002}};
     measured.weight << 1.2, 0.3, -0.1, 0.8;
@@ -58,8 +59,8 @@ struct ExactSighting {
   // In the camera's axes, when the landmark's row is exposed.
   Eigen::Vector3d TrueDirection() {
     const BodyRates& rates = timing.rates;
-    const double middle =
-        Value(kCameraTimeOffset) + Value(kCameraClockDrift) * timing.age - timing.time_offset;
+    const double middle = Value(kCameraTimeOffset) + Value(kCameraClockDrift) * timing.age -
+                          Value(kCameraJitterShare) * timing.jitter - timing.time_offset;
     const double further = Value(kCameraReadout) * measured.row;
     const double late = middle + further;
     const Eigen::Isometry3d world_from_camera =
@@ -79,7 +80,9 @@ struct ExactSighting {
     const BodyRates rates = timing.rates.AtCamera(blocks[kFirstCameraBlock].data());
     return {timing,
             {.lens = &lens, .rates = rates, .pixel_noise = kPixelNoise},
-            {chart, nullptr, blocks[1][2]},
+            {chart, nullptr,
+             chart.InverseDistance(blocks[1].data(),
+                                   state.position + state.world_from_imu * mount.position)},
             measured};
   }
 
@@ -130,6 +133,20 @@ TEST(ReprojectionFactor, JacobiansMatchNumericDifferentiation) {
       ExpectExactJacobians(sighting.Cost(), sighting.blocks);
     }
   }
+}
+
+// The chart stays behind, so the landmark takes other numbers and its ray another length.
+TEST(ReprojectionFactor, IsBlindToGlobalPositionWithARollingShutter) {
+  ExactSighting sighting(1, 0.5, 0.03);
+  const Eigen::Vector3d shift = sighting.draws.Vector3(0.3);
+  ParameterBlocks moved = sighting.blocks;
+  Eigen::Map<Eigen::Vector3d>(moved[0].data()) += shift;
+  const Eigen::Vector3d point =
+      Eigen::Vector3d(0.2, -0.1, 1) / 0.5 + sighting.chart.axes.transpose() * shift;
+  moved[1] = {point.x() / point.z(), point.y() / point.z(), 1 / point.z()};
+  EXPECT_LT(
+      (ResidualOf(sighting.Cost(), moved) - ResidualOf(sighting.Cost(), sighting.blocks)).norm(),
+      1e-10);
 }
 
 TEST(ReprojectionFactor, IsLargeAndFlatForALandmarkBehindOrBesideTheCamera) {

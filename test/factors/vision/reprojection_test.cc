@@ -39,13 +39,13 @@ struct ExactSighting {
     mount.position *= 0.02;
     chart = {state.position + draws.Vector3(0.1),
              (state.world_from_imu * mount.world_from_imu * Exp(draws.Vector3(0.1))).matrix()};
-    timing = {0.01, 40, {draws.Vector3(1), draws.Vector3(1), draws.Vector3(5)}, 0.002};
+    timing = {0.01, 40, {draws.Vector3(1), draws.Vector3(1), draws.Vector3(5)}, 0.05};
     blocks = {PoseBlockOf(state),
               {0.2, -0.1, inverse_depth},
               PoseBlockOf(mount),
               {0.012},
               {1e-4},
-              {0.5},
+              {0.1},
               {readout},
               {500, 490, 370, 250, -0.1, 0.03, 0.01, -0.002}};
     measured.weight << 1.2, 0.3, -0.1, 0.8;

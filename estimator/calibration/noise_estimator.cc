@@ -15,6 +15,11 @@ constexpr double kShakingAccel = 2e-2;
 constexpr double kQuietGyro = 5e-5;
 constexpr double kQuietAccel = 5e-4;
 
+// Beyond these it is no longer noise but a fault, which a wide noise would only hide.
+constexpr double kLoudestGyro = 2e-2;
+constexpr double kLoudestAccel = 0.5;
+constexpr double kLoudestPixels = 3;  // times vision.pixel_noise
+
 constexpr double kMemory = 8;           // s
 constexpr double kStartingDegrees = 4;  // what the value before counts for
 constexpr double kPixelHaste = 3;  // times less for the features, whose light can change at once
@@ -117,10 +122,23 @@ void NoiseEstimator::Update(const Window& window, const Marginals& marginals) {
           << noise_.imu.accel_density << ", pixels " << noise_.pixel;
 }
 
+bool NoiseEstimator::Leap() {
+  constexpr double kLeap = 4;
+  const ImuNoise before = noise_.imu;
+  if (learns_gyro_) gyro_ = {kLeap * kLeap * gyro_.value};
+  if (learns_accel_) accel_ = {kLeap * kLeap * accel_.value};
+  steady_updates_ = 0;
+  Publish();
+  return noise_.imu != before;
+}
+
 void NoiseEstimator::Publish() {
   const auto follow = [](double variance, double& sigma) {
     if (std::abs(std::sqrt(variance) / sigma - 1) > kSmallestChange) sigma = std::sqrt(variance);
   };
+  if (learns_gyro_) gyro_.value = std::min(gyro_.value, kLoudestGyro * kLoudestGyro);
+  if (learns_accel_) accel_.value = std::min(accel_.value, kLoudestAccel * kLoudestAccel);
+  pixel_.value = std::min(pixel_.value, std::pow(kLoudestPixels * least_pixel_noise_, 2));
   ImuNoise imu = noise_.imu;
   follow(gyro_.value, imu.gyro_density);
   follow(accel_.value, imu.accel_density);

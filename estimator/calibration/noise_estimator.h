@@ -20,6 +20,10 @@ class NoiseEstimator {
   // removed.
   void Update(const Window& window, const Marginals& marginals);
 
+  // Takes the IMU to have become several times as noisy. False if its noise is fixed, or is already
+  // as high as a working sensor's can be.
+  bool Leap();
+
  private:
   // One variance, as a mean over the last seconds.
   struct RunningVariance {

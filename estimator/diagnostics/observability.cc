@@ -25,14 +25,11 @@ Eigen::VectorXd ScaleDirection(const Window& window, const Layout& layout) {
 }
 
 std::string KindWithMostOf(const Eigen::VectorXd& direction, const Layout& layout) {
-  constexpr std::array kKinds = {"position",  "orientation", "velocity",
-                                 "gyro_bias", "accel_bias",  "calibration"};
+  constexpr std::array kKinds = {"position", "orientation", "velocity", "gyro_bias", "accel_bias"};
   std::array<double, kKinds.size()> energy{};
   for (const Layout::Slot& slot : layout.slots()) {
     for (int i = 0; i < slot.size; ++i) {
-      std::size_t kind = kKinds.size() - 1;
-      if (slot.id.kind == kPoseBlock) kind = i / 3;
-      if (slot.id.kind == kMotionBlock) kind = (kVelocity + i) / 3;
+      const int kind = (slot.id.kind == kMotionBlock ? kVelocity + i : i) / 3;
       energy[kind] += direction[slot.offset + i] * direction[slot.offset + i];
     }
   }
@@ -48,9 +45,12 @@ bool DepthIsUnobserved(const Window& window) {
   return balance > 0;
 }
 
-std::string WeakestKind(const Window& window, const Information& system,
-                        const Eigen::MatrixXd& gauge, double lambda_max) {
+// The calibration is held, since its units have no common measure with the motion's.
+std::string WeakestKind(const Window& window, const Information& states, double lambda_max) {
   if (DepthIsUnobserved(window)) return "depth";
+  Information system(states.layout.Select([](BlockId id) { return id.kind <= kPoseBlock; }));
+  system.Add(states);
+  const Eigen::MatrixXd gauge = GaugeDirections(window, system.layout);
   const Eigen::VectorXd weakest =
       WeakestDirection(system.hessian + lambda_max * gauge * gauge.transpose());
   const Eigen::VectorXd stretch = Orthonormalized(ScaleDirection(window, system.layout), gauge);
@@ -133,7 +133,7 @@ SpectrumRecord AnalyzeSpectrum(const Window& window, const InverseDepthPrior& de
   const Eigen::MatrixXd gauge = GaugeDirections(window, system.layout);
   const double lambda_max = Eigenvalues(system.hessian).maxCoeff();
   record.gauge_leak = LeakAlong(gauge, system.hessian, lambda_max);
-  record.weakest = WeakestKind(window, system, gauge, lambda_max);
+  record.weakest = WeakestKind(window, system, lambda_max);
   return record;
 }
 

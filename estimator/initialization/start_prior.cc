@@ -14,8 +14,7 @@ SquareRoot AnchorRows(const Window& window, const Anchor& anchor) {
   Eigen::Matrix<double, kGaugeSize, kGaugeSize + kPoseTangentSize> jacobian =
       -decltype(jacobian)::Identity();
   for (int i = 0; i < kGaugeSize; ++i) jacobian(i, kGaugeSize + kGaugeRows[i]) = 1;
-  jacobian.block<3, 1>(0, 3) = (PositionOf(pose.data()) - PositionOf(window.origin().data()))
-                                   .cross(Eigen::Vector3d::UnitZ());
+  jacobian.block<3, 1>(0, 3) = PositionOf(pose.data()).cross(Eigen::Vector3d::UnitZ());
   return {Layout({kOriginId, pose.id()}, window.Lookup()),
           anchor.covariance.llt().matrixL().solve(jacobian), Eigen::Vector4d::Zero()};
 }

@@ -5,6 +5,7 @@
 #include "marvio/estimator/sliding/adaptive_window.h"
 #include "marvio/estimator/sliding/delayed_marginalization.h"
 #include "marvio/estimator/sliding/slide.h"
+#include "marvio/estimator/solver/covariance.h"
 #include "marvio/estimator/window/gauge.h"
 #include "marvio/estimator/window/triangulation.h"
 
@@ -18,6 +19,7 @@ constexpr double kConvergedGainAtStart = 5;
 constexpr double kFullyConvergedGain = 0.5;
 constexpr int kFullIterations = 12;
 constexpr int kKeyframesBetweenRebuilds = 5;
+constexpr double kBurst = 0.3;  // the share of outliers in the newest frame that is no accident
 // The scene's typical depth stays within this factor of the guess. It only steadies new landmarks.
 constexpr double kDepthRange = 20;
 
@@ -48,11 +50,15 @@ std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
   if (!SolveWith(options_.window.max_iterations, tolerance, is_open) || !RebuildPriorIfMoved()) {
     return std::nullopt;
   }
+  if (ShareOfOutliers(window_, options_.vision.outlier) > kBurst) DoubtTheImu();
   if (marginals_ && window_.frames().back().keyframe) {
     noise_.Update(window_, *marginals_);
     window_.set_noise(noise_.noise());
   }
   OutlierSummary outliers = RejectOutliers(window_, options_.vision.outlier);
+  // The solve's information counts what has just been removed.
+  if (outliers.outliers > kBurst * (outliers.inliers + outliers.outliers))
+    marginals_ = PresentMarginals();
   VLOG(1) << "solve: " << window_.frames().size() << " frames, " << window_.landmarks().size()
           << " landmarks, " << iterations_ << " iterations; " << outliers.inliers << " inliers, "
           << outliers.outliers << " outliers";
@@ -63,15 +69,43 @@ std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
   return outliers;
 }
 
+// When motors start, the IMU's noise leaps before its residuals can show it: the solve follows the
+// IMU, and the robust loss gives the features up. If a noisier IMU lets most of them fit after all,
+// that is what happened.
+void SlidingWindow::DoubtTheImu() {
+  constexpr int kMostLeaps = 2;
+  const double share = ShareOfOutliers(window_, options_.vision.outlier);
+  Window trial = window_;
+  NoiseEstimator noise = noise_;
+  for (int leap = 0; leap < kMostLeaps && noise.Leap(); ++leap) {
+    trial.set_noise(noise.noise());
+    SolveSummary summary =
+        Solve(trial, {kFullIterations, kConvergedGainAtStart, options_.prior.gauge, depth_prior_,
+                      true, options_.solver.formulation});
+    if (!summary.usable) return;
+    if (ShareOfOutliers(trial, options_.vision.outlier) > share / 2) continue;
+    VLOG(1) << "noise: the IMU's has leapt";
+    window_ = std::move(trial);
+    noise_ = noise;
+    marginals_ = KeyframeMarginals(std::move(summary.information), window_);
+    return;
+  }
+}
+
+std::optional<Marginals> SlidingWindow::PresentMarginals() const {
+  return KeyframeMarginals(StateInformation(window_, depth_prior_), window_);
+}
+
 // For when the scale may be far off.
 bool SlidingWindow::SolveFully() { return SolveWith(kFullIterations, kFullyConvergedGain, true); }
 
 bool SlidingWindow::SolveWith(int max_iterations, double tolerance, bool scale_may_jump) {
-  const SolveSummary summary =
+  SolveSummary summary =
       Solve(window_, {max_iterations, tolerance, options_.prior.gauge, depth_prior_, scale_may_jump,
                       options_.solver.formulation});
   iterations_ = summary.iterations;
-  marginals_ = summary.usable ? AnchoredMarginals(summary.information) : std::nullopt;
+  marginals_ =
+      summary.usable ? KeyframeMarginals(std::move(summary.information), window_) : std::nullopt;
   return summary.usable;
 }
 
@@ -101,8 +135,7 @@ double SlidingWindow::ScaleSigmaFromMotion(double wanted) const {
     return marginals ? WindowScaleSigma(window_, *marginals) : HUGE_VAL;
   };
   const double sigma = sigma_by(marginals_);
-  return sigma < wanted ? sigma_by(AnchoredMarginals(StateInformation(window_, depth_prior_)))
-                        : sigma;
+  return sigma < wanted ? sigma_by(PresentMarginals()) : sigma;
 }
 
 bool SlidingWindow::SettleScale() {
@@ -116,13 +149,13 @@ void SlidingWindow::AnchorAt(const Estimate& first_pose) {
   MoveWindowTo(first_pose.state, window_);
   anchor_ = AnchorWithin(window_.frames().back().id, first_pose.covariance.topLeftCorner<6, 6>());
   SetStartPrior(window_, anchor_, options_.start);
-  marginals_ = AnchoredMarginals(StateInformation(window_, depth_prior_));
+  marginals_ = PresentMarginals();
 }
 
 std::optional<StateMatrix> SlidingWindow::NewestCovariance() const {
   if (!marginals_) return std::nullopt;
   const Frame& newest = window_.frames().back();
-  StateMatrix covariance = marginals_->Covariance(std::array{newest.pose.id(), newest.motion.id()});
+  StateMatrix covariance = CovarianceSinceOrigin(newest, *marginals_);
   if (!covariance.allFinite()) return std::nullopt;
   scale_monitor_.Widen(newest.State(), covariance);
   return covariance;
@@ -201,10 +234,12 @@ void SlidingWindow::MarginalizeOldest(Phase phase, SlideOutcome& outcome) {
 void SlidingWindow::ForgetOldest() {
   VLOG(1) << "forget: the oldest frame, since the scale is open";
   if (anchor_.frame <= window_.frames().front().id) {
-    const BlockId heir = window_.frames()[1].pose.id();
+    const Frame& heir = window_.frames()[1];
     scale_monitor_.NoteForgotten(window_);
-    anchor_.frame = heir.index;
-    if (marginals_) anchor_ = AnchorWithin(heir.index, marginals_->Covariance(std::array{heir}));
+    anchor_.frame = heir.id;
+    if (marginals_)
+      anchor_ =
+          AnchorWithin(heir.id, CovarianceSinceOrigin(heir, *marginals_).topLeftCorner<6, 6>());
   }
   window_.DropOldestFrame();
   history_.clear();

@@ -68,6 +68,8 @@ class SlidingWindow {
   SlideOutcome Slide(Phase phase);
 
  private:
+  void DoubtTheImu();
+  [[nodiscard]] std::optional<Marginals> PresentMarginals() const;
   bool SolveFully();
   bool SolveWith(int max_iterations, double tolerance, bool scale_may_jump);
   [[nodiscard]] double ScaleSigmaFromMotion(double wanted) const;

@@ -30,6 +30,19 @@ bool RemoveOutliers(const CameraPoses& poses, double threshold, Landmark& landma
 
 }  // namespace
 
+double ShareOfOutliers(const Window& window, double threshold) {
+  const CameraPoses poses(window);
+  int seen = 0;
+  int outliers = 0;
+  for (const auto& [id, landmark] : window.landmarks()) {
+    if (!landmark.Counts() || !landmark.SeenBy(window.frames().back().id)) continue;
+    ++seen;
+    outliers +=
+        poses.Error(landmark.Point(), landmark.observations.back()).norm() > threshold ? 1 : 0;
+  }
+  return static_cast<double>(outliers) / std::max(seen, 1);
+}
+
 OutlierSummary RejectOutliers(Window& window, double threshold) {
   const CameraPoses poses(window);
   const FrameId newest = window.frames().back().id;

@@ -45,8 +45,8 @@ struct ProjectionJacobian {
   Eigen::Matrix<double, 2, kLandmarkSize> by_landmark;
 };
 
-// The error of a landmark that the lens cannot see. It is constant, and so large that moving out
-// of sight never pays.
+// The error of a landmark that the lens cannot see. It is constant, and far beyond that of any
+// landmark in the image, so that moving out of the image does not pay.
 inline constexpr double kUnseenError = 1e4;
 
 // The predicted pixel less the measured one, in standard deviations. `jacobian` may be null.

@@ -1,0 +1,26 @@
+#include "marvio/estimator/solver/covariance.h"
+
+#include "marvio/estimator/window/gauge.h"
+#include "marvio/factors/geometry/rotation.h"
+
+namespace marvio {
+
+std::optional<Marginals> KeyframeMarginals(Information information, const Window& window) {
+  information.Add(KeyframeHold(window));
+  return Marginals::Of(information);
+}
+
+StateMatrix CovarianceSinceOrigin(const Frame& frame, const Marginals& marginals) {
+  // The state's error, less what the origin's error shifts and turns it by.
+  const NavState state = frame.FirstEstimate();
+  const Eigen::Vector3d up = Eigen::Vector3d::UnitZ();
+  Eigen::Matrix<double, kStateSize, kStateSize + kGaugeSize> jacobian =
+      decltype(jacobian)::Identity();
+  jacobian.block<3, 3>(kPosition, kStateSize) = -Eigen::Matrix3d::Identity();
+  jacobian.col(kStateSize + 3).head<9>() << state.position.cross(up), -up, state.velocity.cross(up);
+  const Eigen::MatrixXd joint =
+      marginals.Covariance(std::array{frame.pose.id(), frame.motion.id(), kOriginId});
+  return jacobian * joint * jacobian.transpose();
+}
+
+}  // namespace marvio

@@ -221,7 +221,7 @@ class Odometry::Impl {
     });
     Correction correction = Timed(
         times.solving, [&] { return estimator_.Correct(tracked.observations, tracked.keyframe); });
-    if (tracker_ && !realigner_.suspected()) tracker_->Drop(correction.bad_tracks);
+    if (tracker_ && !realigner_.MayMisjudgeTracks()) tracker_->Drop(correction.bad_tracks);
     Include(std::move(correction.restart), result);
     Include(Timed(times.marginalizing, [&] { return estimator_.Slide(); }), result);
     Include(estimator_.Report(), result);

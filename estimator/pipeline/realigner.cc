@@ -23,7 +23,9 @@ bool IsDivergence(RestartReason reason) {
 }  // namespace
 
 Realigner::Realigner(const Calibration& given, const OdometryOptions& options)
-    : calibration_(given), options_(options) {
+    : calibration_(given),
+      options_(options),
+      given_rotation_sigma_(options.online_calibration.rotation_sigma) {
   const Unknowns unknowns = UnknownsOf(given, options.online_calibration);
   if (unknowns.any()) search_.emplace(given, unknowns);
 }
@@ -62,7 +64,7 @@ void Realigner::Adopt(const Alignment& alignment) {
   if (alignment.imu_from_camera) {
     TurnCameras(*alignment.imu_from_camera, calibration_);
     found_from_given_ = *alignment.imu_from_camera;  // since the identity was given
-    sigmas.rotation_sigma = std::max(sigmas.rotation_sigma, 2 * alignment.rotation_sigma);
+    sigmas.rotation_sigma = std::max(given_rotation_sigma_, alignment.rotation_sigma);
     sigmas.position_sigma = std::max(sigmas.position_sigma, kUnknownPositionSigma);
     findings.push_back(
         fmt::format("that cam0 is turned by {:.0f} degrees on the IMU",
@@ -132,6 +134,7 @@ Nanoseconds Realigner::Replay(const ImuBuffer& imu, Nanoseconds time, Estimator&
                                 ? std::max(imu.first_stamp(), posed->estimate->state.stamp - lead)
                                 : imu.first_stamp();
   std::optional<Nanoseconds> before;
+  std::deque<KeptFrame> replayed;
   for (const KeptFrame& frame : frames_) {
     const Nanoseconds stamp = estimator.ExposureTime(frame.image_stamp, before);
     if (stamp < begin || stamp >= time) continue;
@@ -146,9 +149,15 @@ Nanoseconds Realigner::Replay(const ImuBuffer& imu, Nanoseconds time, Estimator&
     if (report.estimate && report.health != Health::kRecovering) retraces = false;
     for (const UserFactor& factor : frame.factors) estimator.AddFactor(factor);
     before = stamp;
+    replayed.push_back(frame);
+    replayed.back().estimate = retraces ? std::nullopt : report.estimate;
   }
-  // The frames were too few for a start, so the last pose is held until there has been one.
-  if (retraces) estimator.Retrace(frames_.back().estimate, ToSeconds(lead));
+  if (retraces) {
+    // The frames were too few for a start, so the last pose is held until there has been one.
+    estimator.Retrace(frames_.back().estimate, ToSeconds(lead));
+  } else {
+    frames_ = std::move(replayed);  // another replay is tied to these better poses
+  }
   estimator.ForgetReported();
   return before.value_or(time);
 }

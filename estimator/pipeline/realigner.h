@@ -37,6 +37,10 @@ class Realigner {
   [[nodiscard]] Eigen::Quaterniond Guide(const Eigen::Quaterniond& turn) const;
 
   [[nodiscard]] bool suspected() const { return search_ && (pending_ || search_->suspected()); }
+  // Whether tracks that the estimator rejects may well be right.
+  [[nodiscard]] bool MayMisjudgeTracks() const {
+    return suspected() || (search_ && found_from_given_);
+  }
   [[nodiscard]] Nanoseconds NeedsImuFrom(Nanoseconds time) const {
     return search_ ? AlignmentSearch::NeedsImuFrom(time) : time;
   }
@@ -46,7 +50,7 @@ class Realigner {
     Nanoseconds image_stamp = 0;
     std::vector<FeatureObservation> features;
     bool keyframe = false;
-    std::optional<Estimate> estimate;   // as it went out
+    std::optional<Estimate> estimate;   // as it went out, or as last replayed
     std::vector<UserFactor> factors{};  // that came after it
   };
 
@@ -58,6 +62,7 @@ class Realigner {
   // What the newest Estimator is built with.
   Calibration calibration_;
   OdometryOptions options_;
+  double given_rotation_sigma_;
   std::optional<Eigen::Quaterniond> found_from_given_;  // turns the cameras on the IMU
 
   std::optional<AlignmentSearch> search_;

@@ -153,8 +153,10 @@ std::optional<Alignment> AlignmentSearch::Judge(const ImuRecord& imu) {
     return std::nullopt;
   }
   if (turned && best.weakest_sigma > kFoundRotationSigma) return std::nullopt;
-  is_guessing_ = false;
-  if (turned) found_rotation_sigma_ = best.weakest_sigma;
+  if (turned) {
+    is_guessing_ = false;
+    found_rotation_sigma_ = best.weakest_sigma;
+  }
   return Alignment{std::abs(best.lag) > 2 * best.lag_sigma ? best.lag : 0, best.lag_sigma,
                    turned ? std::optional(best.imu_from_camera) : std::nullopt, best.weakest_sigma};
 }

@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
 #include <stdexcept>
+#include <utility>
 
 #include "marvio/estimator/calibration/calibration_model.h"
 #include "marvio/factors/aiding/heavy_tailed_cost.h"
@@ -18,7 +19,7 @@ constexpr std::array kCalibrationModels = {&kExtrinsicsModel,  &kTimeOffsetModel
                                            &kJitterShareModel, &kReadoutModel,    &kIntrinsicsModel,
                                            &kImuScaleModel};
 
-constexpr double kWideSigmas = 10;       // times the stated ones
+constexpr double kWideSigmas = 30;       // times the stated ones
 constexpr double kDoubtAtRestart = 0.3;  // of the stated sigmas
 
 }  // namespace
@@ -62,7 +63,15 @@ void CalibrationStates::SetBelief(const Eigen::MatrixXd& errors) {
   if (errors.size() == 0) return;
   belief_ = std::make_shared<Prior>(
       SquareRoot{layout(), errors.inverse(), Eigen::VectorXd::Zero(errors.rows())}, Lookup());
-  tight_factor_ = AsFactor(*belief_);
+  held_.setOnes(errors.rows());
+  MakeTightFactor();
+}
+
+void CalibrationStates::MakeTightFactor() {
+  SquareRoot rows = belief_->Root();
+  rows.jacobian = held_.asDiagonal() * rows.jacobian;
+  rows.residual = rows.jacobian * belief_->Displacement(Lookup());
+  tight_factor_ = AsFactor(Prior(std::move(rows), Lookup()));
   tight_factor_->cost = std::make_shared<HeavyTailedCost>(tight_factor_->cost);
 }
 
@@ -147,6 +156,22 @@ void CalibrationStates::AddErrors(const Eigen::VectorXd& sigmas) {
   for (Block& block : blocks_) {
     if (const Layout::Slot* slot = layout().Find(block.id())) block.Move(&errors[slot->offset]);
   }
+}
+
+// The data's share of what is known of an error is 1 less its posterior variance. The error as the
+// data alone have it is its residual over that share, and has the inverse root of it as its sigma.
+void CalibrationStates::ReleaseGrossErrors(const Eigen::MatrixXd& covariance) {
+  constexpr double kGross = 15;  // stated sigmas
+  constexpr double kSignificant = 4;
+  constexpr double kLeastShare = 1e-4;
+  if (!belief_) return;
+  const Eigen::MatrixXd whitener = belief_->Root().jacobian;
+  const Eigen::ArrayXd residuals = (whitener * belief_->Displacement(Lookup())).array().abs();
+  const Eigen::ArrayXd shares =
+      (1 - (whitener * covariance).cwiseProduct(whitener).rowwise().sum().array()).max(kLeastShare);
+  const auto is_gross = residuals > (kGross * shares).max(kSignificant * shares.sqrt());
+  const Eigen::VectorXd held = is_gross.select(0, held_.array());
+  if (std::exchange(held_, held) != held) MakeTightFactor();
 }
 
 void CalibrationStates::Remember(const Eigen::MatrixXd& covariance) {

@@ -57,6 +57,10 @@ class CalibrationStates {
   // Moves the values by errors of these many sigmas, one for each column of layout().
   void AddErrors(const Eigen::VectorXd& sigmas);
 
+  // Takes from TightFactor() each error that the data alone show to be gross, as their posterior
+  // `covariance` tells. Its tails would give way too, but only once the data were as precise as it.
+  void ReleaseGrossErrors(const Eigen::MatrixXd& covariance);
+
   // For a restart: from now on the present values count as known beforehand, with this covariance.
   // It is widened a little, since whatever caused the restart may have touched them already.
   void Remember(const Eigen::MatrixXd& covariance);
@@ -68,11 +72,13 @@ class CalibrationStates {
   struct Given;
 
   void SetBelief(const Eigen::MatrixXd& errors);
+  void MakeTightFactor();
 
   std::shared_ptr<const Given> given_;
   std::shared_ptr<const Given> reported_;  // as given
   std::vector<Block> blocks_;
   std::shared_ptr<const Prior> belief_;
+  Eigen::VectorXd held_;  // 1 for each of its rows that TightFactor() has, and 0 once released
   std::optional<Factor> tight_factor_;
 };
 

@@ -25,6 +25,8 @@ constexpr double kStartingDegrees = 4;  // what the value before counts for
 constexpr double kPixelHaste = 3;  // times less for the features, whose light can change at once
 constexpr double kSteadyInterval = 0.9;  // s between updates, once nothing changes
 constexpr int kUpdatesUntilSteady = 6;
+// For so long the window is mostly of the quiet time before a leap, and must not lower the noise.
+constexpr int kUpdatesAfterLeap = 8;
 // The chi-square of one IMU interval that calls for an update at once.
 constexpr double kSurprise = 25;
 // Changes under this share are not worth integrating the IMU again.
@@ -108,15 +110,18 @@ void NoiseEstimator::Update(const Window& window, const Marginals& marginals) {
     sensor.new_seconds = std::min(seconds, sensor.span);
   }
   const bool at_rest = std::ranges::any_of(window.frames(), &Frame::at_rest);
+  const auto lowest = [&](double assumed, double shaking, double quiet) {
+    if (steady_updates_ < 0) return assumed;
+    return at_rest ? std::min(assumed, shaking) : quiet;
+  };
   const double gyro = noise_.imu.gyro_density;
   const double accel = noise_.imu.accel_density;
   const bool gyro_changed =
-      learns_gyro_ &&
-      gyro_.Learn(residuals[0], gyro, at_rest ? std::min(gyro, kShakingGyro) : kQuietGyro);
+      learns_gyro_ && gyro_.Learn(residuals[0], gyro, lowest(gyro, kShakingGyro, kQuietGyro));
   const bool accel_changed =
-      learns_accel_ &&
-      accel_.Learn(residuals[1], accel, at_rest ? std::min(accel, kShakingAccel) : kQuietAccel);
-  steady_updates_ = gyro_changed || accel_changed ? 0 : steady_updates_ + 1;
+      learns_accel_ && accel_.Learn(residuals[1], accel, lowest(accel, kShakingAccel, kQuietAccel));
+  steady_updates_ =
+      gyro_changed || accel_changed ? std::min(steady_updates_, 0) : steady_updates_ + 1;
   Publish();
   VLOG(1) << "noise: gyroscope " << noise_.imu.gyro_density << ", accelerometer "
           << noise_.imu.accel_density << ", pixels " << noise_.pixel;
@@ -127,7 +132,7 @@ bool NoiseEstimator::Leap() {
   const ImuNoise before = noise_.imu;
   if (learns_gyro_) gyro_ = {kLeap * kLeap * gyro_.value};
   if (learns_accel_) accel_ = {kLeap * kLeap * accel_.value};
-  steady_updates_ = 0;
+  steady_updates_ = -kUpdatesAfterLeap;
   Publish();
   return noise_.imu != before;
 }

@@ -181,6 +181,7 @@ std::optional<OutlierSummary> Estimator::SolveAndJudge() {
   if (!covariance || !of_calibration) return std::nullopt;
   covariance_ = *covariance;
   if (GivesPoses(phase_) && evidence.images_agree && !Divergence()) {
+    sliding_.window().ReleaseGrossErrors(*of_calibration);
     calibration_parameters_ = std::make_shared<const std::vector<CalibrationParameter>>(
         window().calibration().Parameters(*of_calibration));
     checkpoint_ = {InOutputWorld(), 0, window().calibration(), std::move(*of_calibration)};

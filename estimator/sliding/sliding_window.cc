@@ -23,6 +23,19 @@ constexpr double kBurst = 0.3;  // the share of outliers in the newest frame tha
 // The scene's typical depth stays within this factor of the guess. It only steadies new landmarks.
 constexpr double kDepthRange = 20;
 
+// If the IMU errs by more than the rig has moved, the landmarks make up for it by going to infinity
+// or beyond. They are put back at the scene's depth, from where a solve can find the true motion.
+void ForgetDistantDepths(Window& window) {
+  constexpr double kDistant = 0.2;  // of the scene's inverse depth
+  const CameraPoses poses(window);
+  const double typical = window.typical_inverse_depth();
+  window.EditLandmarks([&](Landmark& landmark) {
+    if (landmark.in_prior || landmark.inverse_depth() > kDistant * typical) return;
+    landmark.has_depth = false;
+    PlaceLandmark(poses, typical, landmark);
+  });
+}
+
 }  // namespace
 
 SlidingWindow::SlidingWindow(const Calibration& calibration, const OdometryOptions& options)
@@ -79,6 +92,7 @@ void SlidingWindow::DoubtTheImu() {
   NoiseEstimator noise = noise_;
   for (int leap = 0; leap < kMostLeaps && noise.Leap(); ++leap) {
     trial.set_noise(noise.noise());
+    ForgetDistantDepths(trial);
     SolveSummary summary =
         Solve(trial, {kFullIterations, kConvergedGainAtStart, options_.prior.gauge, depth_prior_,
                       true, options_.solver.formulation});

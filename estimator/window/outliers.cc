@@ -37,8 +37,10 @@ double ShareOfOutliers(const Window& window, double threshold) {
   for (const auto& [id, landmark] : window.landmarks()) {
     if (!landmark.Counts() || !landmark.SeenBy(window.frames().back().id)) continue;
     ++seen;
-    outliers +=
-        poses.Error(landmark.Point(), landmark.observations.back()).norm() > threshold ? 1 : 0;
+    const bool fits =
+        DepthIsPossible(landmark, window.typical_inverse_depth()) &&
+        poses.Error(landmark.Point(), landmark.observations.back()).norm() <= threshold;
+    outliers += fits ? 0 : 1;
   }
   return static_cast<double>(outliers) / std::max(seen, 1);
 }

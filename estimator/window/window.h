@@ -115,6 +115,9 @@ class Window {
     vision_loss_ = std::move(loss);
   }
   void set_typical_inverse_depth(double value) { typical_inverse_depth_ = value; }
+  void ReleaseGrossErrors(const Eigen::MatrixXd& calibration_covariance) {
+    calibration_.ReleaseGrossErrors(calibration_covariance);
+  }
 
   // Adding.
 

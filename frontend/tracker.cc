@@ -48,8 +48,9 @@ class Tracker::Impl {
     }
     stabilized_from_imu_ = (stabilized_from_imu_ * previous_from_current).normalized();
     seconds_since_image_ += seconds;
-    for (CameraImage& camera : cameras_)
+    for (CameraImage& camera : cameras_) {
       camera.SetImage(images[camera.index()], stabilized_from_imu_);
+    }
     observations_.clear();
     CameraImage& candidate =
         cameras_[cameras_[preferred_].has_image() ? preferred_ : cameras_.size() - 1 - preferred_];

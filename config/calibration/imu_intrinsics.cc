@@ -13,7 +13,7 @@ constexpr double kMaxGyroByAccel = 0.1;  // rad/s for each m/s^2; real sensors h
 
 Eigen::Matrix3d ReadAxes(const YamlNode* node) {
   if (node == nullptr) return Eigen::Matrix3d::Identity();
-  const Eigen::Matrix3d axes = ReadMatrix(*node, 3, 3);
+  Eigen::Matrix3d axes = ReadMatrix(*node, 3, 3);
   if (!((axes.transpose() * axes - Eigen::Matrix3d::Identity()).norm() < 1)) {
     node->Fail(
         "not a sensor's axes, which are nearly perpendicular and of nearly unit scale; an "
@@ -29,7 +29,7 @@ Eigen::Matrix3d ReadSensorFromImu(const YamlNode* node) {
 
 Eigen::Matrix3d ReadGyroByAccel(const YamlNode* node) {
   if (node == nullptr) return Eigen::Matrix3d::Zero();
-  const Eigen::Matrix3d sensitivity = ReadMatrix(*node, 3, 3);
+  Eigen::Matrix3d sensitivity = ReadMatrix(*node, 3, 3);
   if (sensitivity.cwiseAbs().maxCoeff() > kMaxGyroByAccel) {
     node->Fail(
         fmt::format("over the limit of {} rad/s for each m/s^2; a gyroscope that feels no "

@@ -183,8 +183,9 @@ std::string FormatLearned(const LearnedCalibration& learned, int sensor, const c
   if (!yaml.empty()) yaml = fmt::format("{}sigmas:  # not read back\n{}", indent, yaml);
   if (sensor != kWithImu || !learned.noise) return yaml;
   yaml += fmt::format("{}noise_in_use:  # not read back\n", indent);
-  for (std::size_t i = 0; i < kNoiseNames.size(); ++i)
+  for (std::size_t i = 0; i < kNoiseNames.size(); ++i) {
     yaml += entry(kNoiseNames[i], (*learned.noise)[i]);
+  }
   return yaml;
 }
 

@@ -27,7 +27,7 @@ cv::Mat LoadMask(const CalibratedCamera& camera, std::vector<std::string>& notes
   const GrayImage image = ReadGrayImage(file, {lens.width, lens.height});
   if (image.pixels.empty()) throw InputError("cannot read the mask {}", image.fault);
   // A JPEG's black is not quite zero, and the white of a saved array may be 1.
-  const cv::Mat is_white = image.pixels > cv::norm(image.pixels, cv::NORM_INF) / 2;
+  cv::Mat is_white = image.pixels > cv::norm(image.pixels, cv::NORM_INF) / 2;
   if (camera.mask_hides == MaskColor::kBlack) return is_white;
   if (camera.mask_hides == MaskColor::kWhite) return ~is_white;
 

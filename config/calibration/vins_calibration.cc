@@ -102,8 +102,9 @@ void PlaceVinsCameras(const YamlNode& root, bool is_fusion, CalibrationParts& pa
     parts.notes.push_back(mode->Message(kUnknownPoseNote));
     if (cameras.size() > 1) PlaceOnFirstCamera(root, *mode, cameras[1]);
   } else if (is_fusion) {
-    for (std::size_t i = 0; i < cameras.size(); ++i)
+    for (std::size_t i = 0; i < cameras.size(); ++i) {
       cameras[i].camera.imu_from_camera = ReadBodyFromCamera(root, i);
+    }
   } else {
     Eigen::Isometry3d& pose = cameras[0].camera.imu_from_camera;
     pose.linear() = ReadRotation(root.At("extrinsicRotation"));
@@ -116,8 +117,9 @@ void PlaceVinsCameras(const YamlNode& root, bool is_fusion, CalibrationParts& pa
 std::optional<double> ReadVinsReadout(const YamlNode& root) {
   const YamlNode* rolling = root.Find("rolling_shutter");
   const YamlNode* time = root.Find("rolling_shutter_tr");
-  if (rolling == nullptr || rolling->Integer() == 0 || time == nullptr || time->Number() == 0)
+  if (rolling == nullptr || rolling->Integer() == 0 || time == nullptr || time->Number() == 0) {
     return std::nullopt;
+  }
   return ReadReadout(*time);
 }
 

@@ -47,8 +47,9 @@ inline CalibrationPart ScalarPart(BlockKind kind, const char* name, double value
 // Appends "cam1_x" and so on.
 inline void AppendCameraNames(int camera, std::initializer_list<const char*> suffixes,
                               std::vector<std::string>& names) {
-  for (const char* suffix : suffixes)
+  for (const char* suffix : suffixes) {
     names.push_back("cam" + std::to_string(camera) + "_" + suffix);
+  }
 }
 
 }  // namespace marvio

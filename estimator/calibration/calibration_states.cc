@@ -38,8 +38,9 @@ CalibrationStates::CalibrationStates(const Calibration& given,
                                      const OnlineCalibrationOptions& options) {
   auto fixed = std::make_shared<Given>();
   fixed->calibration = given;
-  for (const RigCamera& camera : given.cameras)
+  for (const RigCamera& camera : given.cameras) {
     fixed->lenses.push_back(MakeCamera(camera.intrinsics));
+  }
   std::vector<BlockId> ids;
   for (const CalibrationModel* model : kCalibrationModels) {
     const CalibrationPart part = model->describe(given, options);

@@ -28,8 +28,9 @@ void AddSecondCameraErrors(const Eigen::Vector3d& baseline, const OnlineCalibrat
   PoseErrors own =
       IndependentPoseErrors(options.stereo_position_sigma, options.stereo_rotation_sigma);
   own(2, 2) = std::hypot(options.stereo_position_sigma, options.baseline_sigma * baseline.norm());
-  if (!baseline.isZero())
+  if (!baseline.isZero()) {
     own.topRows<3>() = (TurnToZ(baseline).conjugate().toRotationMatrix() * own.topRows<3>()).eval();
+  }
   errors.bottomRightCorner<6, 6>() = own;
 }
 

@@ -10,6 +10,7 @@ namespace {
 
 // As shares of the period.
 constexpr double kPeriodWander = 2e-4;  // in each frame
+constexpr double kFirstDoubt = 0.3;     // of the two stamps that a rhythm begins with
 constexpr double kFirstScatter = 0.02;
 constexpr double kLargestJitter = 0.45;  // beyond this, the rhythm itself has changed
 
@@ -35,7 +36,7 @@ double FrameClock::Add(Nanoseconds stamp) {
     state_ = {0, interval};
     surprises_.clear();
     covariance_ << 1, 1, 1, 2;
-    covariance_ *= std::pow(Scatter(), 2);
+    covariance_ *= std::pow(kFirstDoubt * interval, 2);
     return 0;
   }
 

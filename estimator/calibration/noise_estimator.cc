@@ -105,8 +105,11 @@ void NoiseEstimator::Update(const Window& window, const Marginals& marginals) {
   }
 
   std::array<ImuResiduals, 2> residuals = MeasureImuResiduals(window, marginals);
+  // The robust loss weighs a typical feature down, as if its noise were assumed larger.
+  const double variance = std::min(1.0, scatter->Variance());
+  const double weight = Weigh(window.vision_loss().get(), 2 * variance).weight;
   for (ImuResiduals& sensor : residuals) {
-    sensor.camera_ratio = std::min(1.0, scatter->Variance());
+    sensor.camera_ratio = variance * weight * weight;
     sensor.new_seconds = std::min(seconds, sensor.span);
   }
   const bool at_rest = std::ranges::any_of(window.frames(), &Frame::at_rest);
@@ -155,8 +158,9 @@ void NoiseEstimator::Publish() {
                                      learns_accel_ ? given_.accel_density / imu.accel_density : 1});
   const ImuNoise usual = imu_options_.InMotion(given_);
   if (imu_options_.gyro_walk_factor == 0) imu.gyro_random_walk = usual.gyro_random_walk / inflation;
-  if (imu_options_.accel_walk_factor == 0)
+  if (imu_options_.accel_walk_factor == 0) {
     imu.accel_random_walk = usual.accel_random_walk / inflation;
+  }
   noise_.imu = imu;
 }
 

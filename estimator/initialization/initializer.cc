@@ -35,7 +35,7 @@ void SeedStates(Window& window) {
 }
 
 // Solves with the scene nearly flat. That model is wrong by many pixels, so images count for
-// little.
+// little, and the calibration is held: a stereo pair would squint to put a distant scene there.
 bool SolveFlatScene(Window& window) {
   constexpr double kImageWeight = 0.01;
   const double typical = window.typical_inverse_depth();
@@ -47,7 +47,10 @@ bool SolveFlatScene(Window& window) {
   const auto loss = window.vision_loss();
   window.set_vision_loss(std::make_shared<ceres::ScaledLoss>(new ceres::HuberLoss(30), kImageWeight,
                                                              ceres::TAKE_OWNERSHIP));
+  const std::vector<BlockId> calibration = window.calibration().layout().Ids();
+  for (const BlockId id : calibration) window.BlockOf(id).set_constant(true);
   const bool usable = Solve(window, {6, 1, Gauge::kAnchored, {typical, 2 / typical, 0}}).usable;
+  for (const BlockId id : calibration) window.BlockOf(id).set_constant(false);
   window.set_vision_loss(loss);
   return usable;
 }
@@ -63,8 +66,9 @@ double MisfitOf(const Window& window, const VisionOptions& options) {
   for (const Frame& frame : window.frames()) missing += frame.observations;
   for (const auto& [id, landmark] : window.landmarks()) {
     for (const Observation& observation : landmark.observations) {
-      if (landmark.Counts())
+      if (landmark.Counts()) {
         misfit += cost_at(poses.Error(landmark.Point(), observation).squaredNorm());
+      }
       --missing;
     }
   }

@@ -8,7 +8,9 @@ namespace marvio {
 namespace {
 
 constexpr double kUnknownScale = std::numeric_limits<double>::infinity();
-// A baseline, between two cameras or along the path, counts if it gives this much parallax.
+// A stereo pair is calibrated to some 2 mrad, so a smaller disparity may be none at all.
+constexpr double kSmallestDisparity = 0.006;  // rad
+// A baseline along the path counts if it gives this much parallax.
 constexpr double kSmallestParallax = 0.003;  // rad
 constexpr double kNoiseParallax = 0.0005;    // rad
 constexpr double kFastestScaleDrift = 0.01;  // for each root of a second
@@ -68,7 +70,7 @@ bool StereoGivesScale(const Window& window, double inverse_depth) {
   const double baseline = (PositionOf(window.calibration().extrinsics(1)) -
                            PositionOf(window.calibration().extrinsics(0)))
                               .norm();
-  return baseline * inverse_depth > kSmallestParallax;
+  return baseline * inverse_depth > kSmallestDisparity;
 }
 
 void ScaleMonitor::NoteForgotten(const Window& window) {

@@ -265,8 +265,9 @@ FrameEstimate Estimator::Report() {
                        calibration_parameters_};
   if (GivesPoses(phase_)) {
     report.estimate = InOutputWorld();
-    if (phase_ == Phase::kNoParallax || phase_ == Phase::kScaleSettled)
+    if (phase_ == Phase::kNoParallax || phase_ == Phase::kScaleSettled) {
       report.health = Health::kTracking;
+    }
     if (inliers_ < kFewestInliers) report.health = Health::kImuOnly;
     unfinished_.push_back(report.estimate->state);
   } else if (checkpoint_) {

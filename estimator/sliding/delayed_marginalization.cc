@@ -30,8 +30,9 @@ void Reopen(Window& window, const std::deque<MarginalizationRecord>& history) {
   // The start prior fixes no linearization point: the marginalizations just undone did that.
   const bool prior_fixes = history.front().frame.pose.has_first_estimate();
   const auto release = [&](Block& block) {
-    if (!prior_fixes || window.prior()->layout().Find(block.id()) == nullptr)
+    if (!prior_fixes || window.prior()->layout().Find(block.id()) == nullptr) {
       block.FreeLinearizationPoint();
+    }
   };
   for (const BlockId id : window.StateIds()) release(window.BlockOf(id));
   window.EditLandmarks([&](Landmark& landmark) { release(landmark.block); });

@@ -59,7 +59,8 @@ std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
       kConvergedGainAtStart +
       (is_open ? 0 : kConvergedGainEach * window_.frames().back().observations);
   Triangulate(window_);
-  depth_prior_ = InverseDepthPriorFor(window_, options_.vision, is_open);
+  // A stereo pair bounds the scale by itself. The guessed depth would only bend its calibration.
+  depth_prior_ = InverseDepthPriorFor(window_, options_.vision, is_open && !SeesInStereo(window_));
   if (!SolveWith(options_.window.max_iterations, tolerance, is_open) || !RebuildPriorIfMoved()) {
     return std::nullopt;
   }
@@ -70,8 +71,9 @@ std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
   }
   OutlierSummary outliers = RejectOutliers(window_, options_.vision.outlier);
   // The solve's information counts what has just been removed.
-  if (outliers.outliers > kBurst * (outliers.inliers + outliers.outliers))
+  if (outliers.outliers > kBurst * (outliers.inliers + outliers.outliers)) {
     marginals_ = PresentMarginals();
+  }
   VLOG(1) << "solve: " << window_.frames().size() << " frames, " << window_.landmarks().size()
           << " landmarks, " << iterations_ << " iterations; " << outliers.inliers << " inliers, "
           << outliers.outliers << " outliers";
@@ -217,8 +219,9 @@ SlideOutcome SlidingWindow::Slide(Phase phase) {
     if (hold && ThinOut(window_)) continue;
     AppendStates(window_, 0, outcome.states);
     if (options_.prior.recover_factors) {
-      if (const auto factors = recovery_.Recover(window_, depth_prior_))
+      if (const auto factors = recovery_.Recover(window_, depth_prior_)) {
         outcome.recovered.push_back(*factors);
+      }
     }
     if (hold) {
       ForgetOldest();
@@ -251,9 +254,10 @@ void SlidingWindow::ForgetOldest() {
     const Frame& heir = window_.frames()[1];
     scale_monitor_.NoteForgotten(window_);
     anchor_.frame = heir.id;
-    if (marginals_)
+    if (marginals_) {
       anchor_ =
           AnchorWithin(heir.id, CovarianceSinceOrigin(heir, *marginals_).topLeftCorner<6, 6>());
+    }
   }
   window_.DropOldestFrame();
   history_.clear();

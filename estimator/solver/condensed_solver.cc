@@ -62,8 +62,9 @@ class Step {
 
   bool Find() {
     const auto root = DampedRoot(WithGaugeHeld(reduced_.states(), window_, options_.gauge));
-    if (!root || !std::isfinite(reduced_.cost() + factors_cost_ + root->residual.sum()))
+    if (!root || !std::isfinite(reduced_.cost() + factors_cost_ + root->residual.sum())) {
       return false;
+    }
     layout_ = Layout(window_.StateIds(), window_.Lookup());
     if (options_.gauge == Gauge::kAnchored) layout_ = WithoutOrigin(layout_);
     increment_ = SolveIncrement(layout_, factors_, *root, window_.Lookup());

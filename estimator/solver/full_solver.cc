@@ -22,8 +22,9 @@ constexpr std::size_t kLongestDenseWindow = 50;  // frames
 // so they must lie side by side for results to be the same from run to run.
 std::vector<Block> BlocksOf(std::span<const Factor> factors, const Window& window) {
   std::vector<BlockId> ids;
-  for (const Factor& factor : factors)
+  for (const Factor& factor : factors) {
     ids.insert(ids.end(), factor.blocks.begin(), factor.blocks.end());
+  }
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   std::vector<Block> blocks(ids.size());

@@ -158,8 +158,9 @@ void ReprojectionLinearizer::AddImageTerms(const CameraPose& pose, const ImageTe
   };
   std::array<Layout::Run, 1 + kCameraBlockCount> runs{{{terms.pose_column, 0, 6}}};
   std::size_t count = 1;
-  for (const Layout::Run& run : calibration_runs_[terms.camera])
+  for (const Layout::Run& run : calibration_runs_[terms.camera]) {
     runs[count++] = {run.here, 6 + run.there, run.size};
+  }
   for (std::size_t j = 0; j < count; ++j) {
     system_.gradient.segment(first_column_ + runs[j].here, runs[j].size) +=
         products.col(kSize).segment(runs[j].there, runs[j].size);

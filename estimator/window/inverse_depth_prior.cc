@@ -14,8 +14,9 @@ double InverseDepthPrior::ErrorOf(const Landmark& landmark, const Window& window
 
 InverseDepthPrior InverseDepthPriorFor(const Window& window, const VisionOptions& options,
                                        bool scale_is_open) {
-  if (!scale_is_open)
+  if (!scale_is_open) {
     return {window.typical_inverse_depth(), 1 / window.typical_inverse_depth(), 0};
+  }
   // All landmarks together weigh as one guess of the scale with this relative sigma. However wrong
   // the guess, its force stays bounded, so that real acceleration overrules it.
   constexpr double kGuessSigma = 0.25;

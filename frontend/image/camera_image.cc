@@ -64,8 +64,9 @@ std::optional<Eigen::Vector3d> CameraImage::Bearing(const Eigen::Vector2f& pixel
 // Zero where the camera's model does not hold, which makes any alignment fail.
 Camera::Jacobian CameraImage::PixelByBearing(const Eigen::Vector3d& bearing) const {
   Camera::Jacobian jacobian;
-  if (!camera_->Project(stabilized_from_camera_.transpose() * bearing, &jacobian))
+  if (!camera_->Project(stabilized_from_camera_.transpose() * bearing, &jacobian)) {
     jacobian.setZero();
+  }
   return jacobian * stabilized_from_camera_.transpose();
 }
 

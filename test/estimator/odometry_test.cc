@@ -162,8 +162,9 @@ TEST(OdometryStall, FramesThatWereRefusedMayBeOfferedAgain) {
               i < 1000 ? InputStatus::kAccepted : InputStatus::kImuStalled);
   }
   for (int i = 0; i < 1010; ++i) odometry.AddImu({stamp(i), {0, 0, 0}, {0, 0, 9.81}});
-  for (int i = 1000; i < 1005; ++i)
+  for (int i = 1000; i < 1005; ++i) {
     EXPECT_EQ(odometry.AddFeatures(stamp(i), {}), InputStatus::kAccepted);
+  }
   const std::vector<FrameResult> results = odometry.TakeResults();
   ASSERT_EQ(results.size(), 1005);
   for (int i = 0; i < 1005; ++i) ASSERT_EQ(results[i].image_stamp, stamp(i));

@@ -57,8 +57,9 @@ Window SimulatedWindow(const SimulationOptions& options) {
     for (const ImuSample& sample : simulated->imu) imu.Add(sample);
     if (id % 4 != 0) continue;
     Frame frame(id, simulated->truth);
-    if (id > 0)
+    if (id > 0) {
       frame.imu = MotionOver(imu.Steps(window.frames().back().stamp, frame.stamp), window);
+    }
     window.AddFrame(std::move(frame));
     window.MakeNewestAKeyframe();
     std::vector<Observation> observations;

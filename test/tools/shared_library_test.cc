@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "test/tools/user_shell.h"
 
 namespace marvio {
@@ -34,7 +36,8 @@ TEST_F(SharedLibrary, HeadersRefuseAnotherLayoutOfEigensTypes) {
   ASSERT_THAT(headers, testing::Contains("marvio/frontend/rig.h"));
 
   for (const std::string& header : headers) {
-    const int status = Shell("echo '#include <" + header + ">' | " + preprocess + kWideVectors);
+    const int status =
+        Shell(fmt::format("echo '#include <{}>' | {}{}", header, preprocess, kWideVectors));
     const bool uses_eigen = errors().find("Eigen/Core") != std::string::npos;
     EXPECT_EQ(status != 0, uses_eigen) << header;
     EXPECT_EQ(errors().find("-DEIGEN_MAX_ALIGN_BYTES=16") != std::string::npos, uses_eigen)

@@ -154,8 +154,9 @@ void AccelComparison::Add(std::span<const Stretch> stretches, const GyroAlignmen
     if (!leg.IsFull()) continue;
     last_leg_end_ = stretch.end;
     const LegMisfits misfits = leg.Misfits(orders_);
-    if (misfits.allFinite() && misfits.minCoeff() < std::log(kLargestTellingMisfit))
+    if (misfits.allFinite() && misfits.minCoeff() < std::log(kLargestTellingMisfit)) {
       legs_.push_back(misfits);
+    }
   }
 }
 
@@ -177,8 +178,9 @@ AccelAxes AccelComparison::Result() const {
   result.is_wrong = WinsClearly(legs_, best);
   result.confirmed.setConstant(true);
   for (int i = 1; i < kAxisOrders; ++i) {
-    if (gain[i] + 2 * sigma[i] > 0)
+    if (gain[i] + 2 * sigma[i] > 0) {
       result.confirmed = result.confirmed && orders_[i].diagonal().array() == 1;
+    }
   }
   return result;
 }

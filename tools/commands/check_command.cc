@@ -196,8 +196,9 @@ int CheckSequence(const Arguments& arguments) {
     stereo.ThrowIfSwapped(DescribeInput(input));
   }
   std::ranges::move(DiagnoseCameras(input, cameras), std::back_inserter(diagnoses));
-  if (const auto fault = FirstFault(diagnoses))
+  if (const auto fault = FirstFault(diagnoses)) {
     throw InputError("{}: {}", DescribeInput(input), *fault);
+  }
   PrintConclusion(diagnoses);
   return kExitDone;
 }

@@ -31,8 +31,9 @@ CalibrationColumns::CalibrationColumns(const RunInput& input) {
 }
 
 void CalibrationColumns::AddHeadings(LineFile& file) const {
-  for (const Column& column : columns_)
+  for (const Column& column : columns_) {
     file.Text((column.is_sigma ? "sigma_" : "") + column.parameter);
+  }
 }
 
 void CalibrationColumns::AddFields(const Parameters& parameters, LineFile& file) {
@@ -51,8 +52,9 @@ void CalibrationColumns::Format() {
         std::ranges::find(*parameters_, columns_[i].parameter, &CalibrationParameter::name);
     if (found == parameters_->end()) continue;
     const double number = columns_[i].is_sigma ? found->sigma : found->value;
-    if (std::isfinite(number))
+    if (std::isfinite(number)) {
       fields[i] = fmt::format("{:.{}g}", number, columns_[i].is_sigma ? 3 : 7);
+    }
   }
   fields_ = Join(fields, ",");
 }

@@ -109,17 +109,18 @@ TrackRow ReadTrackRow(const CsvReader& csv) {
 void RepairShot(TrackShot& shot, const std::string& file, RowRepairs& repairs) {
   std::vector<TrackPoint>& points = shot.points;
   std::ranges::sort(points, {}, &TrackPoint::track);
-  const auto repeats = std::ranges::unique(points, [&](const TrackPoint& a, const TrackPoint& b) {
-    if (a.track == b.track && a.pixel != b.pixel) {
-      throw InputError(
-          "{}: track {} is at two pixels at the stamp {}; give each point its own number, each "
-          "camera its own file, and each stamp all its digits",
-          file, a.track, shot.stamp);
-    }
-    return a.track == b.track;
-  });
-  repairs.duplicates += static_cast<int>(repeats.size());
-  points.erase(repeats.begin(), repeats.end());
+  const auto repeats =
+      std::unique(points.begin(), points.end(), [&](const TrackPoint& a, const TrackPoint& b) {
+        if (a.track == b.track && a.pixel != b.pixel) {
+          throw InputError(
+              "{}: track {} is at two pixels at the stamp {}; give each point its own number, each "
+              "camera its own file, and each stamp all its digits",
+              file, a.track, shot.stamp);
+        }
+        return a.track == b.track;
+      });
+  repairs.duplicates += static_cast<int>(points.end() - repeats);
+  points.erase(repeats, points.end());
   if (points.size() > kMostTracksInShot) {
     throw InputError("{}: the stamp {} has {} tracks, over the limit of {}", file, shot.stamp,
                      points.size(), kMostTracksInShot);

@@ -79,8 +79,9 @@ std::optional<Eigen::MatrixXd> SolveInFull(Window& window, const InverseDepthPri
   for (int round = 0; round < kFullSolveRounds; ++round) {
     window.Refresh();
     const double cost = TotalCost(window, depth_prior);
-    if (!SolveFull(window, {kIterationsInRound, 0, Gauge::kAnchored, depth_prior}))
+    if (!SolveFull(window, {kIterationsInRound, 0, Gauge::kAnchored, depth_prior})) {
       return std::nullopt;
+    }
     if (cost - TotalCost(window, depth_prior) < kNegligibleGain) break;
   }
   return PlainCovariance(window, depth_prior, wanted);

@@ -50,8 +50,9 @@ FittedTurn FindTurn(std::span<const BearingPair> tracks, const Eigen::Quaternion
     if (likely.misfit < 0.2) return likely;
   }
   Eigen::Matrix3d correlation = Eigen::Matrix3d::Zero();
-  for (const auto& [before, after] : tracks)
+  for (const auto& [before, after] : tracks) {
     correlation += before.cast<double>() * after.cast<double>().transpose();
+  }
   const FittedTurn seen = FitTurn(tracks, Eigen::Quaterniond(ClosestRotation(correlation)), pixel);
   const FittedTurn expected = FitTurn(tracks, expected_turn, pixel);
   // Half a turn about the direction of travel keeps every epipolar line where it is.
@@ -63,8 +64,9 @@ FittedTurn FindTurn(std::span<const BearingPair> tracks, const Eigen::Quaternion
 // What stays in the image while the rig turns is a part of it, unless there is nothing else.
 void DropTracksThatStay(std::vector<StretchTrack>& tracks) {
   const std::size_t staying = std::ranges::count_if(tracks, &StretchTrack::Stays);
-  if (tracks.size() - staying >= kFewestTurnTracks)
+  if (tracks.size() - staying >= kFewestTurnTracks) {
     std::erase_if(tracks, std::mem_fn(&StretchTrack::Stays));
+  }
 }
 
 }  // namespace

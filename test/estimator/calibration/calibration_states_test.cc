@@ -103,8 +103,8 @@ TEST(CalibrationStates, CountsErrorsInTheSigmasThatTheyWereAddedIn) {
   const SquareRoot tight = TightRows(states);
   EXPECT_TRUE(tight.residual.isApprox(sigmas, 1e-6));
   const SquareRoot wide = states.WideRows();
-  EXPECT_TRUE((10 * wide.residual).isApprox(sigmas, 1e-6));
-  EXPECT_TRUE((10 * wide.jacobian).isApprox(tight.jacobian, 1e-6));
+  EXPECT_TRUE((30 * wide.residual).isApprox(sigmas, 1e-6));
+  EXPECT_TRUE((30 * wide.jacobian).isApprox(tight.jacobian, 1e-6));
 }
 
 TEST(CalibrationStates, GivesWayOnOneGrossErrorAndHoldsTheRest) {

@@ -34,8 +34,9 @@ TEST(ImuBuffer, CoversAnyIntervalWithOneStepForEachStretchBetweenSamples) {
   const ImuBuffer buffer = RampBuffer();
   for (Nanoseconds begin = buffer.first_stamp(); begin <= buffer.last_stamp(); ++begin) {
     EXPECT_TRUE(buffer.Steps(begin, begin).empty());
-    for (Nanoseconds end = begin; end <= buffer.last_stamp(); ++end)
+    for (Nanoseconds end = begin; end <= buffer.last_stamp(); ++end) {
       ExpectTheRamp(buffer, begin, end);
+    }
   }
 }
 

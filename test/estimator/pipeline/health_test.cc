@@ -10,8 +10,8 @@ namespace {
 using HealthReport = RigTest;
 INSTANTIATE_FOR_MONO_AND_STEREO(HealthReport);
 
-constexpr double kFastestFlight = 1.7;  // m/s
-constexpr double kSecondsToGiveUp = 1.4;
+constexpr double kFastestFlight = 1.7;     // m/s
+constexpr double kSecondsToGiveUp = 1.75;  // seven keyframes
 
 std::vector<Health> HealthChanges(const Trial& trial) {
   std::vector<Health> changes;
@@ -136,6 +136,7 @@ TEST(OpenScale, ForgettingKeyframesDoesNotMultiplyTheCovariance) {
 TEST(LostScale, IsProvisionalUntilTheRigAcceleratesAgain) {
   TrialSetup setup(1, 196);
   setup.simulation.max_features = 60;
+  setup.simulation.track_loss = 0.03;
   setup.simulation.scene_scale = 6;
   setup.simulation.custom_motion = [flight =
                                         MakeMotion(MotionKind::kFlight, 1)](const Signal& time) {

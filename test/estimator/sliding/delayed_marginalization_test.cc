@@ -103,8 +103,9 @@ TEST(DelayedMarginalization, ReopeningToTheStartLeavesNoFirstEstimate) {
   Window window = sliding.window();
   ASSERT_TRUE(window.frames().front().pose.has_first_estimate());
   Reopen(window, sliding.history());
-  for (const BlockId id : window.StateIds())
+  for (const BlockId id : window.StateIds()) {
     EXPECT_FALSE(window.BlockOf(id).has_first_estimate()) << Name(id);
+  }
 }
 
 }  // namespace

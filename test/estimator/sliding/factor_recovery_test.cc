@@ -100,17 +100,24 @@ TEST(FactorRecovery, GivesTheDenseMarginalsAndTheLeastDivergence) {
   }
 }
 
+// The edges of one run share its errors of calibration, so the mean is over several.
 TEST(FactorRecovery, RelativePosesAreAsWrongAsTheyClaim) {
-  RecoveryRun run(Lasting(30));
   double nees = 0;
-  for (const RecoveredFactors& factors : run.factors) {
-    const Eigen::Vector<double, 6> error =
-        LocalPoseError(RelativePose(factors.from, factors.to),
-                       RelativePose(run.simulation.StateAt(factors.from.stamp),
-                                    run.simulation.StateAt(factors.to.stamp)));
-    nees += error.dot(factors.relative_information * error);
+  int edges = 0;
+  for (int seed = 1; seed <= 6; ++seed) {
+    SimulationOptions simulation = Lasting(30);
+    simulation.seed = seed;
+    RecoveryRun run(simulation);
+    for (const RecoveredFactors& factors : run.factors) {
+      const Eigen::Vector<double, 6> error =
+          LocalPoseError(RelativePose(factors.from, factors.to),
+                         RelativePose(run.simulation.StateAt(factors.from.stamp),
+                                      run.simulation.StateAt(factors.to.stamp)));
+      nees += error.dot(factors.relative_information * error);
+      ++edges;
+    }
   }
-  EXPECT_NEAR(Recorded("edge_nees", nees / static_cast<double>(run.factors.size())), 6, 2);
+  EXPECT_NEAR(Recorded("edge_nees", nees / edges), 6, 2);
 }
 
 int CountChains(std::span<const RecoveredFactors> chain) {

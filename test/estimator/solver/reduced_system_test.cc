@@ -96,12 +96,14 @@ TEST_P(FastForm, HasTheInformationAndTheCostOfAllFactors) {
   const InverseDepthPrior depth_prior{0.25, 4, 2};
   const std::vector<Factor> factors = AllFactors(window, depth_prior);
   std::vector<BlockId> ids;
-  for (const Factor& factor : factors)
+  for (const Factor& factor : factors) {
     ids.insert(ids.end(), factor.blocks.begin(), factor.blocks.end());
+  }
   Information plain(Layout(ids, window.Lookup()));
   Linearizer linearizer;
-  for (const Factor& factor : factors)
+  for (const Factor& factor : factors) {
     plain.Add(Linearize(factor, window.Lookup(), linearizer).value());
+  }
   const Information fast = StateInformation(window, depth_prior);
   ExpectSameInformation(fast, SchurComplement(plain, fast.layout));
 

@@ -186,6 +186,7 @@ TEST(GyroAgreement, NeverReportsTheEdgeOfItsSearch) {
   std::vector<ImuSample> samples;
   for (int i = 1; i < 6000; ++i) samples.push_back({ToNanoseconds(0.05 * i), rate(0.05 * i)});
   std::vector<ImageTurn> turns;
+  turns.reserve(100);
   constexpr double kLag = 100;
   for (int i = 0; i < 100; ++i) {
     turns.push_back({ToNanoseconds(i + 69.9), ToNanoseconds(i + 70.1), rate(i + 70 + kLag)});
@@ -254,8 +255,9 @@ TEST_F(FlightCheck, FindsEveryWrongOrderAndSignOfTheAccelerometersAxes) {
     for (int signs = 0; signs < 8; ++signs) {
       Eigen::Matrix3i spoil = Eigen::Matrix3i::Zero();
       for (int axis = 0; axis < 3; ++axis) spoil(source[axis], axis) = signs >> axis & 1 ? -1 : 1;
-      for (std::size_t i = 0; i < imu_.size(); ++i)
+      for (std::size_t i = 0; i < imu_.size(); ++i) {
         imu_[i].accel = spoil.cast<double>() * sound[i].accel;
+      }
       const AccelAxes axes = *Examine().accel;
       EXPECT_EQ(axes.is_wrong, !spoil.isIdentity()) << spoil;
       EXPECT_EQ(axes.confirmed.all(), spoil.isIdentity()) << spoil;

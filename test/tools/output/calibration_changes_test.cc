@@ -42,6 +42,7 @@ TEST_F(CalibrationChanges, NamesEveryParameterThatMovesFarAndNoneThatStays) {
   for (CalibrationParameter& each : learned_.parameters) {
     // Across the baseline, the second camera's position is no quantity that a user would look up.
     if (each.name == "cam1_x" || each.name == "cam1_z") continue;
+    if (each.name == "jitter_share") continue;  // any value from 0 to 1 is within its sigma
     each.value = each.given + 4 * each.given_sigma;
     EXPECT_FALSE(Phrases().empty()) << each.name;
     each.value = each.given + 0.01 * each.given_sigma;

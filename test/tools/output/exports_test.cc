@@ -12,7 +12,7 @@ class ExportedMarginalization : public UserShell {
     const std::string run = "marvio run sim --output out --overwrite window.size=4 " + options;
     EXPECT_EQ(Shell(run + " diagnostics.spectrum=true"), 0) << errors();
     EXPECT_EQ(Shell("grep margin_old out/priors.csv | tail -n 1"), 0);
-    const std::vector<std::string> row = Split(output(), ',');
+    std::vector<std::string> row = Split(output(), ',');
     EXPECT_EQ(Shell(run + " diagnostics.export_marginalization=" + row.at(0)), 0) << errors();
     return row;
   }
@@ -21,7 +21,7 @@ class ExportedMarginalization : public UserShell {
 TEST_F(ExportedMarginalization, GivesThePriorAndTheLeakToTheManualsScript) {
   if (Shell("python3 -c 'import scipy'") != 0) GTEST_SKIP() << "python3 has no SciPy";
   ASSERT_EQ(SimulateShort("sim", "duration=6"), 0) << errors();
-  const std::vector<std::string> row = ExportTheLast("prior.linearization=prior_only");
+  std::vector<std::string> row = ExportTheLast("prior.linearization=prior_only");
   ASSERT_EQ(Shell("sed -n '/^```python/,/^```$/{/^```/!p}' " +
                   ShellQuote(MARVIO_SOURCE_DIR "/docs/marginalization.md") +
                   " | python3 - out/marginalization/" + row.at(0)),

@@ -87,8 +87,9 @@ TEST(Tables, NamesLineAndCause) {
 
 TEST(Tables, ARecordingCutAtAnyByteOfItsLastRowKeepsTheRest) {
   std::string whole;
-  for (int i = 1; i <= 30; ++i)
+  for (int i = 1; i <= 30; ++i) {
     whole += fmt::format("{},0.1,0.2,0.3,1.5,2.5,9.{}\n", 1000 * i, 100 + i);
+  }
   const std::string last = "31000,-0.1,2e-3,0.3,1.5,2.5,9.811";
   for (const std::string& tail : {std::string(), std::string(5000, '\0')}) {
     for (std::size_t kept = 1; kept <= last.size(); ++kept) {

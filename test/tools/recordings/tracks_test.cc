@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <opencv2/core.hpp>
@@ -47,8 +48,8 @@ TEST(TrackTable, ReadsAFileHoweverItWasSaved) {
            Replaced(Replaced(clean, ",", ";"), ".", ","),
            Replaced(Replaced(clean, ",7,", ",7.0,"), ",12,", ",1.200e+01,"),
            "Feature ID,time,y,x\n7,1000,20.25,10.5\n7,2000,21,11.5\n12,1000,4,300\n",
-           "stamp,track_length,id,x,y,valid,vx,u,v\n1000,1,7,0.1,0.2,1,0,10.5,20.25\n"
-           "1000,1,12,0.3,0.4,1,0,300,4\n2000,2,7,0.1,0.2,1,0,11.5,21\n",
+           std::string("stamp,track_length,id,x,y,valid,vx,u,v\n1000,1,7,0.1,0.2,1,0,10.5,20.25\n"
+                       "1000,1,12,0.3,0.4,1,0,300,4\n2000,2,7,0.1,0.2,1,0,11.5,21\n"),
        }) {
     EXPECT_EQ(RereadTracks(text), kTrackRows) << text;
   }
@@ -137,7 +138,8 @@ TEST_F(TracksFolder, RunsInMonoAndStereoAndPaintsOnBlack) {
   ASSERT_EQ(Shell("marvio simulate sim format=tracks duration=8"), 0) << errors();
   EXPECT_FALSE(std::filesystem::exists(Path("sim/mav0/cam0/data")));
   for (const std::string cameras : {"mono", "stereo"}) {
-    ASSERT_EQ(Shell("marvio run sim --output " + cameras + " cameras=" + cameras), 0) << errors();
+    ASSERT_EQ(Shell(fmt::format("marvio run sim --output {0} cameras={0}", cameras)), 0)
+        << errors();
     const auto summary = nlohmann::json::parse(Read(cameras + "/summary.json"));
     EXPECT_EQ(summary["counts"]["frames"], 160);
     EXPECT_LT(summary.at("error").at("ate_m"), 0.1);
@@ -157,7 +159,7 @@ TEST_F(TracksFolder, IsCheckedVerifiedAndSwept) {
   EXPECT_THAT(output(),
               AllOf(testing::ContainsRegex("Confirmed: .*cam1's extrinsic rotation"),
                     HasSubstr("needs images, and was not made"), Not(HasSubstr("No fault"))));
-  EXPECT_EQ(Shell("marvio verify reopen sim --duration 4 --at 3"), 0) << output() << errors();
+  EXPECT_EQ(Shell("marvio verify reopen sim --duration 6 --at 5"), 0) << output() << errors();
 
   const std::string sweep = "marvio sweep sim window.size=8,10 --duration 2";
   ASSERT_EQ(Shell(sweep), 0) << errors();

@@ -77,8 +77,8 @@ TEST(VerifyBatch, TheWindowHasTheBatchsStatesAndCovariance) {
 
 TEST(VerifyBatch, ShowsInformationThatIsCountedTwice) {
   const Scenario scenario =
-      WithFault(SimulatedScenario("", CheckedFlight(8), {}), 7, CountThePriorTwice);
-  EXPECT_LT(BatchDifferenceAt(7, scenario, {}).least_sigma_ratio, 0.8);
+      WithFault(SimulatedScenario("", CheckedFlight(11), {}), 10, CountThePriorTwice);
+  EXPECT_LT(BatchDifferenceAt(10, scenario, {}).least_sigma_ratio, 0.8);
 }
 
 TEST(VerifyBatch, FailsAPriorOnTheWrongBlock) {
@@ -98,7 +98,7 @@ TEST(VerifyReopen, PassesTheHardCases) {
 TEST(VerifyReopen, FailsAPriorOnTheWrongBlock) {
   const Scenario scenario =
       WithFault(SimulatedScenario("", CheckedFlight(8), {}), 6.5, BindPriorToTheNewestMotion);
-  const Finding finding = VerifyReopen(std::array{ReopenCase{scenario, {7}}}, {});
+  const Finding finding = VerifyReopen(std::array{ReopenCase{scenario, {6.7}}}, {});
   EXPECT_FALSE(finding.passed) << finding.table;
   EXPECT_THAT(finding.verdict, HasSubstr("states jump"));
 }

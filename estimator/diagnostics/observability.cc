@@ -45,11 +45,17 @@ bool DepthIsUnobserved(const Window& window) {
   return balance > 0;
 }
 
-// The calibration is held, since its units have no common measure with the motion's.
+// The calibration's units have no common measure with the motion's, and what the motion does not
+// reveal of it would always be the weakest.
+Information WithCalibrationHeld(const Information& information) {
+  Information held(information.layout.Select([](BlockId id) { return id.kind <= kPoseBlock; }));
+  held.Add(information);
+  return held;
+}
+
 std::string WeakestKind(const Window& window, const Information& states, double lambda_max) {
   if (DepthIsUnobserved(window)) return "depth";
-  Information system(states.layout.Select([](BlockId id) { return id.kind <= kPoseBlock; }));
-  system.Add(states);
+  const Information system = WithCalibrationHeld(states);
   const Eigen::MatrixXd gauge = GaugeDirections(window, system.layout);
   const Eigen::VectorXd weakest =
       WeakestDirection(system.hessian + lambda_max * gauge * gauge.transpose());
@@ -83,8 +89,8 @@ SpectrumRecord PriorSpectrum(const Window& window) {
   const double zero = kRoundingShare * record.lambda_max;
   const int nullity = static_cast<int>((eigenvalues.array() < zero).count());
   record.rank = window.prior()->layout().dimension() - nullity;
-  record.lambda_min =
-      (eigenvalues.array() < zero).select(record.lambda_max, eigenvalues).minCoeff();
+  const Eigen::VectorXd of_motion = Eigenvalues(WithCalibrationHeld(prior).hessian);
+  record.lambda_min = (of_motion.array() < zero).select(record.lambda_max, of_motion).minCoeff();
   record.condition = record.lambda_max / record.lambda_min;
 
   const Eigen::MatrixXd landmarks = LandmarkDirections(prior.layout);

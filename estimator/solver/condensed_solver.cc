@@ -24,9 +24,11 @@ Information WithGaugeHeld(const Information& states, const Window& window, Gauge
 // Cameras alone leave some directions free, and Cholesky needs them damped. As in
 // Levenberg-Marquardt that shortens the step and leaves the solution where it is.
 std::optional<SquareRoot> DampedRoot(const Information& information) {
-  const Eigen::VectorXd scale = information.hessian.diagonal().cwiseAbs().array() + 1;
-  for (const double damping : {1e-12, 1e-9, 1e-6}) {
-    if (auto root = CholeskyRoot(information, damping * scale)) return root;
+  const Eigen::ArrayXd scale = information.hessian.diagonal().cwiseAbs();
+  // A frame that sees only new landmarks gets nothing from them but rounding errors, of either
+  // sign.
+  for (const double floor : {1e-12, 1e-9, 1e-6, 1e-3, 1.0}) {
+    if (auto root = CholeskyRoot(information, std::min(floor, 1e-6) * scale + floor)) return root;
   }
   return std::nullopt;
 }

@@ -65,7 +65,7 @@ Finding VerifyBatch(const Scenario& scenario, OdometryOptions options, std::span
   std::string table =
       "window  batch  rms/sigma  max/sigma   p (mm)  R (mrad)       sigma ratio  cross terms\n";
   options.diagnostics.history = kLongestBatch;
-  const std::array end = {scenario.duration - options.keyframes.max_interval - kFramesInHand};
+  const std::array end = {scenario.duration - 2 * options.keyframes.max_interval - kFramesInHand};
   double worst = 0;
   bool complete = true;
   LeakCheck leak;

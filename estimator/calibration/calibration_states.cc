@@ -163,15 +163,19 @@ void CalibrationStates::AddErrors(const Eigen::VectorXd& sigmas) {
 // data alone have it is its residual over that share, and has the inverse root of it as its sigma.
 void CalibrationStates::ReleaseGrossErrors(const Eigen::MatrixXd& covariance) {
   constexpr double kGross = 15;  // stated sigmas
-  constexpr double kSignificant = 4;
-  constexpr double kLeastShare = 1e-4;
+  constexpr double kSignificant =
+      6;  // of their own, and generous, since the noise may be misjudged
+  constexpr double kLeastShare = 5e-3;
   if (!belief_) return;
   const Eigen::MatrixXd whitener = belief_->Root().jacobian;
   const Eigen::ArrayXd residuals = (whitener * belief_->Displacement(Lookup())).array().abs();
   const Eigen::ArrayXd shares =
       (1 - (whitener * covariance).cwiseProduct(whitener).rowwise().sum().array()).max(kLeastShare);
   const auto is_gross = residuals > (kGross * shares).max(kSignificant * shares.sqrt());
-  const Eigen::VectorXd held = is_gross.select(0, held_.array());
+  // A released error is as the data alone have it. Noise that was misjudged can raise a false
+  // alarm.
+  const Eigen::VectorXd held =
+      (held_.array() > 0).select(!is_gross, residuals < kGross).cast<double>();
   if (std::exchange(held_, held) != held) MakeTightFactor();
 }
 

@@ -59,6 +59,7 @@ class CalibrationStates {
 
   // Takes from TightFactor() each error that the data alone show to be gross, as their posterior
   // `covariance` tells. Its tails would give way too, but only once the data were as precise as it.
+  // An error that turns out small after all is held again.
   void ReleaseGrossErrors(const Eigen::MatrixXd& covariance);
 
   // For a restart: from now on the present values count as known beforehand, with this covariance.

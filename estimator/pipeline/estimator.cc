@@ -167,7 +167,7 @@ void Estimator::TryToInitialize() {
   last_seen_ = window().frames().back().stamp;
 }
 
-// Empty if a solve failed, or left the window singular.
+// Empty if a solve failed.
 std::optional<OutlierSummary> Estimator::SolveAndJudge() {
   std::optional<OutlierSummary> outliers = sliding_.Update(phase_);
   if (!outliers) return std::nullopt;
@@ -178,7 +178,12 @@ std::optional<OutlierSummary> Estimator::SolveAndJudge() {
   if (pose_is_due_.value_or(true) && !Enter(next)) return std::nullopt;
   const std::optional<StateMatrix> covariance = sliding_.NewestCovariance();
   std::optional<Eigen::MatrixXd> of_calibration = sliding_.CalibrationCovariance();
-  if (!covariance || !of_calibration) return std::nullopt;
+  if (!covariance || !of_calibration) {
+    // Rounding can do this to a sound window. The predicted covariance stands in, but not for long.
+    VLOG(1) << "singular: no covariance";
+    distrust_ += kDistrustStep + 1;
+    return GivesPoses(phase_) ? outliers : std::nullopt;
+  }
   covariance_ = *covariance;
   if (GivesPoses(phase_) && evidence.images_agree && !Divergence()) {
     sliding_.window().ReleaseGrossErrors(*of_calibration);

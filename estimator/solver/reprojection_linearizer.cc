@@ -7,6 +7,10 @@
 namespace marvio {
 namespace {
 
+// A first estimate can put a near landmark beside the camera, where a lens's Jacobian is thousands
+// of times too large. An observation that it misplaces by more than this gives no information.
+constexpr double kFurthestFirstEstimate = 0.3;  // focal lengths
+
 // The number of columns that belong to blocks of earlier kinds.
 int ColumnsBefore(BlockKind kind, const Layout& layout) {
   const auto slot = std::ranges::find_if(
@@ -78,17 +82,21 @@ double ReprojectionLinearizer::Linearize(const Landmark& landmark, LandmarkTerms
   const Block::Values first_estimate = landmark.block.LinearizationPoint();
   std::array<Eigen::Matrix<double, kCalibrationSize, kLandmarkSize>, kMaxCameras> of_camera;
   for (auto& block : of_camera) block.setZero();
+  const double furthest =
+      kFurthestFirstEstimate * window_.calibration().lens(0).FocalLength() / window_.noise().pixel;
   double chi_square = 0;
   for (const Observation& observation : landmark.observations) {
     const int index = current_.IndexOf(observation);
     ProjectionJacobian jacobian;
     const LandmarkPoint point = landmark.PointFrom(current_.all()[index].position);
-    first_.Error({point.chart, first_estimate.data(), point.shutter_inverse_distance}, observation,
-                 &jacobian);
+    const Eigen::Vector2d first_error =
+        first_.Error({point.chart, first_estimate.data(), point.shutter_inverse_distance},
+                     observation, &jacobian);
     const Eigen::Vector2d error = current_.Error(point, observation);
     const RobustWeight robust = Weigh(window_.vision_loss().get(), error.squaredNorm());
     cost_ += robust.cost;
     chi_square += error.squaredNorm();
+    if ((first_error - error).norm() > furthest) continue;
 
     Eigen::Matrix<double, kRowSize, 2> rows;
     rows << jacobian.by_camera_pose.transpose(), jacobian.by_imaging.transpose(), error.transpose();

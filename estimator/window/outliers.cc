@@ -31,6 +31,7 @@ bool RemoveOutliers(const CameraPoses& poses, double threshold, Landmark& landma
 }  // namespace
 
 double ShareOfOutliers(const Window& window, double threshold) {
+  constexpr int kPresumedInliers = 10;  // so that a few bad tracks among few are no large share
   const CameraPoses poses(window);
   int seen = 0;
   int outliers = 0;
@@ -42,7 +43,7 @@ double ShareOfOutliers(const Window& window, double threshold) {
         poses.Error(landmark.Point(), landmark.observations.back()).norm() <= threshold;
     outliers += fits ? 0 : 1;
   }
-  return static_cast<double>(outliers) / std::max(seen, 1);
+  return static_cast<double>(outliers) / (seen + kPresumedInliers);
 }
 
 OutlierSummary RejectOutliers(Window& window, double threshold) {

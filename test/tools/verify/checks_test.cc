@@ -85,7 +85,7 @@ TEST(VerifyBatch, FailsAPriorOnTheWrongBlock) {
   const Scenario sound = SimulatedScenario("", CheckedFlight(8), {});
   EXPECT_TRUE(VerifyBatch(sound, {}, std::array{6}).passed);
   const Finding finding =
-      VerifyBatch(WithFault(sound, 6.5, BindPriorToTheNewestMotion), {}, std::array{6});
+      VerifyBatch(WithFault(sound, 7, BindPriorToTheNewestMotion), {}, std::array{6});
   EXPECT_FALSE(finding.passed) << finding.table;
   EXPECT_THAT(finding.verdict, HasSubstr("states differ"));
 }

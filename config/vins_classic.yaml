@@ -12,7 +12,7 @@ keyframes:
   parallax: 10
   kept_tracks: 0.5
   min_interval: 0
-  max_interval: 0.5
+  max_interval: 2
 start:
   max_wait: 2
 prior:

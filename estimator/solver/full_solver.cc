@@ -39,6 +39,18 @@ int EliminationGroup(const Block& block, const Window& window) {
   return id.kind == kLandmarkBlock && !window.landmarks().at(id.index).in_prior ? 0 : 1;
 }
 
+// A step may stretch the whole path, and inverse depths do not follow that linearly. Unless they
+// are fitted again before the step is judged, Ceres rejects it and the scale only creeps.
+void RefitLandmarksAfterEachStep(std::span<Block> blocks, const Window& window,
+                                 ceres::Solver::Options& solver) {
+  auto landmarks = std::make_shared<ceres::ParameterBlockOrdering>();
+  for (Block& block : blocks) {
+    if (EliminationGroup(block, window) == 0) landmarks->AddElementToGroup(block.data(), 0);
+  }
+  solver.use_inner_iterations = landmarks->NumElements() > 0;
+  solver.inner_iteration_ordering = landmarks;
+}
+
 }  // namespace
 
 std::optional<int> SolveFull(Window& window, const SolveOptions& options) {
@@ -76,6 +88,7 @@ std::optional<int> SolveFull(Window& window, const SolveOptions& options) {
   ceres::Solver::Options solver = GaussNewtonOptions(stop);
   if (window.frames().size() > kLongestDenseWindow) solver.linear_solver_type = ceres::SPARSE_SCHUR;
   solver.linear_solver_ordering = ordering;
+  if (options.scale_may_jump) RefitLandmarksAfterEachStep(blocks, window, solver);
   ceres::Solver::Summary summary;
   ceres::Solve(solver, &problem, &summary);
   VLOG(2) << summary.BriefReport();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "marvio/tools/evaluation/position_check.h"
+
 namespace marvio {
 
 TrialSetup::TrialSetup(int cameras, double duration, MotionKind motion) {
@@ -41,15 +43,9 @@ double Trial::Ate(TimeSpan span) const {
 
 double Trial::WorstErrorInSigmas() const {
   constexpr double kJitter = 0.005;  // m; the first pose itself is no better known
-  const std::vector<TrialFrame> posed = Posed();
-  double worst = 0;
-  for (const TrialFrame& frame : posed) {
-    if (frame.health() != Health::kTracking) continue;
-    const PoseError error =
-        ErrorSince({posed[0].state(), posed[0].truth}, {frame.state(), frame.truth});
-    worst = std::max(worst, error.position.norm() / std::hypot(frame.PositionSigma(), kJitter));
-  }
-  return worst;
+  PositionCheck check(kJitter);
+  for (const TrialFrame& frame : frames) check.Add(frame.result, frame.truth);
+  return check.worst().in_sigmas;
 }
 
 int Trial::Restarts() const {

@@ -39,12 +39,14 @@ TEST_P(EveryMotion, ImuSignalsAreTheDerivativesOfTheTruth) {
   }
 }
 
-TEST_P(EveryMotion, StaysClearOfTheSceneForAnHour) {
+TEST_P(EveryMotion, StaysClearOfTheScene) {
   SimulationOptions options;
+  options.motion = static_cast<MotionKind>(GetParam());
+  options.duration = PlatformOf(options.motion) == Platform::kHandheld ? 3600 : 200;
   for (options.seed = 1; options.seed <= 5; ++options.seed) {
-    const Motion motion = MakeMotion(static_cast<MotionKind>(GetParam()), options.seed);
-    const std::vector<Eigen::AlignedBox3d> room = BuildRoom(options);
-    for (int second = 0; second < 3600; ++second) {
+    const Motion motion = options.RigMotion();
+    const std::vector<Eigen::AlignedBox3d> room = BuildScene(options).boxes;
+    for (int second = 0; second < options.duration; ++second) {
       const RigPose pose = motion(second);
       const Eigen::Vector3d position(pose.x.value, pose.y.value, pose.z.value);
       ASSERT_TRUE(room[0].contains(position));

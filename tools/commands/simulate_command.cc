@@ -25,10 +25,10 @@ struct SimulateRequest {
 
   template <class Visitor>
   void Describe(Visitor& visit) {
-    visit.Number("seed", seed, 0, 1e9, "", "Decides the motion, the room and all noise.");
+    visit.Number("seed", seed, 0, 1e9, "", "Decides the motion, the scene and all noise.");
     visit.Number("duration", duration, 0.1, 86400, "s", "Length (--duration).");
     visit.Choice("motion", simulation.motion, {kMotionNames.begin(), kMotionNames.end()},
-                 "How the rig moves.");
+                 "How the rig moves; the last three leave the room.");
     visit.Number("cameras", cameras, 1, 2, "", "Mono or stereo.");
     visit.Choice("model", model, {"pinhole", "equidistant", "unified", "double_sphere"},
                  "The lens; all but the first are fisheyes.");

@@ -3,6 +3,7 @@
 #include "marvio/tools/commands/flags.h"
 #include "marvio/tools/run/replay.h"
 #include "marvio/tools/verify/batch.h"
+#include "marvio/tools/verify/campaign.h"
 #include "marvio/tools/verify/nees.h"
 #include "marvio/tools/verify/relative_nees.h"
 #include "marvio/tools/verify/reopen.h"
@@ -59,10 +60,28 @@ void RefuseFlags(std::initializer_list<const char*> flags, const char* reason) {
   }
 }
 
-Finding VerifySimulated(const std::string& check, std::vector<std::string> overrides) {
+Config SimulatorConfig(std::vector<std::string> overrides) {
   RefuseFlags({"calibration", "start"}, "needs a SEQUENCE");
   if (!FLAGS_duration.empty()) overrides.push_back("sequence.duration=" + FLAGS_duration);
-  const Config config = LoadConfigWithOverrides(FLAGS_config, overrides);
+  return LoadConfigWithOverrides(FLAGS_config, overrides);
+}
+
+Finding RunCampaign(const Arguments& arguments) {
+  if (!arguments.operands.empty())
+    throw InputError("campaign simulates its runs, and takes no SEQUENCE");
+  RefuseFlags({"motion", "calibration", "start"}, "is not for campaign, which draws its own runs");
+  const Config config = SimulatorConfig(arguments.assignments);
+  if (config.cameras != CameraUse::kAuto) {
+    throw InputError("campaign draws its own rigs; set cameras=auto");
+  }
+  CampaignOptions campaign{.seed = FLAGS_seed, .threads = FLAGS_threads};
+  if (IsGiven("runs")) campaign.runs = static_cast<int>(FLAGS_runs);
+  if (config.sequence.duration > 0) campaign.duration = config.sequence.duration;
+  return VerifyCampaign(config.odometry, campaign);
+}
+
+Finding VerifySimulated(const std::string& check, const std::vector<std::string>& overrides) {
+  const Config config = SimulatorConfig(overrides);
   const OdometryOptions& options = config.odometry;
   SimulationOptions simulation;
   simulation.seed = FLAGS_seed;
@@ -123,18 +142,24 @@ Finding VerifyRecorded(const std::string& check, const Arguments& arguments) {
   return VerifyRelativeNees(scenario, input.sequence.truth, options);
 }
 
+Finding RunVerification(const std::string& check, const Arguments& arguments) {
+  if (check == "campaign") return RunCampaign(arguments);
+  return arguments.operands.empty() ? VerifySimulated(check, arguments.assignments)
+                                    : VerifyRecorded(check, arguments);
+}
+
 int Verify(const Arguments& arguments) {
   const std::string check = arguments.operands.empty() ? "" : arguments.operands.front();
-  if (check != "batch" && check != "reopen" && check != "nees") {
-    throw InputError("name a check first: batch, reopen or nees");
+  if (check != "batch" && check != "reopen" && check != "nees" && check != "campaign") {
+    throw InputError("name a check first: batch, reopen, nees or campaign");
   }
   if (check != "batch") RefuseFlags({"sizes"}, "is for batch");
   if (check != "reopen") RefuseFlags({"at"}, "is for reopen");
-  if (check != "nees") RefuseFlags({"runs", "legged"}, "is for nees");
+  if (check != "nees") RefuseFlags({"legged"}, "is for nees");
+  if (check != "nees" && check != "campaign") RefuseFlags({"runs"}, "is for nees and campaign");
   const Arguments rest{{arguments.operands.begin() + 1, arguments.operands.end()},
                        arguments.assignments};
-  const Finding finding = rest.operands.empty() ? VerifySimulated(check, rest.assignments)
-                                                : VerifyRecorded(check, rest);
+  const Finding finding = RunVerification(check, rest);
   fmt::print("{}\n{}: {}.\n", finding.table, finding.passed ? "PASS" : "FAIL", finding.verdict);
   return finding.passed ? kExitDone : kExitFailure;
 }
@@ -144,15 +169,16 @@ int Verify(const Arguments& arguments) {
 Command VerifyCommand() {
   return {"verify",
           "Check the prior against a batch solution, raw measurements or the truth.",
-          "batch|reopen|nees [SEQUENCE] [flags] [key.path=value ...]\n\n"
-          "  batch   compares the window with all measurements solved at once, after 20 s\n"
-          "  reopen  drops the prior, solves the raw measurements, and measures the jumps\n"
-          "  nees    compares errors with the covariance, in simulated runs of 120 s\n\n"
-          "Without a SEQUENCE they use the simulator: in mono, or with cameras=stereo.",
+          "batch|reopen|nees|campaign [SEQUENCE] [flags] [key.path=value ...]\n\n"
+          "  batch     compares the window with all measurements solved at once, after 20 s\n"
+          "  reopen    drops the prior, solves the raw measurements, and measures the jumps\n"
+          "  nees      compares errors with the covariance, in simulated runs of 120 s\n"
+          "  campaign  counts restarts and false confidence, with random rigs and faults\n\n"
+          "Without a SEQUENCE the first three use the simulator: in mono, or with cameras=stereo.",
           "marvio verify nees --runs 10 --duration 30 prior.linearization=prior_only",
           SequenceFlags({{"sizes", "N[,N]", "batch: window sizes; default: 5,10,20."},
                          {"at", "S[,S]", "reopen: times; default: every 5 s, or four hard cases."},
-                         {"runs", "N", "nees: simulated runs; default: 50."},
+                         {"runs", "N", "Simulated runs; default: 50 for nees, 500 for campaign."},
                          {"legged", "", "nees: add a foot's contact as a user factor."},
                          {"seed", "N", "Of the first simulated run; default: 1."},
                          {"motion", "NAME", "As in marvio simulate; default: flight."},

@@ -7,7 +7,8 @@
 
 namespace marvio {
 
-// `truth` is at the stamp of the result's estimate or, if it has none, at the exposure.
+// `truth` is at the stamp of the result's estimate or, if it has none, at the exposure. Its own
+// stamp is the true time, even if a filter has changed the sensors'.
 using ResultCallback = std::function<void(const FrameResult& result, const NavState& truth)>;
 
 // May change a frame before the odometry sees it. False withholds it, but for its IMU samples.

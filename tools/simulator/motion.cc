@@ -4,33 +4,13 @@
 #include <stdexcept>
 #include <vector>
 
-#include "marvio/tools/simulator/random.h"
+#include "marvio/tools/simulator/vehicles.h"
+#include "marvio/tools/simulator/waves.h"
 
 namespace marvio {
 namespace {
 
-struct Wave {
-  double amplitude = 0;
-  double frequency = 0;  // rad/s
-  double phase = 0;
-};
-
-// Frequencies drawn at random share no period, so a sum of waves never repeats.
-std::vector<Wave> DrawWaves(std::vector<Wave> waves, Random& random) {
-  for (Wave& wave : waves) {
-    wave.frequency *= random.Uniform(0.85, 1.15);
-    wave.phase = random.Uniform(0, 2 * std::numbers::pi);
-  }
-  return waves;
-}
-
-Signal SumOfWaves(const std::vector<Wave>& waves, const Signal& time) {
-  Signal sum;
-  for (const Wave& wave : waves) {
-    sum = sum + wave.amplitude * Sin(wave.frequency * time + wave.phase);
-  }
-  return sum;
-}
+constexpr double kSmoothStepPeakRate = 1.875;  // over its mean
 
 // A circle keeps the speed up; faster and smaller waves supply acceleration and rotation.
 Motion Flight(std::uint64_t seed) {
@@ -106,6 +86,19 @@ Motion WithSharpTurns(const Motion& flight) {
 
 }  // namespace
 
+Platform PlatformOf(MotionKind kind) {
+  switch (kind) {
+    case MotionKind::kCar:
+      return Platform::kCar;
+    case MotionKind::kGroundRobot:
+      return Platform::kGroundRobot;
+    case MotionKind::kSurvey:
+      return Platform::kSurveyDrone;
+    default:
+      return Platform::kHandheld;
+  }
+}
+
 Motion MakeMotion(MotionKind kind, std::uint64_t seed) {
   Motion flight = Flight(seed);
   switch (kind) {
@@ -125,8 +118,37 @@ Motion MakeMotion(MotionKind kind, std::uint64_t seed) {
       return StraightAfter(flight);
     case MotionKind::kSharpTurns:
       return WithSharpTurns(flight);
+    case MotionKind::kCar:
+      return CarMotion(seed);
+    case MotionKind::kGroundRobot:
+      return GroundRobotMotion(seed);
+    case MotionKind::kSurvey:
+      return SurveyMotion(seed);
   }
   throw std::invalid_argument("unknown kind of motion");
+}
+
+Motion WithSwing(const Motion& motion, TimeSpan span, double rate) {
+  const double length = span.end - span.begin;
+  const double angle = rate * length / kSmoothStepPeakRate;
+  return [=](const Signal& time) {
+    RigPose pose = motion(time);
+    pose.yaw = pose.yaw + angle * (SmoothStep(time, span.begin, span.end) -
+                                   SmoothStep(time, span.end, span.end + 5 * length));
+    return pose;
+  };
+}
+
+Motion WithBump(const Motion& motion, TimeSpan span, double acceleration) {
+  const double length = span.end - span.begin;
+  const double speed = acceleration * length / kSmoothStepPeakRate;
+  const double top = span.end + 4 * length;
+  return [=](const Signal& time) {
+    RigPose pose = motion(time);
+    const Signal rise = SmoothRamp(time, span.begin, span.end) - SmoothRamp(time, span.end, top);
+    pose.z = pose.z + speed * rise * (1 - SmoothStep(time, top, top + 10 * length));
+    return pose;
+  };
 }
 
 }  // namespace marvio

@@ -9,13 +9,22 @@
 namespace marvio {
 
 // Where the IMU is, and how the rig is turned: by yaw about z, then pitch about y, then roll about
-// x. With all angles zero, the first camera looks along the world's x axis and is upright.
+// x. With all angles zero, the first camera looks along the world's x axis and is upright; only a
+// survey drone's looks down.
 struct RigPose {
   Signal x, y, z;
   Signal yaw, pitch, roll;
 };
 
-// The pose at any number of seconds since the first frame. To stay clear of the scene, a motion
+// In seconds since the first frame.
+struct TimeSpan {
+  double begin = 0;
+  double end = 0;
+
+  [[nodiscard]] bool Contains(double seconds) const { return begin <= seconds && seconds < end; }
+};
+
+// The pose at any number of seconds since the first frame. To stay clear of the room, a motion
 // keeps within 3.5 m of the origin horizontally and 1 m vertically.
 using Motion = std::function<RigPose(const Signal& time)>;
 
@@ -28,11 +37,27 @@ enum class MotionKind : std::uint8_t {
   kPureRotation,      // turning about the IMU for 6 s, then flight
   kStraight,          // flight for 5 s; from 8 s on, to and fro on one line without turning
   kSharpTurns,        // flight, with a turn of 120 degrees in 1.2 s at 10 s, 20 s, ...
+  kCar,               // from rest or at 5 to 25 m/s, along a winding road at a changing speed
+  kGroundRobot,       // at rest for 2 s, then 0.1 to 0.7 m/s along a winding aisle
+  kSurvey,            // about 3 to 12 m/s in lanes, looking down from 20 to 80 m
 };
 inline constexpr std::array kMotionNames = {
-    "flight",        "from_rest", "long_rest",  "constant_velocity",
-    "pure_rotation", "straight",  "sharp_turns"};
+    "flight",   "from_rest",   "long_rest", "constant_velocity", "pure_rotation",
+    "straight", "sharp_turns", "car",       "ground_robot",      "survey"};
+
+// What carries the rig. It decides the scene: all handheld motions share the room.
+enum class Platform : std::uint8_t { kHandheld, kCar, kGroundRobot, kSurveyDrone };
+inline constexpr std::array kPlatformNames = {"handheld", "car", "ground_robot", "survey_drone"};
+
+Platform PlatformOf(MotionKind kind);
 
 Motion MakeMotion(MotionKind kind, std::uint64_t seed);
+
+// Adds a turn about the vertical over `span`, which peaks at `rate` rad/s and is undone more
+// slowly.
+Motion WithSwing(const Motion& motion, TimeSpan span, double rate);
+
+// Adds a push upward over `span`, which peaks at `acceleration` m/s^2. The rig then settles back.
+Motion WithBump(const Motion& motion, TimeSpan span, double acceleration);
 
 }  // namespace marvio

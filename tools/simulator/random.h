@@ -20,6 +20,12 @@ enum class RandomStream : std::uint8_t {
   kImageNoise,
   kSensorErrors,
   kFootSlip,
+  kVibration,
+  kFixedTracks,
+  kBadTracks,
+  kStampJitter,
+  kFaults,
+  kCampaign,
 };
 
 // A SplitMix64 generator. Seeding costs next to nothing, so a single sample can have its own
@@ -46,6 +52,8 @@ class Random {
   double Uniform(double low, double high) {
     return std::uniform_real_distribution(low, high)(*this);
   }
+  // Both ends are included.
+  int Integer(int low, int high) { return std::uniform_int_distribution(low, high)(*this); }
   bool Chance(double probability) { return Uniform(0, 1) < probability; }
 
   template <int Size>

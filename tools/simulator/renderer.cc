@@ -22,7 +22,7 @@ bool ConeMayHit(const Ray& axis, double half_angle, const Eigen::AlignedBox3d& b
 }  // namespace
 
 Renderer::Renderer(const SimulationOptions& options)
-    : options_(options), room_(BuildRoom(options)), texture_(options.seed) {
+    : options_(options), scene_(BuildScene(options)), texture_(options.seed) {
   const bool rolling = options.calibration.readout.value_or(0) != 0;
   const cv::Size size = rolling ? cv::Size(4 * kTileSize, 1) : cv::Size(kTileSize, kTileSize);
   for (const RigCamera& mounted : options.calibration.cameras) {
@@ -81,16 +81,16 @@ void Renderer::DrawTile(const Tile& tile, const Eigen::Isometry3d& world_from_ca
   const Eigen::Matrix3d rotation = world_from_camera.linear();
   const Ray axis{world_from_camera.translation(), rotation * tile.axis};
   std::vector<int> candidates;
-  for (int box = 0; box < std::ssize(room_); ++box) {
-    if (ConeMayHit(axis, tile.half_angle, room_[box])) candidates.push_back(box);
+  for (int box = 0; box < std::ssize(scene_.boxes); ++box) {
+    if (ConeMayHit(axis, tile.half_angle, scene_.boxes[box])) candidates.push_back(box);
   }
   for (const PixelRay& pixel : tile.rays) {
     Ray ray{axis.origin, rotation * pixel.direction.cast<double>()};
     RayHit nearest;
     int surface = 0;
-    double texels_per_metre = kRoomTexelsPerMetre / options_.scene_scale;
+    double texels_per_metre = kRoomTexelsPerMetre / scene_.texture_scale;
     for (const int box : candidates) {
-      if (const RayHit hit = Intersect(ray, room_[box]); hit.distance < nearest.distance) {
+      if (const RayHit hit = Intersect(ray, scene_.boxes[box]); hit.distance < nearest.distance) {
         nearest = hit;
         surface = box;
       }
@@ -100,7 +100,7 @@ void Renderer::DrawTile(const Tile& tile, const Eigen::Isometry3d& world_from_ca
       if (const RayHit hit = Intersect(local, object->shape); hit.distance < nearest.distance) {
         ray = local;
         nearest = hit;
-        surface = static_cast<int>(room_.size());
+        surface = static_cast<int>(scene_.boxes.size());
         texels_per_metre = kObjectTexelsPerMetre;
       }
     }

@@ -40,7 +40,7 @@ class Renderer {
   [[nodiscard]] cv::Mat Expose(const cv::Mat1f& radiance, double seconds, int camera) const;
 
   SimulationOptions options_;
-  std::vector<Eigen::AlignedBox3d> room_;
+  Scene scene_;
   Texture texture_;
   std::vector<std::vector<Tile>> tiles_;  // for each camera
 };

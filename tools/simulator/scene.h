@@ -64,7 +64,15 @@ struct Exposure {
   std::function<Snapshot(int camera, double row)> at_row{};
 };
 
-// A room, then the pillars, shelves and crates that stand around the space the motions keep to.
-std::vector<Eigen::AlignedBox3d> BuildRoom(const SimulationOptions& options);
+// What a platform moves through: the room, or a terrain along its way.
+struct Scene {
+  std::vector<Eigen::AlignedBox3d> boxes;  // the first encloses the rest, and the rig
+  double texture_scale = 1;                // of its patterns, relative to the room's
+  // Tracks start on surfaces between these distances.
+  double nearest = 0;
+  double farthest = std::numeric_limits<double>::max();
+};
+
+Scene BuildScene(const SimulationOptions& options);
 
 }  // namespace marvio

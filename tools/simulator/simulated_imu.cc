@@ -1,6 +1,7 @@
 #include "marvio/tools/simulator/simulated_imu.h"
 
 #include <cmath>
+#include <numbers>
 
 #include "marvio/factors/geometry/rotation.h"
 #include "marvio/tools/simulator/random.h"
@@ -21,10 +22,15 @@ Eigen::Vector3d AngularVelocityInRig(const RigPose& pose) {
   return Exp({-pose.roll.value, 0, 0}) * before_roll + Eigen::Vector3d(pose.roll.rate, 0, 0);
 }
 
-// Mounts the IMU so that the first camera looks along the rig's x axis, with its y axis down.
-Eigen::Quaterniond RigFromImu(const Calibration& calibration) {
-  const Eigen::Quaterniond rig_from_camera(0.5, -0.5, 0.5, -0.5);
-  const Eigen::Quaterniond imu_from_camera(calibration.cameras.at(0).imu_from_camera.linear());
+// Mounts the IMU so that the first camera looks along the rig's x axis, with its y axis down. A
+// survey drone's is then tilted to look at the ground.
+Eigen::Quaterniond RigFromImu(const SimulationOptions& options) {
+  Eigen::Quaterniond rig_from_camera(0.5, -0.5, 0.5, -0.5);
+  if (PlatformOf(options.motion) == Platform::kSurveyDrone) {
+    rig_from_camera = Exp({0, std::numbers::pi / 2, 0}) * rig_from_camera;
+  }
+  const Eigen::Quaterniond imu_from_camera(
+      options.calibration.cameras.at(0).imu_from_camera.linear());
   return (rig_from_camera * imu_from_camera.conjugate()).normalized();
 }
 
@@ -36,9 +42,8 @@ SimulatedImu::SimulatedImu(const SimulationOptions& options)
       gravity_(options.gravity),
       noise_(options.calibration.imu_noise),
       intrinsics_(options.calibration.imu_intrinsics),
-      motion_(options.custom_motion ? options.custom_motion
-                                    : MakeMotion(options.motion, options.seed)),
-      rig_from_imu_(RigFromImu(options.calibration)),
+      motion_(options.RigMotion()),
+      rig_from_imu_(RigFromImu(options)),
       next_index_(std::llround(
           rate_ * (std::min(0.0, options.calibration.time_offset) - kImuLeadSeconds))) {
   sample_cursor_.biases << options.initial_gyro_bias, options.initial_accel_bias;

@@ -27,7 +27,7 @@ bool ObjectIsFull(const std::vector<SimulatedTrack>& tracks, int limit) {
 
 SimulatedTracker::SimulatedTracker(const SimulationOptions& options)
     : options_(options),
-      room_(BuildRoom(options)),
+      scene_(BuildScene(options)),
       track_random_(options.seed, RandomStream::kTracks),
       pixel_random_(options.seed, RandomStream::kPixelNoise) {
   for (const RigCamera& camera : options.calibration.cameras) {
@@ -87,10 +87,11 @@ void SimulatedTracker::StartTrack(const Exposure& exposure, const Eigen::Vector2
   const Eigen::Isometry3d& world_from_camera = snapshot.world_from_camera[0];
   const Ray ray{world_from_camera.translation(), world_from_camera.linear() * *direction};
   double distance = RayHit().distance;
-  for (const Eigen::AlignedBox3d& box : room_) {
+  for (const Eigen::AlignedBox3d& box : scene_.boxes) {
     distance = std::min(distance, Intersect(ray, box).distance);
   }
-  if (std::isinf(distance)) return;  // a custom motion has left the room
+  // It is infinite if a custom motion has left the room.
+  if (distance < scene_.nearest || distance > scene_.farthest) return;
 
   SimulatedTrack track{next_id_, ray.At(distance), std::nullopt};
   if (snapshot.object) {

@@ -43,7 +43,7 @@ class SimulatedTracker {
   [[nodiscard]] int CellOf(const Eigen::Vector2d& pixel) const;
 
   SimulationOptions options_;
-  std::vector<Eigen::AlignedBox3d> room_;
+  Scene scene_;
   std::vector<std::unique_ptr<Camera>> cameras_;
   Random track_random_;
   Random pixel_random_;

@@ -18,13 +18,14 @@ struct SimulatedFrame {
   // Those since the last frame, through the first at or after the exposure. The first and last
   // frames bring a little more.
   std::vector<ImuSample> imu;
+  Nanoseconds imu_clock_error = 0;  // by which a filter has set the IMU's clock ahead
 
   std::vector<FeatureObservation> observations;  // unless rendering
   std::vector<SimulatedTrack> tracks;            // the true points behind them
   std::vector<cv::Mat> images;                   // if rendering
 };
 
-// A seeded synthetic sequence, made one frame at a time in constant memory.
+// A seeded synthetic sequence, made one frame at a time.
 //
 //   SimulationOptions options;
 //   options.calibration = SimulatedCalibration(2, CameraModel::kEquidistant);

@@ -43,6 +43,10 @@ void SimulationOptions::MakeNoiseless() {
   image_noise = 0;
 }
 
+Motion SimulationOptions::RigMotion() const {
+  return custom_motion ? custom_motion : MakeMotion(motion, seed);
+}
+
 Nanoseconds SimulationOptions::ExposureStamp(Nanoseconds image_stamp) const {
   const double age = ToSeconds(image_stamp - kSimulationStart);
   return image_stamp + ToNanoseconds(calibration.time_offset + calibration.clock_drift * age);

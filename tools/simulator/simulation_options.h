@@ -11,13 +11,8 @@ namespace marvio {
 // The stamp of the first frame. It is as large as a real one, to expose any loss of precision.
 inline constexpr Nanoseconds kSimulationStart = 1'700'000'000'000'000'000;
 
-// In seconds since the first frame.
-struct TimeSpan {
-  double begin = 0;
-  double end = 0;
-
-  [[nodiscard]] bool Contains(double seconds) const { return begin <= seconds && seconds < end; }
-};
+// Seconds since the first frame.
+constexpr double SimulatedSeconds(Nanoseconds stamp) { return ToSeconds(stamp - kSimulationStart); }
 
 // A time of few features. With none, rendered images are black.
 struct FeatureShortage {
@@ -33,7 +28,7 @@ struct SimulationOptions {
   std::uint64_t seed = 1;
   double duration = 30;  // s
   MotionKind motion = MotionKind::kFlight;
-  Motion custom_motion;  // replaces `motion`
+  Motion custom_motion;  // replaces `motion`, but for its scene
 
   // The truth: cameras, shutter, clocks, the IMU's intrinsics and the densities that its noise is
   // drawn from. ImuNoise{0, 0, 0, 0} gives a noiseless IMU, and no readout a global shutter.
@@ -44,7 +39,7 @@ struct SimulationOptions {
   Eigen::Vector3d initial_gyro_bias{0.002, -0.01, 0.02};
   Eigen::Vector3d initial_accel_bias{-0.02, 0.05, 0.03};
 
-  double scene_scale = 1;  // at 1 the scene is 1.5 to 12 m away; 50 makes it distant
+  double scene_scale = 1;  // at 1 the room is 1.5 to 12 m away; 50 makes it distant
   // When a panel that covers a quarter of the image sways in front of the first camera.
   std::optional<TimeSpan> moving_object;
   std::vector<FeatureShortage> shortages;
@@ -59,6 +54,9 @@ struct SimulationOptions {
 
   // No noise of any kind, and biases of zero.
   void MakeNoiseless();
+
+  // `custom_motion`, or else the one that `motion` names.
+  [[nodiscard]] Motion RigMotion() const;
 
   // When an image's middle row is exposed, on the IMU's clock.
   [[nodiscard]] Nanoseconds ExposureStamp(Nanoseconds image_stamp) const;

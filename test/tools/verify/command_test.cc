@@ -26,7 +26,7 @@ TEST_F(VerifyShell, ChecksARecordedSequence) {
 }
 
 TEST_F(VerifyShell, NamesWhatIsWrongWithItsArguments) {
-  for (const auto& [arguments, cause] : {std::pair{"", "batch, reopen or nees"},
+  for (const auto& [arguments, cause] : {std::pair{"", "batch, reopen, nees or campaign"},
                                          {"nees --runs 0", "--runs"},
                                          {"nees --motion walk", "sharp_turns"},
                                          {"nees --sizes 5", "is for batch"},

@@ -1,6 +1,7 @@
 #include "marvio/tools/simulator/feed.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <deque>
 #include <utility>
 
@@ -11,6 +12,9 @@ namespace {
 class TrueTimes {
  public:
   void Add(const SimulatedFrame& frame) {
+    if (frame.imu_clock_error != step_.after) {
+      step_ = {frame.truth.stamp, step_.after, frame.imu_clock_error};
+    }
     waiting_.push_back({frame.image_stamp, frame.truth.stamp, frame.imu_clock_error});
   }
 
@@ -23,7 +27,7 @@ class TrueTimes {
       frame = *found;
       waiting_.erase(waiting_.begin(), found + 1);
     }
-    return result.estimate ? result.estimate->state.stamp - frame.imu_clock_error : frame.exposure;
+    return result.estimate ? FromImuClock(result.estimate->state.stamp, frame) : frame.exposure;
   }
 
  private:
@@ -33,7 +37,23 @@ class TrueTimes {
     Nanoseconds imu_clock_error;
   };
 
+  struct ImuClockStep {
+    Nanoseconds time = 0;
+    Nanoseconds before = 0;  // the clock's error
+    Nanoseconds after = 0;
+  };
+
+  // The odometry knows an exposure's time only roughly, so a frame that is close to a step may
+  // rightly be stamped on either side of it.
+  [[nodiscard]] Nanoseconds FromImuClock(Nanoseconds stamp, const Entry& frame) const {
+    constexpr Nanoseconds kClose = ToNanoseconds(0.2);
+    if (std::abs(frame.exposure - step_.time) > kClose) return stamp - frame.imu_clock_error;
+    return std::ranges::min(stamp - step_.before, stamp - step_.after, {},
+                            [&](Nanoseconds time) { return std::abs(time - frame.exposure); });
+  }
+
   std::deque<Entry> waiting_;
+  ImuClockStep step_;  // the last
 };
 
 }  // namespace

@@ -44,6 +44,8 @@ enum class MotionKind : std::uint8_t {
 inline constexpr std::array kMotionNames = {
     "flight",   "from_rest",   "long_rest", "constant_velocity", "pure_rotation",
     "straight", "sharp_turns", "car",       "ground_robot",      "survey"};
+// The kinds that keep to the room come first.
+inline constexpr int kRoomMotionCount = static_cast<int>(MotionKind::kCar);
 
 // What carries the rig. It decides the scene: all handheld motions share the room.
 enum class Platform : std::uint8_t { kHandheld, kCar, kGroundRobot, kSurveyDrone };

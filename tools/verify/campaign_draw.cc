@@ -24,10 +24,9 @@ constexpr std::array<RigSize, kPlatformNames.size()> kRigSizes = {
     {{0.05, 0.2, 0.1}, {0.3, 0.6, 1.0}, {0.05, 0.2, 0.15}, {0.15, 0.4, 0.2}}};
 
 MotionKind DrawMotionKind(Random& random) {
-  constexpr int kFirstVehicle = static_cast<int>(MotionKind::kCar);
   constexpr int kLast = kMotionNames.size() - 1;
-  return static_cast<MotionKind>(random.Chance(0.4) ? random.Integer(0, kFirstVehicle - 1)
-                                                    : random.Integer(kFirstVehicle, kLast));
+  return static_cast<MotionKind>(random.Chance(0.4) ? random.Integer(0, kRoomMotionCount - 1)
+                                                    : random.Integer(kRoomMotionCount, kLast));
 }
 
 Calibration DrawRig(Platform platform, Random& random) {

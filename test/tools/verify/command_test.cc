@@ -25,6 +25,16 @@ TEST_F(VerifyShell, ChecksARecordedSequence) {
   EXPECT_THAT(output(), HasSubstr("mean NEES is"));
 }
 
+TEST_F(VerifyShell, ACampaignIsTheSameOnAnyNumberOfThreadsAndTracesASingleRun) {
+  const std::string campaign = "marvio verify campaign --duration 2 ";
+  ASSERT_LT(Shell(campaign + "--runs 3 --threads 1"), 2) << errors();
+  const std::string table = output();
+  ASSERT_LT(Shell(campaign + "--runs 3 --threads 3"), 2) << errors();
+  EXPECT_EQ(output(), table);
+  ASSERT_LT(Shell(campaign + "--runs 1 --seed 2"), 2) << errors();
+  EXPECT_THAT(output(), testing::ContainsRegex("seed 2: .*health +landmarks"));
+}
+
 TEST_F(VerifyShell, NamesWhatIsWrongWithItsArguments) {
   for (const auto& [arguments, cause] : {std::pair{"", "batch, reopen, nees or campaign"},
                                          {"nees --runs 0", "--runs"},
@@ -32,6 +42,9 @@ TEST_F(VerifyShell, NamesWhatIsWrongWithItsArguments) {
                                          {"nees --sizes 5", "is for batch"},
                                          {"nees --start 5", "needs a SEQUENCE"},
                                          {"nees nowhere", "nowhere"},
+                                         {"campaign data", "no SEQUENCE"},
+                                         {"campaign --motion car", "draws its own runs"},
+                                         {"campaign cameras=stereo", "draws its own rigs"},
                                          {"batch --sizes 10,5", "rising"},
                                          {"batch --sizes 1", "window.size"},
                                          {"reopen prior.delay=5", "prior.delay"}}) {

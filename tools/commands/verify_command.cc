@@ -67,8 +67,9 @@ Config SimulatorConfig(std::vector<std::string> overrides) {
 }
 
 Finding RunCampaign(const Arguments& arguments) {
-  if (!arguments.operands.empty())
+  if (!arguments.operands.empty()) {
     throw InputError("campaign simulates its runs, and takes no SEQUENCE");
+  }
   RefuseFlags({"motion", "calibration", "start"}, "is not for campaign, which draws its own runs");
   const Config config = SimulatorConfig(arguments.assignments);
   if (config.cameras != CameraUse::kAuto) {

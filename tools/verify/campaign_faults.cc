@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -45,8 +46,11 @@ class FaultDraw {
     const double range = degrees * std::numbers::pi / 180;
     const double excess = random_.Uniform(1.2, 1.8);
     const TimeSpan span = handheld ? Passing(0.1, 0.25) : Passing(0.05, 0.1);
-    simulation_.custom_motion =
-        WithSwing(simulation_.RigMotion(), span, excess * range / LargestShareOfVertical());
+    // Against a turn that is under way, the swing might stay within the range.
+    const Motion motion = simulation_.RigMotion();
+    const double rate = std::copysign(excess * range / LargestShareOfVertical(),
+                                      motion(Signal::Time(begin_)).yaw.rate);
+    simulation_.custom_motion = WithSwing(motion, span, rate);
     return Made(fmt::format("{:.1f} times {} deg/s, {}", excess, degrees, Length(span)),
                 ClipGyroscope(range));
   }

@@ -82,7 +82,8 @@ void CameraCheck::Judge() {
   if (!accel_cleared_) ExamineAccel(findings, gyro);
   const std::optional<std::string> fault =
       FirstFault(Diagnose(findings, kLagLimitOfARun, unknowns_));
-  if (!suspicious_ && (gyro_seems_wrong || findings.gyro.IsUnexplained())) {
+  if (!suspicious_ && !findings.fits_as_calibrated &&
+      (gyro_seems_wrong || findings.gyro.IsUnexplained())) {
     unconfirmed_fault_ = fault;
     return RestartLog(true);
   }
@@ -100,9 +101,13 @@ void CameraCheck::Judge() {
 
 void CameraCheck::ExamineLens(CameraFindings& findings, const GyroAlignment& gyro) {
   next_lens_fit_ = 2 * log_->attempts();
+  const std::size_t most = std::max(kStretchesOfALensFit, log_->attempts() / 3);
   const LensFit& lens = findings.lens =
-      FitLens(log_->stretches(), gyro, rig_camera_.intrinsics,
-              std::max(kStretchesOfALensFit, log_->attempts() / 3));
+      FitLens(log_->stretches(), gyro, rig_camera_.intrinsics, most);
+  if (FirstFault(Diagnose(findings, kLagLimitOfARun, unknowns_))) {
+    findings.fits_as_calibrated =
+        FitsAsCalibrated(log_->stretches(), gyro, most, lens, imu_, rig_camera_);
+  }
   lens_cleared_ = lens.fits && lens.error + 2 * lens.error_sigma < kLensLimit;
 }
 

@@ -9,6 +9,8 @@ CameraFindings ExamineCamera(const TurnLog& log, const ImuRecord& imu, const Rig
   findings.gyro = CompareWithGyro(log.turns(), imu, camera.imu_from_camera.linear());
   const GyroAlignment gyro(imu, findings.gyro, camera.imu_from_camera);
   findings.lens = FitLens(log.stretches(), gyro, camera.intrinsics, kStretchesOfTheLensFit);
+  findings.fits_as_calibrated =
+      FitsAsCalibrated(log.stretches(), gyro, kStretchesOfTheLensFit, findings.lens, imu, camera);
   if (index == 0) {
     AccelComparison accel(camera.intrinsics);
     accel.Add(log.stretches(), gyro);

@@ -15,6 +15,8 @@ struct CameraFindings {
   GyroAgreement gyro{};
   LensFit lens{};
   std::optional<AccelAxes> accel{};  // empty if it was not examined
+  // Whether FitsAsCalibrated(), which outweighs a fault in `gyro` and `lens`.
+  bool fits_as_calibrated = false;
 };
 
 // All that a whole log shows. The accelerometer is examined with camera 0.

@@ -159,17 +159,30 @@ Diagnosis DiagnoseAccel(const AccelAxes& accel) {
                       fmt::join(open, " and "))};
 }
 
+std::vector<Diagnosis> DiagnoseTurns(const CameraFindings& findings, double lag_limit,
+                                     Unknowns unknowns) {
+  if (const auto fault = GyroReadingFault(findings)) {
+    return {{"the gyroscope", Outcome::kFault, *fault}};
+  }
+  return {DiagnoseLens(findings), DiagnoseClock(findings, lag_limit, unknowns.clock),
+          DiagnoseRotation(findings, unknowns.rotation)};
+}
+
 }  // namespace
 
 std::vector<Diagnosis> Diagnose(const CameraFindings& findings, double lag_limit,
                                 Unknowns unknowns) {
-  if (const auto fault = GyroReadingFault(findings)) {
-    return {{"the gyroscope", Outcome::kFault, *fault}};
+  std::vector<Diagnosis> diagnoses = DiagnoseTurns(findings, lag_limit, unknowns);
+  for (Diagnosis& each : diagnoses) {
+    if (each.outcome != Outcome::kFault || !findings.fits_as_calibrated) continue;
+    each.outcome = Outcome::kUnconfirmed;
+    each.reason =
+        "the calibration fits the tracks, but so do others; turn the rig to and fro about two "
+        "axes, before a scene that is not flat";
   }
-  std::vector diagnoses = {DiagnoseLens(findings),
-                           DiagnoseClock(findings, lag_limit, unknowns.clock),
-                           DiagnoseRotation(findings, unknowns.rotation)};
-  if (findings.accel) diagnoses.push_back(DiagnoseAccel(*findings.accel));
+  if (findings.accel && !GyroReadingFault(findings)) {
+    diagnoses.push_back(DiagnoseAccel(*findings.accel));
+  }
   return diagnoses;
 }
 

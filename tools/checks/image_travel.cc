@@ -27,6 +27,14 @@ void RefineTravel(std::span<const StretchTrack> tracks, TwoViewMotion& motion, d
 
 }  // namespace
 
+Eigen::Vector3d LineOfTravel(const Stretch& stretch, const Eigen::Quaterniond& before_from_after,
+                             double pixel) {
+  TwoViewMotion motion{stretch.travel.cast<float>(),
+                       before_from_after.conjugate().toRotationMatrix().cast<float>()};
+  for (const int width : {1000, 8, 4, 2}) RefineTravel(stretch.tracks, motion, width * pixel);
+  return motion.travel.cast<double>();
+}
+
 std::optional<ImageTravel> MeasureTravel(const Stretch& stretch,
                                          const Eigen::Quaterniond& before_from_after,
                                          double pixel) {

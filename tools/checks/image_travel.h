@@ -29,4 +29,8 @@ std::optional<ImageTravel> MeasureTravel(const Stretch& stretch,
 // too few points.
 std::optional<double> TravelRatio(const ImageTravel& first, const ImageTravel& next);
 
+// A unit vector along the line of travel that goes with this turn, whichever the stretch has.
+Eigen::Vector3d LineOfTravel(const Stretch& stretch, const Eigen::Quaterniond& before_from_after,
+                             double pixel);
+
 }  // namespace marvio

@@ -9,6 +9,7 @@
 
 #include "marvio/factors/geometry/rotation.h"
 #include "marvio/frontend/quantile.h"
+#include "marvio/tools/checks/image_travel.h"
 #include "marvio/tools/checks/lens_warp.h"
 
 namespace marvio {
@@ -29,6 +30,13 @@ constexpr double kWorstTurnNoise = 1e-3;  // rad, of a gyroscope that shakes
 // tells them apart, and the flaws of a real lens shift its answer by up to this share. So the
 // gyroscope's scale is trusted unless it is clearly further out.
 constexpr double kPerspectiveDoubt = 0.05;
+
+// Errors of a calibration that are surely no fault.
+constexpr double kMildLensError = kPerspectiveDoubt / 2;
+constexpr double kMildAngle = kAngleLimit / 2;
+constexpr double kMildLag = kLagLimit / 2;
+// A prior of this share of them gives way only where most tracks fit visibly better for it.
+constexpr double kLittleFreedom = 0.1;
 
 // The unknowns that all stretches share, after the terms of the warp.
 constexpr int kWarp = WarpedLens::kTerms;
@@ -52,7 +60,7 @@ struct SharedSystem {
 };
 
 // What a fit may change, beside the errors that every fit allows for.
-enum class Freedom : std::uint8_t { kLens, kLensAndGyroScale };
+enum class Freedom : std::uint8_t { kLittle, kLens, kLensAndGyroScale };
 
 SharedVector PriorInformation(Freedom freedom) {
   SharedVector sigmas;
@@ -62,6 +70,11 @@ SharedVector PriorInformation(Freedom freedom) {
       0.1, 0.1, 0.1,                       // the mount
       0.03,                                // the lag
       freedom == Freedom::kLensAndGyroScale ? 1 : 1e-5;
+  if (freedom == Freedom::kLittle) {
+    sigmas.head<kWarp>().setConstant(kLittleFreedom * kMildLensError);
+    sigmas.segment<3>(kMountTerms).setConstant(kLittleFreedom * kMildAngle);
+    sigmas[kLagTerm] = kLittleFreedom * kMildLag;
+  }
   return sigmas.array().square().inverse();
 }
 
@@ -75,7 +88,8 @@ class StretchProblem {
  public:
   StretchProblem(const Stretch& stretch, const Eigen::Quaterniond& gyro_turn,
                  const GyroAlignment& gyro)
-      : turn_(Log(gyro_turn)),
+      : stretch_(&stretch),
+        turn_(Log(gyro_turn)),
         travel_(stretch.travel),
         gyro_turn_(turn_),
         rates_{gyro.RateAt(stretch.begin), gyro.RateAt(stretch.end)} {
@@ -143,6 +157,8 @@ class StretchProblem {
   void AppendPixels(std::vector<Eigen::Vector2d>& pixels) const {
     for (const Track& track : tracks_) pixels.emplace_back(track.seen.head<2>());
   }
+  void SetTravel(const Eigen::Vector3d& travel) { travel_ = travel; }
+  [[nodiscard]] const Stretch& stretch() const { return *stretch_; }
   [[nodiscard]] std::size_t track_count() const { return tracks_.size(); }
   [[nodiscard]] double angle() const { return gyro_turn_.norm(); }
   [[nodiscard]] double turn_error() const { return turn_error_.norm(); }
@@ -192,6 +208,7 @@ class StretchProblem {
     return true;
   }
 
+  const Stretch* stretch_;
   Eigen::Vector3d turn_;  // the logarithm of before_from_after
   Eigen::Vector3d travel_;
   Eigen::Vector3d gyro_turn_;
@@ -317,7 +334,13 @@ double SmallTurnDoubt(std::span<const StretchProblem> problems) {
   return kWorstTurnNoise * kWorstTurnNoise * static_cast<double>(problems.size()) / squares;
 }
 
-LensFit SolveLens(const WarpedLens& lens, std::vector<StretchProblem> problems, Freedom freedom) {
+struct LensSolution {
+  LensFit fit;
+  SharedVector shared = SharedVector::Zero();
+};
+
+LensSolution SolveLens(const WarpedLens& lens, std::vector<StretchProblem> problems,
+                       Freedom freedom) {
   const SharedVector prior = PriorInformation(freedom);
   SharedVector shared = SharedVector::Zero();
   LensIteration last;
@@ -338,6 +361,8 @@ LensFit SolveLens(const WarpedLens& lens, std::vector<StretchProblem> problems, 
   };
   const WarpedLens::Terms terms = shared.head<kWarp>();
   LensFit fit;
+  fit.pixel_error = last.pixel_error;
+  fit.turn_error = last.turn_error;
   fit.error = size(terms);
   fit.error_sigma = std::sqrt((metric * last.covariance.topLeftCorner<kWarp, kWarp>()).trace()) +
                     SmallTurnDoubt(problems);
@@ -348,7 +373,55 @@ LensFit SolveLens(const WarpedLens& lens, std::vector<StretchProblem> problems, 
       kPerspectiveDoubt + 3 * std::sqrt(last.covariance(kGyroScaleTerm, kGyroScaleTerm))) {
     fit.gyro_scale = 1 + shared[kGyroScaleTerm];
   }
-  return fit;
+  return {fit, shared};
+}
+
+// The same stretches with another gyroscope, and with the travel that its turns call for.
+std::vector<StretchProblem> Restated(std::span<const StretchProblem> problems,
+                                     const GyroAlignment& gyro, double pixel) {
+  std::vector<StretchProblem> restated;
+  for (const StretchProblem& problem : problems) {
+    const Stretch& stretch = problem.stretch();
+    if (const std::optional<Eigen::Quaterniond> turn = gyro.Turn(stretch)) {
+      restated.emplace_back(stretch, *turn, gyro).SetTravel(LineOfTravel(stretch, *turn, pixel));
+    }
+  }
+  return restated;
+}
+
+// The gyroscope's bias if it is small, if the rig hardly turns, and if the images' turns are right.
+std::array<Eigen::Vector3d, 3> LikelyBiases(std::span<const Stretch> stretches,
+                                            const ImuRecord& imu, const RigCamera& camera) {
+  Eigen::Vector3d rates = Eigen::Vector3d::Zero();
+  Eigen::Vector3d excess = Eigen::Vector3d::Zero();
+  double count = 1e-9;
+  for (const Stretch& stretch : stretches) {
+    if (!stretch.turn) continue;
+    const Eigen::Vector3d rate = imu.MeanRate(stretch.begin, stretch.end, 0);
+    rates += rate;
+    excess += rate - camera.imu_from_camera.linear() * stretch.turn->rate;
+    ++count;
+  }
+  return {Eigen::Vector3d::Zero(), rates / count, excess / count};
+}
+
+bool IsMild(const LensSolution& solution) {
+  return solution.fit.error < kMildLensError &&
+         solution.shared.segment<3>(kMountTerms).norm() < kMildAngle &&
+         std::abs(solution.shared[kLagTerm]) < kMildLag;
+}
+
+// The median that is left of the tracks when each stretch has the turn that its images show.
+double ErrorWithoutGyro(const WarpedLens& lens, std::span<const StretchProblem> problems,
+                        const GyroAlignment& gyro) {
+  std::vector<double> errors;
+  for (const StretchProblem& problem : problems) {
+    const Stretch& stretch = problem.stretch();
+    if (!stretch.turn) continue;
+    StretchProblem(stretch, Exp(ToSeconds(stretch.end - stretch.begin) * stretch.turn->rate), gyro)
+        .Linearize(lens, SharedVector::Zero(), errors);
+  }
+  return errors.empty() ? HUGE_VAL : Median(std::move(errors));
 }
 
 }  // namespace
@@ -358,11 +431,31 @@ LensFit FitLens(std::span<const Stretch> stretches, const GyroAlignment& gyro,
   const std::vector<StretchProblem> problems = ChooseStretches(stretches, gyro, most);
   if (problems.size() < kFewestLensStretches) return {};
   const WarpedLens lens(intrinsics);
-  LensFit fit = SolveLens(lens, problems, Freedom::kLens);
+  LensFit fit = SolveLens(lens, problems, Freedom::kLens).fit;
   const bool is_near = fit.fits && fit.error < kPerspectiveDoubt + 3 * fit.error_sigma;
   if (is_near || MedianAngle(problems) < 10 * kWorstTurnNoise) return fit;
-  const LensFit scaled = SolveLens(lens, problems, Freedom::kLensAndGyroScale);
+  const LensFit scaled = SolveLens(lens, problems, Freedom::kLensAndGyroScale).fit;
   return scaled.fits && scaled.gyro_scale ? scaled : fit;
+}
+
+bool FitsAsCalibrated(std::span<const Stretch> stretches, const GyroAlignment& gyro,
+                      std::size_t most, const LensFit& best, const ImuRecord& imu,
+                      const RigCamera& camera) {
+  const std::vector<StretchProblem> chosen = ChooseStretches(stretches, gyro, most);
+  const WarpedLens lens(camera.intrinsics);
+  const double pixel_limit =
+      std::min(1.15 * best.pixel_error, 1.5 * ErrorWithoutGyro(lens, chosen, gyro)) +
+      0.02 * kLeastPixelSigma;
+  return std::ranges::any_of(
+      LikelyBiases(stretches, imu, camera), [&](const Eigen::Vector3d& bias) {
+        const GyroAlignment given(imu, {.bias = bias}, camera.imu_from_camera);
+        std::vector<StretchProblem> problems =
+            Restated(chosen, given, 1 / lens.calibrated().FocalLength());
+        if (2 * problems.size() < kFewestLensStretches) return false;
+        const LensSolution near = SolveLens(lens, std::move(problems), Freedom::kLittle);
+        return IsMild(near) && near.fit.fits && near.fit.pixel_error < pixel_limit &&
+               near.fit.turn_error < 1.5 * best.turn_error + kTurnSigma;
+      });
 }
 
 }  // namespace marvio

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "marvio/frontend/rig.h"
 #include "marvio/tools/checks/gyro_alignment.h"
 
 namespace marvio {
@@ -31,10 +32,23 @@ struct LensFit {
   // How many times the true rate the gyroscope reads, if that is clearly not one. A few percent
   // cannot be told from `focal_error`, and count as that.
   std::optional<double> gyro_scale;
+
+  // The medians of what the fit leaves of the tracks, in pixels, and of the turns, in radians.
+  double pixel_error = HUGE_VAL;
+  double turn_error = HUGE_VAL;
 };
 
 // Uses the `most` stretches that show the lens best.
 LensFit FitLens(std::span<const Stretch> stretches, const GyroAlignment& gyro,
                 const CameraIntrinsics& intrinsics, std::size_t most);
+
+// Whether a lens, a rotation and a clock near those of `camera` and `imu` explain the stretches
+// about as well as `best`, which FitLens() gave for the same `stretches`, `gyro` and `most`.
+//
+// Over a flat scene, or with hardly any turn, far-off calibrations fit as well as the true one, and
+// noise chooses among them. What a fit then finds is no fault, however small its sigma.
+bool FitsAsCalibrated(std::span<const Stretch> stretches, const GyroAlignment& gyro,
+                      std::size_t most, const LensFit& best, const ImuRecord& imu,
+                      const RigCamera& camera);
 
 }  // namespace marvio

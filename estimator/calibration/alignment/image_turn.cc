@@ -32,15 +32,23 @@ FittedTurn RefineTurn(std::span<const BearingPair> tracks, const Eigen::Quaterni
           motion.travel.cast<double>(), misfit / static_cast<double>(tracks.size())};
 }
 
-// The direction of travel is not known, so the fit starts from each axis.
-FittedTurn FitTurn(std::span<const BearingPair> tracks, const Eigen::Quaterniond& start,
-                   float pixel) {
-  FittedTurn best{start, Eigen::Vector3d::UnitZ(), HUGE_VAL};
+// The direction of travel is not known, so a fit starts from each axis.
+void AppendFits(std::span<const BearingPair> tracks, const Eigen::Quaterniond& start, float pixel,
+                std::vector<FittedTurn>& fits) {
   for (int axis = 0; axis < 3; ++axis) {
-    const FittedTurn fit = RefineTurn(tracks, start, Eigen::Vector3d::Unit(axis), pixel);
-    if (fit.misfit < best.misfit) best = fit;
+    fits.push_back(RefineTurn(tracks, start, Eigen::Vector3d::Unit(axis), pixel));
   }
-  return best;
+}
+
+// A flat scene fits two motions equally well, and travel along it is a turn in the other.
+FittedTurn ChooseFit(std::span<const FittedTurn> fits, const Eigen::Quaterniond& expected_turn) {
+  const FittedTurn& best = *std::ranges::min_element(fits, {}, &FittedTurn::misfit);
+  const auto distance = [&](const FittedTurn& fit) {
+    return fit.misfit <= 1.3 * best.misfit ? fit.before_from_after.angularDistance(expected_turn)
+                                           : HUGE_VAL;
+  };
+  const FittedTurn& nearest = *std::ranges::min_element(fits, {}, distance);
+  return distance(nearest) < distance(best) / 2 ? nearest : best;
 }
 
 FittedTurn FindTurn(std::span<const BearingPair> tracks, const Eigen::Quaterniond& expected_turn,
@@ -53,12 +61,17 @@ FittedTurn FindTurn(std::span<const BearingPair> tracks, const Eigen::Quaternion
   for (const auto& [before, after] : tracks) {
     correlation += before.cast<double>() * after.cast<double>().transpose();
   }
-  const FittedTurn seen = FitTurn(tracks, Eigen::Quaterniond(ClosestRotation(correlation)), pixel);
-  const FittedTurn expected = FitTurn(tracks, expected_turn, pixel);
+  const Eigen::Quaterniond seen_turn(ClosestRotation(correlation));
+  std::vector<FittedTurn> fits;
+  AppendFits(tracks, seen_turn, pixel, fits);
+  AppendFits(tracks, expected_turn, pixel, fits);
   // Half a turn about the direction of travel keeps every epipolar line where it is.
-  const bool fits_as_well = expected.misfit < 1.3 * seen.misfit &&
-                            expected.before_from_after.angularDistance(seen.before_from_after) < 1;
-  return fits_as_well ? expected : seen;
+  fits.erase(std::remove_if(fits.begin() + 1, fits.end(),
+                            [&](const FittedTurn& fit) {
+                              return fit.before_from_after.angularDistance(seen_turn) > 1;
+                            }),
+             fits.end());
+  return ChooseFit(fits, expected_turn);
 }
 
 // What stays in the image while the rig turns is a part of it, unless there is nothing else.

@@ -1,5 +1,7 @@
 #include "marvio/estimator/input/input_queue.h"
 
+#include <algorithm>
+#include <limits>
 #include <numeric>
 
 namespace marvio {
@@ -35,13 +37,21 @@ void CopyPixels(QueuedFrame& frame) {
 
 InputStatus InputQueue::AddImu(const ImuSample& sample) {
   const Admission admission =
-      timeline_.Add(Sensor::kImu, sample.stamp, sample.gyro.sum() + sample.accel.sum());
+      timeline_.Add(Sensor::kImu, DistinctStamp(sample), sample.gyro.sum() + sample.accel.sum());
   held_samples_.resize(held_samples_.size() - admission.strays);
   strays_ += admission.strays;
   if (!admission.taken) return InputStatus::kOutOfOrder;
   held_samples_.push_back(sample);
   MovePlaced();
   return InputStatus::kAccepted;
+}
+
+// The samples of a packet may share a stamp, and the timeline takes only stamps that rise.
+Nanoseconds InputQueue::DistinctStamp(const ImuSample& sample) {
+  if (std::exchange(last_imu_stamp_, sample.stamp) != sample.stamp) samples_at_that_stamp_ = 0;
+  if (!packets_.Add(sample) || !packets_.rhythm()) return sample.stamp;
+  const int earlier = samples_at_that_stamp_++;
+  return std::min(sample.stamp, std::numeric_limits<Nanoseconds>::max() - earlier) + earlier;
 }
 
 // The timeline also hears of the frames that cannot be kept, or they would look like a jump.
@@ -93,9 +103,13 @@ InputStatus InputQueue::Retry(QueuedFrame frame) {
 // Where a clock that was ahead has been set right, what it stamped meanwhile gives way.
 void InputQueue::MovePlaced() {
   while (const std::optional<PlacedStamp> placed = timeline_.Next(Sensor::kImu)) {
-    imu_.ForgetFrom(placed->time);
-    imu_.Add({placed->time, held_samples_.front().gyro, held_samples_.front().accel});
+    held_samples_.front().stamp = placed->time;
+    packet_clock_.Add(held_samples_.front(), packets_.rhythm());
     held_samples_.pop_front();
+  }
+  while (const std::optional<ImuSample> sample = packet_clock_.Next()) {
+    imu_.ForgetFrom(sample->stamp);
+    imu_.Add(*sample);
   }
   while (const std::optional<PlacedStamp> placed = timeline_.Next(Sensor::kCamera)) {
     for (; !frames_.empty() && frames_.back().placed.time >= placed->time; ++strays_) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "marvio/estimator/input/imu_buffer.h"
+#include "marvio/estimator/input/packet_clock.h"
 #include "marvio/estimator/input/timeline.h"
 #include "marvio/estimator/odometry.h"
 
@@ -24,6 +25,7 @@ struct QueuedFrame {
 };
 
 // Holds IMU samples and frames until the Timeline has placed them, and frames until they are used.
+// Samples that were stamped on arrival, in packets, then get even stamps from a PacketClock.
 class InputQueue {
  public:
   explicit InputQueue(double time_offset) : timeline_(time_offset) {}
@@ -54,11 +56,16 @@ class InputQueue {
     Nanoseconds last;
   };
 
+  Nanoseconds DistinctStamp(const ImuSample& sample);
   [[nodiscard]] bool IsFull() const;
   InputStatus Retry(QueuedFrame frame);
   void MovePlaced();
 
+  PacketDetector packets_;
+  Nanoseconds last_imu_stamp_ = 0;
+  int samples_at_that_stamp_ = 0;
   Timeline timeline_;
+  PacketClock packet_clock_;
   std::deque<ImuSample> held_samples_;
   std::deque<std::optional<QueuedFrame>> held_frames_;  // empty where the frame was refused
   ImuBuffer imu_;

@@ -171,6 +171,11 @@ Sequence EurocFolder::ReadIndex(int camera_count) {
       LoadTruth(folder_ / sensor, sequence);
     }
   }
+  if (sequence.repairs.imu_packet_size > 0) {
+    sequence.notes.push_back(fmt::format(
+        "{}: the samples are stamped on arrival, in packets of about {}, and get even stamps",
+        sequence.imu_source, sequence.repairs.imu_packet_size));
+  }
   for (const std::string& place : sequence.repairs.cut_off) {
     sequence.notes.push_back(place + ": the last row is cut off, and is left out");
   }

@@ -26,6 +26,7 @@ struct FrameEntry {
 struct RowRepairs {
   int duplicates = 0;                // rows that repeat an earlier one's stamp; dropped
   int swapped = 0;                   // rows that came before the row above them; sorted
+  int imu_packet_size = 0;           // if the IMU was stamped in packets; restamped evenly
   std::vector<std::string> cut_off;  // "file:line" of each last row that was not whole; dropped
 };
 

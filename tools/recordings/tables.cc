@@ -6,6 +6,7 @@
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
+#include "marvio/estimator/input/packet_clock.h"
 #include "marvio/tools/recordings/csv_reader.h"
 
 namespace marvio {
@@ -146,7 +147,12 @@ std::vector<ImuSample> ParseImuTable(std::string_view text, const std::string& f
   CsvLayout layout{"7 values: stamp, gyroscope x y z, accelerometer x y z", {}, {7}};
   AddAxes({"w", "gy", "gx", "gz", "g_", "omega", "ang"}, "xyz", layout);
   AddAxes({"ac", "ax", "ay", "az", "a_", "lin"}, "xyz", layout);
-  return ParseRows<ImuSample>(text, file, layout, repairs, ReadImuRow);
+  std::vector<ImuSample> rows = ParseSortedRows<ImuSample>(text, file, layout, repairs, ReadImuRow);
+  const std::size_t count = rows.size();
+  if (const auto rhythm = RestampPackets(rows)) repairs.imu_packet_size = rhythm->size;
+  repairs.duplicates += static_cast<int>(count - rows.size());
+  DropRepeatedStamps(rows, file, repairs);
+  return rows;
 }
 
 std::vector<ImageRow> ParseImageTable(std::string_view text, const std::string& file,

@@ -28,6 +28,7 @@ struct TrackShot {
   std::vector<TrackPoint> points;  // their tracks strictly increase
 };
 
+// Samples that were stamped on arrival, in packets, get even stamps.
 std::vector<ImuSample> ParseImuTable(std::string_view text, const std::string& file,
                                      RowRepairs& repairs);
 std::vector<ImageRow> ParseImageTable(std::string_view text, const std::string& file,

@@ -122,6 +122,16 @@ TEST(Tables, RepairsAndCountsRows) {
               HasSubstr("cam.csv:1:"));
 }
 
+TEST(Tables, GivesImuPacketsEvenStamps) {
+  std::string text;
+  for (int i = 0; i < 200; ++i) {
+    text += fmt::format("{},{},0,0,0,0,9\n", (i / 10 * 10 + 9) * 5'000'000, i);
+  }
+  const std::vector<ImuSample> samples = ParseImu(text);
+  ASSERT_EQ(samples.size(), 200);
+  for (int i = 0; i < 200; ++i) EXPECT_NEAR(ToSeconds(samples[i].stamp), i * 0.005, 1e-6);
+}
+
 TEST(Tables, GroundTruthHasEightOrSeventeenColumnsAndMayHaveGaps) {
   for (const char* text : {"5,1,2,3,0.6,0,0.8,0\n6,nan,nan,nan,nan,nan,nan,nan\n7,0,0,0,0,0,0,0\n",
                            "5,1,2,3,0.6,0,0.8,0,9,9,9,9,9,9,9,9,9\n",

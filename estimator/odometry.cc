@@ -10,6 +10,7 @@
 #include "marvio/estimator/input/user_factor_checks.h"
 #include "marvio/estimator/pipeline/estimator.h"
 #include "marvio/estimator/pipeline/realigner.h"
+#include "marvio/estimator/pipeline/repeat_filter.h"
 #include "marvio/estimator/pipeline/result_queue.h"
 #include "marvio/estimator/pipeline/stopwatch.h"
 #include "marvio/frontend/tracker.h"
@@ -20,6 +21,9 @@ namespace {
 // About 60 MB and 140 MB more, with the default options.
 constexpr std::size_t kWholeResults = 5000;
 constexpr std::size_t kMostResults = 50000;
+
+// For this long, frames that only repeat an earlier one are passed over and make no keyframe.
+constexpr double kRepeatPatience = 0.2;  // s
 
 using Images = QueuedFrame::Images;
 using Observations = QueuedFrame::Observations;
@@ -87,6 +91,7 @@ class Odometry::Impl {
         options_(options),
         estimator_(calibration_, options),
         realigner_(calibration_, options),
+        repeats_(calibration_),
         input_(calibration.time_offset) {}
 
   InputStatus AddImu(ImuSample sample) {
@@ -216,7 +221,10 @@ class Odometry::Impl {
     Include(std::move(prediction.restart), result);
     Include(std::move(prediction.dropped), result);
     Tracked tracked = Timed(times.tracking, [&] {
-      return Track(frame, realigner_.Guide(prediction.turn), ToSeconds(time - before));
+      const bool is_repeat = repeats_.Apply(frame, input.steps, *warnings_);
+      if (!is_repeat) last_news_ = time;
+      return Track(frame, realigner_.Guide(prediction.turn), ToSeconds(time - before),
+                   !is_repeat || ToSeconds(time - last_news_) > kRepeatPatience);
     });
     Correction correction = Timed(
         times.solving, [&] { return estimator_.Correct(tracked.observations, tracked.keyframe); });
@@ -226,6 +234,7 @@ class Odometry::Impl {
     Include(estimator_.Report(), result);
     result.keyframe = tracked.keyframe;
     result.observations = std::move(tracked.features);
+    repeats_.Review(result);
     propagated_.reset();
     if (result.estimate) GiveOutPose(time, result);
     Timed(times.tracking, [&] { realigner_.Review(input, input_.imu(), result); });
@@ -302,7 +311,8 @@ class Odometry::Impl {
   }
 
   // Every image is tracked, and only a keyframe's is worth the front end's full care.
-  Tracked Track(QueuedFrame& frame, const Eigen::Quaterniond& turn, double seconds) {
+  Tracked Track(QueuedFrame& frame, const Eigen::Quaterniond& turn, double seconds,
+                bool may_be_keyframe) {
     const Images* images = std::get_if<Images>(&frame.content);
     Tracked tracked;
     if (images != nullptr) {
@@ -311,7 +321,7 @@ class Odometry::Impl {
       tracked.features = std::move(std::get<Observations>(frame.content));
     }
     tracked.observations = estimator_.Observe(tracked.features);
-    tracked.keyframe = estimator_.IsKeyframe(tracked.observations);
+    tracked.keyframe = may_be_keyframe && estimator_.IsKeyframe(tracked.observations);
     if (tracked.keyframe && images != nullptr) {
       tracked.features = tracker_->CompleteKeyframe();
       tracked.observations = estimator_.Observe(tracked.features);
@@ -323,6 +333,7 @@ class Odometry::Impl {
   OdometryOptions options_;
   Estimator estimator_;
   Realigner realigner_;
+  RepeatFilter repeats_;
   std::optional<Tracker> tracker_;
   InputQueue input_;
   ResultQueue results_{kWholeResults, kMostResults};
@@ -334,6 +345,7 @@ class Odometry::Impl {
   std::optional<Nanoseconds> last_time_;
   std::optional<Nanoseconds> last_pose_time_;
   Nanoseconds last_image_time_ = 0;
+  Nanoseconds last_news_ = 0;  // the last that was no repeat
   ClockSetting camera_setting_;
   ClockSetting imu_setting_;
 

@@ -6,11 +6,12 @@ TurnLog::TurnLog(const ImuRecord& imu, const RigCamera& camera)
     : imu_(imu), camera_(camera), meter_(camera.intrinsics) {}
 
 void TurnLog::AddObservations(Nanoseconds stamp, std::span<const FeatureObservation> observations) {
+  if (observations.empty() || repeats_.Repeats(observations, 0)) return;
   if (EndStretch(stamp, observations)) meter_.Begin(stamp, observations);
 }
 
 void TurnLog::AddImage(Nanoseconds stamp, const cv::Mat& image) {
-  if (image.empty()) return;
+  if (image.empty() || repeats_.Repeats(image)) return;
   if (!tracker_) {
     tracker_.emplace(std::vector{camera_}, TrackerOptions{.max_features = 100});
     last_image_ = stamp;

@@ -6,12 +6,13 @@
 
 #include "marvio/estimator/calibration/alignment/image_turn.h"
 #include "marvio/estimator/calibration/alignment/imu_record.h"
+#include "marvio/estimator/input/repeat_detector.h"
 #include "marvio/frontend/tracker.h"
 
 namespace marvio {
 
 // Cuts a stream of frames into short stretches and keeps the tracks and the camera's turn over
-// each. Feed it either observations or images.
+// each. Feed it either observations or images. Frames that repeat an earlier one are passed over.
 class TurnLog {
  public:
   // `imu` must outlive the log.
@@ -35,6 +36,7 @@ class TurnLog {
 
   const ImuRecord& imu_;
   RigCamera camera_;
+  RepeatDetector repeats_;
   TurnMeter meter_;
   std::optional<Tracker> tracker_;
   std::optional<Nanoseconds> begin_;

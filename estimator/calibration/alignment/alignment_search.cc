@@ -89,7 +89,7 @@ std::optional<Alignment> AlignmentSearch::Add(Nanoseconds image_stamp,
                                               bool at_rest, const ImuBuffer& imu,
                                               Nanoseconds time) {
   still_ = still_ && at_rest;
-  if (begin_ && image_stamp - *begin_ < kStretch) return std::nullopt;
+  if (features.empty() || (begin_ && image_stamp - *begin_ < kStretch)) return std::nullopt;
   std::erase_if(turns_,
                 [&](const ImageTurn& turn) { return image_stamp - turn.begin > kTurnMemory; });
   std::optional<Alignment> found;

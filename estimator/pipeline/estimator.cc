@@ -2,6 +2,7 @@
 
 #include <glog/logging.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "marvio/estimator/initialization/initializer.h"
@@ -128,6 +129,12 @@ Correction Estimator::Correct(std::span<const Observation> observations, bool ke
   if (!outliers) return {{}, StartOver(RestartReason::kSolveFailed)};
   const std::optional<RestartReason> reason = Divergence();
   return {std::move(outliers->bad_tracks), reason ? StartOver(*reason) : std::nullopt};
+}
+
+void Estimator::Forget(std::span<const TrackId> tracks) {
+  sliding_.window().EditLandmarks([tracks](Landmark& landmark) {
+    if (std::ranges::binary_search(tracks, landmark.track)) landmark.observations.clear();
+  });
 }
 
 void Estimator::NoteKeyframe(std::span<const Observation> observations) {

@@ -71,6 +71,9 @@ class Estimator {
   // solved. Restarts if the estimate has diverged.
   Correction Correct(std::span<const Observation> observations, bool keyframe);
 
+  // Removes what the window has of these tracks, but for what is in the prior. `tracks` is sorted.
+  void Forget(std::span<const TrackId> tracks);
+
   // Marginalizes the oldest keyframes, if the frame before was a keyframe. The outcome has the
   // states of just those frames that were reported.
   SlideOutcome Slide();

@@ -120,6 +120,7 @@ std::vector<Observation> Estimator::Observe(std::span<const FeatureObservation> 
 
 Correction Estimator::Correct(std::span<const Observation> observations, bool keyframe) {
   std::optional<OutlierSummary> outliers = OutlierSummary{};
+  keyframe |= window().frames().size() == 1;  // a replay may begin anywhere
   if (keyframe || (options_.keyframes.solve_between && GivesPoses(phase_))) {
     sliding_.window().AddObservations(observations);
     if (keyframe) NoteKeyframe(observations);

@@ -9,6 +9,7 @@
 #include "marvio/estimator/input/input_queue.h"
 #include "marvio/estimator/input/user_factor_checks.h"
 #include "marvio/estimator/pipeline/estimator.h"
+#include "marvio/estimator/pipeline/fixed_feature_filter.h"
 #include "marvio/estimator/pipeline/realigner.h"
 #include "marvio/estimator/pipeline/repeat_filter.h"
 #include "marvio/estimator/pipeline/result_queue.h"
@@ -92,6 +93,7 @@ class Odometry::Impl {
         estimator_(calibration_, options),
         realigner_(calibration_, options),
         repeats_(calibration_),
+        fixed_(calibration_.cameras),
         input_(calibration.time_offset) {}
 
   InputStatus AddImu(ImuSample sample) {
@@ -223,6 +225,7 @@ class Odometry::Impl {
     Tracked tracked = Timed(times.tracking, [&] {
       const bool is_repeat = repeats_.Apply(frame, input.steps, *warnings_);
       if (!is_repeat) last_news_ = time;
+      fixed_.Advance(input.steps);
       return Track(frame, realigner_.Guide(prediction.turn), ToSeconds(time - before),
                    !is_repeat || ToSeconds(time - last_news_) > kRepeatPatience);
     });
@@ -320,13 +323,22 @@ class Odometry::Impl {
     } else {
       tracked.features = std::move(std::get<Observations>(frame.content));
     }
-    tracked.observations = estimator_.Observe(tracked.features);
+    Observe(tracked);
     tracked.keyframe = may_be_keyframe && estimator_.IsKeyframe(tracked.observations);
     if (tracked.keyframe && images != nullptr) {
       tracked.features = tracker_->CompleteKeyframe();
-      tracked.observations = estimator_.Observe(tracked.features);
+      Observe(tracked);
     }
     return tracked;
+  }
+
+  // Passes on the features that belong to the scene.
+  void Observe(Tracked& tracked) {
+    const FixedFeatures::Verdict fixed =
+        fixed_.Apply(tracked.features, estimator_.window().noise().pixel, *warnings_);
+    if (!fixed.found.empty()) estimator_.Forget(fixed.found);
+    if (tracker_) tracker_->DropFixed(fixed.beside_scene);
+    tracked.observations = estimator_.Observe(tracked.features);
   }
 
   Calibration calibration_;
@@ -334,6 +346,7 @@ class Odometry::Impl {
   Estimator estimator_;
   Realigner realigner_;
   RepeatFilter repeats_;
+  FixedFeatureFilter fixed_;
   std::optional<Tracker> tracker_;
   InputQueue input_;
   ResultQueue results_{kWholeResults, kMostResults};

@@ -48,6 +48,7 @@ class Tracker::Impl {
     }
     stabilized_from_imu_ = (stabilized_from_imu_ * previous_from_current).normalized();
     seconds_since_image_ += seconds;
+    detector_.Age(seconds);
     for (CameraImage& camera : cameras_) {
       camera.SetImage(images[camera.index()], stabilized_from_imu_);
     }
@@ -82,6 +83,16 @@ class Tracker::Impl {
       const auto feature = std::ranges::lower_bound(features_, id, {}, &Feature::id);
       if (feature != features_.end() && feature->id == id && !feature->ended()) {
         feature->status = FeatureStatus::kRejected;
+      }
+    }
+  }
+
+  void DropFixed(std::span<const TrackId> tracks) {
+    for (const TrackId id : tracks) {
+      const auto feature = std::ranges::lower_bound(features_, id, {}, &Feature::id);
+      if (feature != features_.end() && feature->id == id && !feature->ended()) {
+        feature->status = FeatureStatus::kEnded;
+        detector_.Block(lead_, feature->pixel);
       }
     }
   }
@@ -253,5 +264,7 @@ const std::vector<FeatureObservation>& Tracker::CompleteKeyframe() {
 }
 
 void Tracker::Drop(std::span<const TrackId> tracks) { impl_->Drop(tracks); }
+
+void Tracker::DropFixed(std::span<const TrackId> tracks) { impl_->DropFixed(tracks); }
 
 }  // namespace marvio

@@ -45,6 +45,10 @@ class Tracker {
   // Ends tracks that the estimator found to be wrong. Unknown ids are ignored.
   void Drop(std::span<const TrackId> tracks);
 
+  // Ends tracks that are fixed in the image, such as on the vehicle itself, and detects no features
+  // at their pixels for some time. Unknown ids are ignored.
+  void DropFixed(std::span<const TrackId> tracks);
+
  private:
   class Impl;
   std::unique_ptr<Impl> impl_;

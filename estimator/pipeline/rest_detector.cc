@@ -11,6 +11,8 @@ constexpr Nanoseconds kLookBack = ToNanoseconds(0.5);
 constexpr int kFewestFeatures = 8;
 // Noise alone moves the median feature by 1.67 sigma between two frames.
 constexpr double kStillFeatures = 2.2;
+constexpr double kMovingFeature = 7;  // sigmas
+constexpr double kMostMovingShare = 1.0 / 3;
 // Rotors shake the IMU hard, but its mean over a keyframe interval stays within these.
 constexpr double kStillTurnRate = 0.02;     // rad/s
 constexpr double kUnknownGyroBias = 0.2;    // rad/s
@@ -38,7 +40,9 @@ bool RestDetector::AtRest(const Window& window, std::span<const Observation> obs
   while (recent_.size() > 2 && now - recent_[1].stamp >= kLookBack) recent_.pop_front();
   if (window.frames().size() < 2 || now - recent_.front().stamp < kLookBack) return false;
   return ImuIsStill(window, predicted != nullptr) &&
-         (predicted == nullptr || CouldBeStill(*predicted)) && ImagesAreStill(window.noise().pixel);
+         (predicted == nullptr || CouldBeStill(*predicted)) &&
+         ImagesAreStill(window.noise().pixel) &&
+         (predicted != nullptr || !MuchMoves(window.noise().pixel));
 }
 
 bool RestDetector::ImagesAreStill(double pixel_noise) const {
@@ -50,6 +54,23 @@ bool RestDetector::ImagesAreStill(double pixel_noise) const {
         MeasureMotion(earlier.observations, recent_.back().observations, distance);
     return motion.shared >= kFewestFeatures && motion.median < kStillFeatures * pixel_noise;
   });
+}
+
+// Features on the vehicle itself are still too, and outlast those of the scene. Until there is a
+// velocity to tell, a majority of still features is therefore not enough.
+bool RestDetector::MuchMoves(double pixel_noise) const {
+  for (std::size_t i = 1; i < recent_.size(); ++i) {
+    int moving = 0;
+    const auto count = [&](const Observation& before, const Observation& after) {
+      const double distance = (after.measured.pixel - before.measured.pixel).norm();
+      moving += distance > kMovingFeature * pixel_noise ? 1 : 0;
+      return distance;
+    };
+    const int shared =
+        MeasureMotion(recent_[i - 1].observations, recent_[i].observations, count).shared;
+    if (moving >= kFewestFeatures && moving > kMostMovingShare * shared) return true;
+  }
+  return false;
 }
 
 bool RestDetector::CouldBeStill(const Estimate& predicted) const {

@@ -35,6 +35,7 @@ class RestDetector {
   };
 
   [[nodiscard]] bool ImagesAreStill(double pixel_noise) const;
+  [[nodiscard]] bool MuchMoves(double pixel_noise) const;
   [[nodiscard]] bool CouldBeStill(const Estimate& predicted) const;
 
   RestOptions options_;

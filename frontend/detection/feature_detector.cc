@@ -42,6 +42,11 @@ void FeatureDetector::Replenish(const CameraImage& camera, std::vector<Feature>&
   }
 }
 
+void FeatureDetector::Age(double seconds) {
+  for (BlockedSpot& spot : blocked_) spot.seconds += seconds;
+  std::erase_if(blocked_, [](const BlockedSpot& spot) { return spot.seconds > kBlockedSeconds; });
+}
+
 // Features that were found again may also have raised the count above its limit.
 void FeatureDetector::EndCrowded(const CameraImage& camera, float distance,
                                  std::vector<Feature>& features) {
@@ -63,6 +68,9 @@ void FeatureDetector::MarkOccupied(const CameraImage& camera, float distance,
   spacing_.Reset(camera.size(), distance);
   for (const Feature& feature : features) {
     if (!feature.ended()) spacing_.Occupy(feature.pixel);
+  }
+  for (const BlockedSpot& spot : blocked_) {
+    if (spot.camera == camera.index()) spacing_.Occupy(spot.pixel);
   }
 }
 

@@ -20,7 +20,20 @@ class FeatureDetector {
   // image must be built.
   void Replenish(const CameraImage& camera, std::vector<Feature>& features);
 
+  // Starts no feature near this pixel until kBlockedSeconds have passed, as told to Age(). What is
+  // fixed in the image may go away, so the spot is then tried again.
+  void Block(int camera, const Eigen::Vector2f& pixel) { blocked_.push_back({camera, pixel}); }
+  void Age(double seconds);
+
  private:
+  static constexpr double kBlockedSeconds = 20;
+
+  struct BlockedSpot {
+    int camera = 0;
+    Eigen::Vector2f pixel;
+    double seconds = 0;
+  };
+
   void EndCrowded(const CameraImage& camera, float distance, std::vector<Feature>& features);
   void MarkOccupied(const CameraImage& camera, float distance,
                     const std::vector<Feature>& features);
@@ -29,6 +42,7 @@ class FeatureDetector {
 
   int max_features_;
   TrackId next_id_ = 0;
+  std::vector<BlockedSpot> blocked_;
   SpacingGrid spacing_;
   std::vector<Corner> corners_;
 };

@@ -1,5 +1,8 @@
 #include "marvio/tools/checks/run_checks.h"
 
+#include "marvio/config/input_error.h"
+#include "marvio/estimator/pipeline/fixed_feature_filter.h"
+
 namespace marvio {
 
 RunChecks::RunChecks(const RunInput& input)
@@ -18,8 +21,30 @@ void RunChecks::NoteWhatIsNotChecked(RunInput& input) {
 void RunChecks::Add(const ReplayedFrame& frame) {
   if (frame.result.realigned) StartOver(frame.result);
   if (!stereo_confirmed_ && frame.result.keyframe) CheckStereo(frame);
-  first_camera_->Add(frame);
-  if (second_camera_) second_camera_->Add(frame);
+  for (const std::string& warning : frame.result.warnings) {
+    if (!blindness_ && warning.ends_with(kBlindedByFixedFeatures)) blindness_ = warning;
+  }
+  ++frames_;
+  untracked_frames_ += blindness_ && frame.result.health != Health::kTracking ? 1 : 0;
+  CheckCameras(frame);
+}
+
+void RunChecks::Finish() const {
+  if (blindness_ && 2 * untracked_frames_ > frames_) {
+    throw InputError("{}: {}", DescribeInput(input_), *blindness_);
+  }
+  first_camera_->Finish();
+}
+
+// Fixed features make the gyroscope look wrong, and a wrong gyroscope can make features look fixed.
+void RunChecks::CheckCameras(const ReplayedFrame& frame) {
+  try {
+    first_camera_->Add(frame);
+    if (second_camera_) second_camera_->Add(frame);
+  } catch (const InputError& fault) {
+    if (!blindness_) throw;
+    throw InputError("{}. The likelier cause: {}", fault.what(), *blindness_);
+  }
 }
 
 std::vector<std::string> RunChecks::Warnings() const {

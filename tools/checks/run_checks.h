@@ -20,12 +20,13 @@ class RunChecks {
 
   // These throw InputError with the likely cause of a fault.
   void Add(const ReplayedFrame& frame);
-  void Finish() const { first_camera_->Finish(); }
+  void Finish() const;
 
   // What is wrong, but did not stop the run.
   [[nodiscard]] std::vector<std::string> Warnings() const;
 
  private:
+  void CheckCameras(const ReplayedFrame& frame);
   void StartOver(const FrameResult& realigned);
   void CheckStereo(const ReplayedFrame& frame);
 
@@ -35,6 +36,9 @@ class RunChecks {
   std::optional<CameraCheck> second_camera_;  // stereo matches vouch for it, if there are any
   StereoCheck stereo_;
   bool stereo_confirmed_;
+  std::optional<std::string> blindness_;  // the run's warning of features fixed in the image
+  int frames_ = 0;
+  int untracked_frames_ = 0;  // since that warning
   int swap_tries_left_ = 10;
   Nanoseconds next_swap_try_ = 0;
 };

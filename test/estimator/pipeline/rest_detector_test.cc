@@ -18,6 +18,7 @@ struct Standstill {
       AddSteadyFrame(window, 0.2, gyro, {0, 0, ImuOptions().gravity + lift});
       std::vector<Observation> observations = GridOfFeatures(window, features, shift);
       for (Observation& seen : observations) seen.measured.pixel += noise * random.Normal<2>();
+      for (int i = 0; i < moving; ++i) observations[i].measured.pixel.x() += 9.0 * verdicts.size();
       verdicts +=
           detector.AtRest(window, observations, predicted ? &*predicted : nullptr) ? 'R' : '-';
     }
@@ -27,6 +28,7 @@ struct Standstill {
   RestOptions options{};
   std::vector<double> shifts = {0, 0, 0, 0, 0};  // px
   int features = 100;
+  int moving = 0;    // of those features
   double noise = 0;  // px
   Eigen::Vector3d gyro = Eigen::Vector3d::Zero();
   double lift = 0;  // m/s^2
@@ -50,6 +52,12 @@ TEST(RestDetector, SeesACreepThatNoTwoKeyframesInARowShow) {
 
 TEST(RestDetector, WaitsAgainAfterAMoveThatEndedWhereItBegan) {
   EXPECT_EQ((Standstill{.shifts = {0, 0, 0, 0, 5, 0, 0, 0, 0}}.Verdicts()), "---R----R");
+}
+
+TEST(RestDetector, StartsBesideAMovingObjectButNotOnAMajorityAlone) {
+  EXPECT_EQ(Standstill{.moving = 25}.Verdicts(), "---RR");
+  EXPECT_EQ(Standstill{.moving = 40}.Verdicts(), "-----");
+  EXPECT_EQ((Standstill{.moving = 40, .predicted = MovingAt(0, 0.01)}.Verdicts()), "---RR");
 }
 
 TEST(RestDetector, NeedsFeaturesToJudgeBy) {

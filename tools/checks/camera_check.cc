@@ -24,7 +24,7 @@ CameraCheck::CameraCheck(const RunInput& input, const Calibration& calibration, 
       camera_(camera),
       rig_camera_(calibration.cameras[camera]),
       unknowns_(UnknownsOf(input.calibration, input.config.odometry.online_calibration)),
-      imu_(input.sequence.imu, calibration.time_offset),
+      imu_(input.sequence.imu, calibration.time_offset, calibration.imu_intrinsics),
       accel_(rig_camera_.intrinsics),
       accel_cleared_(camera != 0) {
   RestartLog(camera != 0);

@@ -1,5 +1,7 @@
 #include "marvio/tools/checks/camera_findings.h"
 
+#include <algorithm>
+
 namespace marvio {
 
 CameraFindings ExamineCamera(const TurnLog& log, const ImuRecord& imu, const RigCamera& camera,
@@ -11,6 +13,8 @@ CameraFindings ExamineCamera(const TurnLog& log, const ImuRecord& imu, const Rig
   findings.lens = FitLens(log.stretches(), gyro, camera.intrinsics, kStretchesOfTheLensFit);
   findings.fits_as_calibrated =
       FitsAsCalibrated(log.stretches(), gyro, kStretchesOfTheLensFit, findings.lens, imu, camera);
+  findings.mostly_fixed = 2 * std::ranges::count_if(log.stretches(), &Stretch::mostly_stays) >
+                          std::ssize(log.stretches());
   if (index == 0) {
     AccelComparison accel(camera.intrinsics);
     accel.Add(log.stretches(), gyro);

@@ -17,6 +17,7 @@ struct CameraFindings {
   std::optional<AccelAxes> accel{};  // empty if it was not examined
   // Whether FitsAsCalibrated(), which outweighs a fault in `gyro` and `lens`.
   bool fits_as_calibrated = false;
+  bool mostly_fixed = false;  // in most stretches, most tracks stayed where they were in the image
 };
 
 // All that a whole log shows. The accelerometer is examined with camera 0.

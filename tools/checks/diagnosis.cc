@@ -159,6 +159,21 @@ Diagnosis DiagnoseAccel(const AccelAxes& accel) {
                       fmt::join(open, " and "))};
 }
 
+void Qualify(const CameraFindings& findings, Diagnosis& fault) {
+  if (findings.fits_as_calibrated) {
+    fault.outcome = Outcome::kUnconfirmed;
+    fault.reason =
+        "the calibration fits the tracks, but so do others; turn the rig to and fro about two "
+        "axes, before a scene that is not flat";
+  } else if (findings.mostly_fixed) {
+    fault.reason =
+        "most features are fixed in the image, as a projector's dots, dirt or a part of the "
+        "vehicle "
+        "are; if there is no such thing, " +
+        fault.reason;
+  }
+}
+
 std::vector<Diagnosis> DiagnoseTurns(const CameraFindings& findings, double lag_limit,
                                      Unknowns unknowns) {
   if (const auto fault = GyroReadingFault(findings)) {
@@ -174,11 +189,7 @@ std::vector<Diagnosis> Diagnose(const CameraFindings& findings, double lag_limit
                                 Unknowns unknowns) {
   std::vector<Diagnosis> diagnoses = DiagnoseTurns(findings, lag_limit, unknowns);
   for (Diagnosis& each : diagnoses) {
-    if (each.outcome != Outcome::kFault || !findings.fits_as_calibrated) continue;
-    each.outcome = Outcome::kUnconfirmed;
-    each.reason =
-        "the calibration fits the tracks, but so do others; turn the rig to and fro about two "
-        "axes, before a scene that is not flat";
+    if (each.outcome == Outcome::kFault) Qualify(findings, each);
   }
   if (findings.accel && !GyroReadingFault(findings)) {
     diagnoses.push_back(DiagnoseAccel(*findings.accel));

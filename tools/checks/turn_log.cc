@@ -23,8 +23,8 @@ void TurnLog::AddImage(Nanoseconds stamp, const cv::Mat& image) {
 }
 
 bool TurnLog::EndStretch(Nanoseconds stamp, std::span<const FeatureObservation> observations) {
-  if (begin_) {
-    if (stamp - *begin_ < kStretch) return false;
+  if (begin_ && stamp - *begin_ < kStretch) return false;
+  if (begin_ && !imu_.HasGap(*begin_, stamp)) {
     ++attempts_;
     const Eigen::Vector3d expected_rate =
         camera_.imu_from_camera.linear().transpose() * imu_.MeanRate(*begin_, stamp, 0);

@@ -12,7 +12,8 @@
 namespace marvio {
 
 // Cuts a stream of frames into short stretches and keeps the tracks and the camera's turn over
-// each. Feed it either observations or images. Frames that repeat an earlier one are passed over.
+// each. Feed it either observations or images. Frames that repeat an earlier one are passed over,
+// and so are gaps of the IMU.
 class TurnLog {
  public:
   // `imu` must outlive the log.

@@ -48,7 +48,7 @@ void PrintTables(const RunInput& input) {
 
 struct CameraTurns {
   CameraTurns(const RunInput& input, int camera)
-      : imu(input.sequence.imu, input.calibration.time_offset),
+      : imu(input.sequence.imu, input.calibration.time_offset, input.calibration.imu_intrinsics),
         log(imu, input.calibration.cameras[camera]) {}
 
   ImuRecord imu;
@@ -162,7 +162,7 @@ std::vector<Diagnosis> DiagnoseCameras(const RunInput& input,
   Unknowns unknowns = UnknownsOf(calibration, input.config.odometry.online_calibration);
   std::vector<Diagnosis> diagnoses;
   for (int i = 0; i < std::ssize(cameras); ++i) {
-    const ImuRecord imu(input.sequence.imu, calibration.time_offset);
+    const ImuRecord imu(input.sequence.imu, calibration.time_offset, calibration.imu_intrinsics);
     const CameraFindings findings = ExamineCamera(cameras[i].log, imu, calibration.cameras[i], i);
     PrintFindings(findings);
     std::ranges::move(Diagnose(findings, kLagLimit, unknowns), std::back_inserter(diagnoses));

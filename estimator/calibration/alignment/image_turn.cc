@@ -123,7 +123,11 @@ std::optional<Stretch> TurnMeter::End(Nanoseconds stamp,
 
   const double seconds = ToSeconds(stamp - begin_);
   const auto pixel = static_cast<float>(1 / camera_->FocalLength());
-  if (seconds * expected_rate.norm() > 3 * pixel) DropTracksThatStay(stretch.tracks);
+  if (seconds * expected_rate.norm() > 3 * pixel) {
+    stretch.mostly_stays = 2 * std::ranges::count_if(stretch.tracks, &StretchTrack::Stays) >
+                           std::ssize(stretch.tracks);
+    DropTracksThatStay(stretch.tracks);
+  }
   stretch.tracks.resize(std::min(stretch.tracks.size(), kMostTurnTracks));
   stretch.tracks.shrink_to_fit();
   std::vector<BearingPair> tracks;

@@ -45,6 +45,7 @@ struct Stretch {
   // A unit vector along the line of travel, either way, in the camera's axes at the end.
   Eigen::Vector3d travel = Eigen::Vector3d::UnitZ();
   std::optional<ImageTurn> turn;  // empty if no motion fits most of the tracks
+  bool mostly_stays = false;      // most tracks stayed in the image, though a turn was expected
 };
 
 // Measures turns from the epipolar constraint, so that travel is not taken for turning.

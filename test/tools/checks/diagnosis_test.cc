@@ -35,7 +35,7 @@ class FlightCheck : public testing::Test {
   }
 
   [[nodiscard]] CameraFindings Examine() const {
-    const ImuRecord imu(imu_, calibration_.time_offset);
+    const ImuRecord imu(imu_, calibration_.time_offset, calibration_.imu_intrinsics);
     TurnLog log(imu, calibration_.cameras[0]);
     for (const SimulatedFrame& frame : frames_) {
       log.AddObservations(frame.image_stamp, frame.observations);
@@ -151,6 +151,35 @@ TEST_F(FlightCheck, TellsAGyroscopesScaleFromAFocalLength) {
   for (ImuSample& sample : imu_) sample.gyro *= 2 / 1.03;
   EXPECT_THAT(Fault(), HasSubstr("range setting"));
   EXPECT_NEAR(Examine().lens.gyro_scale.value_or(1), 2, 0.05);
+}
+
+TEST_F(FlightCheck, ReadsTheImuThroughItsIntrinsics) {
+  for (ImuSample& sample : imu_) sample.gyro *= 1.25;
+  EXPECT_THAT(Fault(), HasSubstr("range setting"));
+  calibration_.imu_intrinsics.gyro /= 1.25;
+  EXPECT_THAT(Doubts(), IsEmpty());
+}
+
+TEST_F(FlightCheck, PassesOverALongGapOfTheImu) {
+  Fly({}, 20);
+  std::erase_if(imu_, [](const ImuSample& sample) {
+    return TimeSpan{4, 14}.Contains(ToSeconds(sample.stamp - kSimulationStart));
+  });
+  EXPECT_EQ(Fault(), "none");
+  const GyroAgreement gyro = Examine().gyro;
+  EXPECT_LT(gyro.residual, 0.1 * gyro.motion);
+}
+
+TEST_F(FlightCheck, PassesOverRepeatedFramesAndNamesFixedFeatures) {
+  for (std::size_t i = 0; i < frames_.size(); ++i) {
+    if (i % 20 >= 12) frames_[i].observations = frames_[i - 1].observations;
+  }
+  EXPECT_EQ(Fault(), "none");
+  for (std::size_t i = 1; i < frames_.size(); ++i) {
+    frames_[i].observations = frames_[0].observations;
+    for (FeatureObservation& each : frames_[i].observations) each.pixel.x() += 0.1 * std::sin(i);
+  }
+  EXPECT_THAT(Fault(), HasSubstr("fixed in the image"));
 }
 
 TEST_F(FlightCheck, MeasuresAnyClockOffset) {

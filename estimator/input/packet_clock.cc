@@ -20,6 +20,8 @@ constexpr int kPacketsToSettle = 4;
 constexpr double kSecondsToSettle = 0.1;
 constexpr double kPacketsToTrust = 30;
 
+constexpr double kLongestBeginning = 2.5;  // s
+
 std::optional<PacketRhythm> LastRhythm(std::span<const ImuSample> samples) {
   PacketDetector detector;
   std::optional<PacketRhythm> rhythm;
@@ -30,10 +32,11 @@ std::optional<PacketRhythm> LastRhythm(std::span<const ImuSample> samples) {
   return rhythm;
 }
 
-// Counts back from the last of `samples`, if they are no more than it took to see the rhythm.
+// Counts back from the last of `samples`, if they are those that first showed the rhythm.
 void RestampBeginning(std::span<ImuSample> samples, const PacketRhythm& rhythm) {
   const double seconds = SecondsBetween(samples.front().stamp, samples.back().stamp);
-  if (seconds > kPacketsToSettle * rhythm.PacketSeconds() + kSecondsToSettle) return;
+  const double lost = seconds - static_cast<double>(samples.size()) * rhythm.period;
+  if (seconds > kLongestBeginning || lost > 1.5 * rhythm.PacketSeconds()) return;
   for (std::size_t i = samples.size() - 1; i > 0; --i) {
     samples[i - 1].stamp = samples[i].stamp - ToNanoseconds(rhythm.period);
   }

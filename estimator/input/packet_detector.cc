@@ -15,7 +15,7 @@ constexpr double kLongestHandover = 2e-3;  // s that a driver spends on a sample
 constexpr double kBunching = 3;            // how much closer than they were taken such samples lie
 
 constexpr std::size_t kFewestPackets = 3;
-constexpr int kFewestPacketSamples = 12;
+constexpr int kFewestPacketSamples = 24;
 constexpr std::size_t kMostPackets = 31;
 constexpr std::size_t kMostIntervals = 16384;
 constexpr std::size_t kLargestPacket = kMostIntervals / (kFewestPackets + 2);
@@ -71,7 +71,7 @@ std::optional<PacketRhythm> PacketDetector::Measure(double shortest_pause) const
   if (sizes.size() < kFewestPackets || samples < kFewestPacketSamples) return std::nullopt;
   const PacketRhythm rhythm{Median(periods), Median(sizes)};
   // It takes more to begin than to go on, or packets of one or two samples would come and go.
-  const bool is_bunched = (rhythm_ ? 4 : 2) * handovers.size() > sizes.size() &&
+  const bool is_bunched = 4 * handovers.size() > (rhythm_ ? 1 : 3) * sizes.size() &&
                           kBunching * Median(handovers) < rhythm.period;
   if (!is_bunched || rhythm.PacketSeconds() > kLongestPacket) return std::nullopt;
   return rhythm;

@@ -18,7 +18,7 @@ struct PacketRhythm {
 };
 
 // Tells from an IMU's stamps whether they are those of packets: several samples with nearly or
-// exactly the same stamp, then a pause, time and again. That takes four packets and 12 samples.
+// exactly the same stamp, then a pause, time and again. That takes four packets and 24 samples.
 // Jitter and gaps in a stream that is stamped sample by sample do not pass for packets.
 class PacketDetector {
  public:

@@ -102,12 +102,14 @@ TEST(PacketClock, LeavesAStreamWithJitterAndGapsAsItIs) {
     Random random(seed, RandomStream::kSensorErrors);
     const double period = 1 / std::array{50.0, 200.0, 1000.0, 8000.0}[seed % 4];
     InputQueue queue(0);
+    PacketDetector detector;
     for (int i = 0; i < 3000; i += random.Chance(0.02) ? 5 : 1) {
       const Nanoseconds stamp = ToNanoseconds((i + random.Uniform(0, 0.7)) * period);
-      ASSERT_EQ(queue.AddImu({stamp, random.Normal<3>()}), InputStatus::kAccepted);
-      if (i * period > 0.2) {
-        ASSERT_EQ(queue.imu().last_stamp(), stamp) << seed;
-      }
+      const ImuSample sample{stamp, random.Normal<3>()};
+      ASSERT_EQ(queue.AddImu(sample), InputStatus::kAccepted);
+      // The timeline holds the first stamps until they have shown that they are no strays.
+      ASSERT_TRUE(i * period < 0.2 || queue.imu().last_stamp() == stamp) << seed;
+      ASSERT_TRUE(detector.Add(sample) && !detector.rhythm()) << seed;
     }
   }
 }

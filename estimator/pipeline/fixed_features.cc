@@ -20,7 +20,8 @@ constexpr double kLongestImuGap = 0.1;  // s
 constexpr double kTrackMemory = 1;      // s
 constexpr double kPlaceMemory = 60;     // s
 constexpr int kCellsAcross = 20;
-constexpr std::size_t kFewestFixed = 4;
+constexpr double kFewestFixed = 4;
+constexpr double kLeastFixedShare = 0.04;
 constexpr int kFewestMoving = 8;
 constexpr double kLeastMovingShare = 0.1;
 constexpr int kFewestBesideFixed = 30;
@@ -90,15 +91,18 @@ void FixedFeatures::Follow(const FeatureObservation& observation, double radius)
   }
 }
 
-// Travel now and then holds one point of the scene on its pixel, but hardly ever several.
+// Travel now and then holds a few points of the scene on their pixels, but hardly ever many.
 void FixedFeatures::FindFixed(double radius, Verdict& verdict) {
   std::vector<std::pair<Track*, Status>> findings;
   for (Track& track : tracks_) {
     const Status status = track.last_seen == now_ ? Examine(track, radius) : track.status;
     if (status != track.status) findings.emplace_back(&track, status);
   }
+  const auto seen = static_cast<double>(std::ranges::count(tracks_, now_, &Track::last_seen));
+  const bool are_few =
+      static_cast<double>(findings.size()) < std::max(kFewestFixed, kLeastFixedShare * seen);
   for (const auto& [track, status] : findings) {
-    if (findings.size() < kFewestFixed && !IsNearFixed(track->spot)) continue;
+    if (are_few && !IsNearFixed(track->spot)) continue;
     track->status = status;
     verdict.found.push_back(track->id);
     if (status == Status::kFixedBesideScene) verdict.beside_scene.push_back(track->id);

@@ -112,8 +112,9 @@ void FixedFeatures::FindFixed(double radius, Verdict& verdict) {
 
 FixedFeatures::Status FixedFeatures::Examine(const Track& track, double radius) const {
   const double begin = std::max(track.still_since, attitudes_.front().time);
-  if (track.status == Status::kFixedBesideScene || now_ - begin < kShortestStay)
+  if (track.status == Status::kFixedBesideScene || now_ - begin < kShortestStay) {
     return track.status;
+  }
   const auto is_moved = [&](double from, double to, double radii) {
     const Eigen::Vector3d swerve = camera_from_imu_ * Swerve(from, to);
     const double angle = radii * radius / lens_->FocalLength();

@@ -100,7 +100,7 @@ void RepeatFilter::Review(const FrameResult& result) {
 
 bool RepeatFilter::StaysStill(std::span<const ImuStep> steps) {
   const bool was_moving = !stillness_ && WasMoving();
-  if (!stillness_) stillness_.emplace();
+  if (!stillness_) stillness_ = Stillness();
   for (const ImuStep& step : steps) stillness_->Add(step);
   const Stillness& still = *stillness_;
   const double sigmas = kFrozenSigmas * std::sqrt(kStillMemory);

@@ -76,6 +76,20 @@ TEST_P(FrozenVideo, IsBelievedOnlyUntilTheRigMoves) {
   EXPECT_LT(trial.WorstErrorInSigmas(), 4);
 }
 
+TEST_P(FrozenVideo, IsNotSeenInNoiselessRestAfterAFlight) {
+  for (const bool has_noiseless_imu : {true, false}) {
+    TrialSetup setup(GetParam(), 19, MotionKind::kLongRest);
+    setup.believed = setup.simulation.calibration;
+    if (has_noiseless_imu) setup.simulation.MakeNoiseless();
+    setup.simulation.pixel_noise = 0;
+    setup.simulation.track_loss = 0;
+    const Trial trial(setup);
+    ExpectHealth(trial, {10, 19}, Health::kTracking);
+    EXPECT_TRUE(trial.frames.back().result.at_rest);
+    EXPECT_EQ(CountWarnings(trial), 0);
+  }
+}
+
 TEST(FrozenCamera, IsNotTakenForRestAtASteadySpeed) {
   TrialSetup setup(2, 4, MotionKind::kConstantVelocity);
   setup.filter = FrozenDuring({2, 4});

@@ -187,8 +187,7 @@ class Odometry::Impl {
     return ToSeconds(camera_setting_.shift - imu_setting_.shift);
   }
 
-  // All frames of the window are under one setting, since a step empties it.
-  void Restamp(Nanoseconds& time) const { time -= imu_setting_.shift; }
+  void Restamp(Nanoseconds& time) const { time -= input_.timeline().ImuSettingAt(time).shift; }
 
   void ProcessWaitingFrames() {
     const ImuBuffer& imu = input_.imu();
@@ -199,12 +198,7 @@ class Odometry::Impl {
       FrameResult result;
       result.image_stamp = frame.stamp;
       last_image_time_ = frame.placed.time;
-      const Nanoseconds earlier_shift = imu_setting_.shift;
-      const Nanoseconds pose_time = PoseTime(time);
       if (time >= imu.first_stamp()) Process(frame, time, result);
-      for (NavState& state : result.smoothed) {
-        state.stamp -= state.stamp < pose_time ? earlier_shift : imu_setting_.shift;
-      }
       Complete(result);
       results_.Add(std::move(result));
     }
@@ -306,6 +300,7 @@ class Odometry::Impl {
     warnings_->clear();
 
     if (result.estimate) Restamp(result.estimate->state.stamp);
+    for (NavState& state : result.smoothed) Restamp(state.stamp);
     for (PriorRecord& record : result.priors) Restamp(record.stamp);
     for (RecoveredFactors& factors : result.recovered) {
       Restamp(factors.from.stamp);

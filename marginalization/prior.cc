@@ -52,6 +52,24 @@ double Prior::AddTo(Information& information, const BlockLookup& lookup) const {
   return displacement.dot(information_.gradient + gradient) / 2;
 }
 
+// With d for the step, the covariance grows by d d'. Both forms are Woodbury's identity for that.
+Prior Prior::Diffused(BlockId block, const Eigen::VectorXd& sigma) const {
+  const Layout::Slot& slot = *layout().Find(block);
+  const Eigen::VectorXd lost = hessian().middleCols(slot.offset, slot.size) * sigma;
+  const double widening = 1 + sigma.dot(lost.segment(slot.offset, slot.size));
+  Prior diffused = *this;
+  diffused.information_.hessian.noalias() -= lost / widening * lost.transpose();
+  diffused.information_.gradient -=
+      lost / widening * sigma.dot(information_.gradient.segment(slot.offset, slot.size));
+  if (root_) {
+    const Eigen::VectorXd seen = root_->jacobian.middleCols(slot.offset, slot.size) * sigma;
+    const Eigen::VectorXd shrunk = seen / (widening + std::sqrt(widening));
+    diffused.root_ = {layout(), root_->jacobian - shrunk * lost.transpose(),
+                      root_->residual - shrunk * seen.dot(root_->residual)};
+  }
+  return diffused;
+}
+
 Prior Prior::Marginal(const Layout& staying) const {
   const auto at_x0 = [this](BlockId id) -> const Block& {
     return *std::ranges::find(x0_, id, &Block::id);

@@ -46,6 +46,10 @@ class Prior {
   // current values are not needed.
   [[nodiscard]] Prior Marginal(const Layout& staying) const;
 
+  // This prior after one step of a random walk of a block, which has moved along `sigma` by an
+  // unknown amount of about that size. The block's old value is marginalized.
+  [[nodiscard]] Prior Diffused(BlockId block, const Eigen::VectorXd& sigma) const;
+
   // A hash of the blocks' ids and x0.
   [[nodiscard]] std::uint64_t Digest() const;
 

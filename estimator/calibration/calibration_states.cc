@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "marvio/estimator/calibration/calibration_model.h"
-#include "marvio/factors/aiding/heavy_tailed_cost.h"
 #include "marvio/marginalization/prior_cost.h"
 
 namespace marvio {
@@ -64,16 +63,15 @@ void CalibrationStates::SetBelief(const Eigen::MatrixXd& errors) {
   if (errors.size() == 0) return;
   belief_ = std::make_shared<Prior>(
       SquareRoot{layout(), errors.inverse(), Eigen::VectorXd::Zero(errors.rows())}, Lookup());
-  held_.setOnes(errors.rows());
+  gross_errors_ = GrossErrors(errors.rows());
   MakeTightFactor();
 }
 
 void CalibrationStates::MakeTightFactor() {
   SquareRoot rows = belief_->Root();
-  rows.jacobian = held_.asDiagonal() * rows.jacobian;
+  rows.jacobian = gross_errors_.held().asDiagonal() * rows.jacobian;
   rows.residual = rows.jacobian * belief_->Displacement(Lookup());
   tight_factor_ = AsFactor(Prior(std::move(rows), Lookup()));
-  tight_factor_->cost = std::make_shared<HeavyTailedCost>(tight_factor_->cost);
 }
 
 const Block& CalibrationStates::BlockOf(BlockId id) const {
@@ -159,24 +157,20 @@ void CalibrationStates::AddErrors(const Eigen::VectorXd& sigmas) {
   }
 }
 
-// The data's share of what is known of an error is 1 less its posterior variance. The error as the
-// data alone have it is its residual over that share, and has the inverse root of it as its sigma.
-void CalibrationStates::ReleaseGrossErrors(const Eigen::MatrixXd& covariance) {
-  constexpr double kGross = 15;  // stated sigmas
-  constexpr double kSignificant =
-      6;  // of their own, and generous, since the noise may be misjudged
-  constexpr double kLeastShare = 5e-3;
+void CalibrationStates::ReleaseGrossErrors(const Eigen::MatrixXd& covariance, double persistence) {
   if (!belief_) return;
   const Eigen::MatrixXd whitener = belief_->Root().jacobian;
-  const Eigen::ArrayXd residuals = (whitener * belief_->Displacement(Lookup())).array().abs();
-  const Eigen::ArrayXd shares =
-      (1 - (whitener * covariance).cwiseProduct(whitener).rowwise().sum().array()).max(kLeastShare);
-  const auto is_gross = residuals > (kGross * shares).max(kSignificant * shares.sqrt());
-  // A released error is as the data alone have it. Noise that was misjudged can raise a false
-  // alarm.
-  const Eigen::VectorXd held =
-      (held_.array() > 0).select(!is_gross, residuals < kGross).cast<double>();
-  if (std::exchange(held_, held) != held) MakeTightFactor();
+  if (gross_errors_.Update(whitener * belief_->Displacement(Lookup()),
+                           (whitener * covariance).cwiseProduct(whitener).rowwise().sum(),
+                           persistence)) {
+    MakeTightFactor();
+  }
+}
+
+void CalibrationStates::LoosenTimeOffset(double sigma) {
+  belief_ = std::make_shared<Prior>(
+      belief_->Diffused({kTimeOffsetBlock, 0}, Eigen::VectorXd::Constant(1, sigma)));
+  MakeTightFactor();
 }
 
 void CalibrationStates::Remember(const Eigen::MatrixXd& covariance) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "marvio/estimator/calibration.h"
+#include "marvio/estimator/calibration/gross_errors.h"
 #include "marvio/estimator/options.h"
 #include "marvio/estimator/window/block_kinds.h"
 #include "marvio/factors/imu/preintegration.h"
@@ -17,8 +18,8 @@ namespace marvio {
 // IROS 2023). It is a value, and cheap to copy.
 //
 // A calibration is usually good and now and then badly wrong. So it is held twice: loosely by
-// WideRows() in the start prior, and at its stated sigmas by TightFactor(), which gives way where
-// the data contradict it. That factor stays in the window, since nothing in the prior can give way.
+// WideRows() in the start prior, and at its stated sigmas by TightFactor(), which lets go of what
+// the data contradict. That factor stays in the window, since nothing in the prior can be let go.
 class CalibrationStates {
  public:
   CalibrationStates(const Calibration& given, const OnlineCalibrationOptions& options);
@@ -57,10 +58,14 @@ class CalibrationStates {
   // Moves the values by errors of these many sigmas, one for each column of layout().
   void AddErrors(const Eigen::VectorXd& sigmas);
 
-  // Takes from TightFactor() each error that the data alone show to be gross, as their posterior
-  // `covariance` tells. Its tails would give way too, but only once the data were as precise as it.
-  // An error that turns out small after all is held again.
-  void ReleaseGrossErrors(const Eigen::MatrixXd& covariance);
+  // Takes from TightFactor() an error that the data alone show to be gross, as their posterior
+  // `covariance` tells; see GrossErrors.
+  void ReleaseGrossErrors(const Eigen::MatrixXd& covariance, double persistence);
+  // Whether the calibration is about to change by much, or just has.
+  [[nodiscard]] bool is_in_doubt() const { return gross_errors_.is_deciding(); }
+
+  // The time offset may have changed by `sigma` seconds.
+  void LoosenTimeOffset(double sigma);
 
   // For a restart: from now on the present values count as known beforehand, with this covariance.
   // It is widened a little, since whatever caused the restart may have touched them already.
@@ -79,7 +84,7 @@ class CalibrationStates {
   std::shared_ptr<const Given> reported_;  // as given
   std::vector<Block> blocks_;
   std::shared_ptr<const Prior> belief_;
-  Eigen::VectorXd held_;  // 1 for each of its rows that TightFactor() has, and 0 once released
+  GrossErrors gross_errors_;  // one for each of its rows
   std::optional<Factor> tight_factor_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <glog/logging.h>
 
+#include <utility>
+
 #include "marvio/estimator/window/window_factors.h"
 
 namespace marvio {
@@ -19,6 +21,10 @@ constexpr double kQuietAccel = 5e-4;
 constexpr double kLoudestGyro = 2e-2;
 constexpr double kLoudestAccel = 0.5;
 constexpr double kLoudestPixels = 3;  // times vision.pixel_noise
+
+// What is assumed of a tracker until it has been measured.
+constexpr double kUsualPersistence = 0.3;
+constexpr double kUsualDrift = 0.1;
 
 constexpr double kMemory = 8;           // s
 constexpr double kStartingDegrees = 4;  // what the value before counts for
@@ -41,30 +47,43 @@ void NoiseEstimator::RunningVariance::Add(double variance, double degrees, doubl
                    value + (variance - value) * degrees / (degrees_held + kStartingDegrees));
 }
 
+void NoiseEstimator::RunningVariance::Watch(double new_scatter, double usual) {
+  constexpr double kMargin = 2;  // for the errors that are smooth
+  constexpr double kLeap = 2.5;
+  constexpr double kSwell = 1.6;
+  constexpr double kRate = 0.25;
+  const bool is_first = scatter == 0;
+  scatter = new_scatter > kLeap * scatter ? new_scatter : std::lerp(scatter, new_scatter, kRate);
+  // Once the motors have stopped, what was learned with them counts no more.
+  if (kLeap * new_scatter < scatter) degrees_held = 0;
+  calmest_scatter = std::min(calmest_scatter, scatter);
+  if (scatter <= kSwell * calmest_scatter) return;
+  calmest_scatter = scatter;
+  const double expected = std::clamp(usual, scatter, (is_first ? kMargin : 1) * scatter);
+  if (!is_first && expected * expected < value) return;
+  value = expected * expected;
+  degrees_held = 0;
+}
+
 bool NoiseEstimator::RunningVariance::Learn(const ImuResiduals& residuals, double assumed,
                                             double lowest) {
-  // Chance alone seldom crosses either bound.
+  // Chance alone seldom crosses this bound.
   constexpr double kRiseFactor = 2.5;
   constexpr double kRiseMargin = 15;
-  constexpr double kFallRatio = 0.15;
-  constexpr double kFewestDegreesToFall = 8;
   constexpr double kLargestJump = 16;
-  if (residuals.span == 0) return false;
-  const double ratio = residuals.VarianceRatio();
+  if (!residuals.IsValid()) return false;
   const bool rose = residuals.chi_square > kRiseFactor * residuals.redundancy + kRiseMargin;
-  const bool fell = ratio < kFallRatio && residuals.degrees > kFewestDegreesToFall;
   const double before = value;
-  if (rose || fell) {
-    // Far from the truth the ratio is rough, so both of these stop short of it.
-    const double jump = rose ? residuals.chi_square / residuals.redundancy : 2 * ratio;
-    value = assumed * assumed * std::clamp(jump, 1 / kLargestJump, kLargestJump);
+  if (rose) {
+    // Far from the truth the ratio is rough, so this stops short of it.
+    value = assumed * assumed * std::min(residuals.chi_square / residuals.redundancy, kLargestJump);
     degrees_held = residuals.degrees;
   } else {
-    Add(assumed * assumed * ratio, residuals.degrees * residuals.new_seconds / residuals.span,
-        residuals.new_seconds);
+    Add(assumed * assumed * residuals.VarianceRatio(),
+        residuals.degrees * residuals.new_seconds / residuals.span, residuals.new_seconds);
   }
   value = std::max(value, lowest * lowest);
-  return (rose || fell) && std::abs(std::log(value / before)) > 0.5;
+  return rose && std::log(value / before) > 0.5;
 }
 
 NoiseEstimator::NoiseEstimator(const ImuNoise& given, const OdometryOptions& options)
@@ -81,6 +100,20 @@ NoiseEstimator::NoiseEstimator(const ImuNoise& given, const OdometryOptions& opt
   accel_.value =
       std::pow(learns_accel_ ? std::min(imu.accel_density, kShakingAccel) : imu.accel_density, 2);
   pixel_.value = noise_.pixel * noise_.pixel;
+  Publish();
+  usual_ = noise_.imu;
+  if (learns_pixels_) {
+    noise_.persistence = kUsualPersistence;
+    noise_.drift = kUsualDrift;
+  }
+}
+
+void NoiseEstimator::Watch(std::span<const ImuStep> steps) {
+  const std::optional<double> gyro = MeasureSampleScatter(steps, &ImuStep::gyro);
+  const std::optional<double> accel = MeasureSampleScatter(steps, &ImuStep::accel);
+  if (!gyro || !accel) return;
+  if (learns_gyro_) gyro_.Watch(std::max(*gyro, kQuietGyro), usual_.gyro_density);
+  if (learns_accel_) accel_.Watch(std::max(*accel, kQuietAccel), usual_.accel_density);
   Publish();
 }
 
@@ -102,6 +135,7 @@ void NoiseEstimator::Update(const Window& window, const Marginals& marginals) {
   if (learns_pixels_) {
     pixel_.Add(scatter->LongRunVariance() * noise_.pixel * noise_.pixel,
                scatter->degrees * std::min(1.0, seconds / window.Span()), kPixelHaste * seconds);
+    LearnPersistence(*scatter, seconds);
   }
 
   std::array<ImuResiduals, 2> residuals = MeasureImuResiduals(window, marginals);
@@ -113,31 +147,55 @@ void NoiseEstimator::Update(const Window& window, const Marginals& marginals) {
     sensor.new_seconds = std::min(seconds, sensor.span);
   }
   const bool at_rest = std::ranges::any_of(window.frames(), &Frame::at_rest);
-  const auto lowest = [&](double assumed, double shaking, double quiet) {
+  // No sensor is quieter than both its file and its samples say, and no vibration cancels whole.
+  constexpr double kLeastOfScatter = 0.3;
+  const auto lowest = [&](const RunningVariance& sensor, double assumed, double given,
+                          double shaking, double quiet) {
     if (steady_updates_ < 0) return assumed;
-    return at_rest ? std::min(assumed, shaking) : quiet;
+    return std::max(at_rest ? std::min(assumed, std::max(shaking, sensor.scatter)) : quiet,
+                    std::clamp(given, kLeastOfScatter * sensor.scatter, sensor.scatter));
   };
   const double gyro = noise_.imu.gyro_density;
   const double accel = noise_.imu.accel_density;
-  const bool gyro_changed =
-      learns_gyro_ && gyro_.Learn(residuals[0], gyro, lowest(gyro, kShakingGyro, kQuietGyro));
+  const bool gyro_changed = learns_gyro_ && gyro_.Learn(residuals[0], gyro,
+                                                        lowest(gyro_, gyro, given_.gyro_density,
+                                                               kShakingGyro, kQuietGyro));
   const bool accel_changed =
-      learns_accel_ && accel_.Learn(residuals[1], accel, lowest(accel, kShakingAccel, kQuietAccel));
+      learns_accel_ &&
+      accel_.Learn(residuals[1], accel,
+                   lowest(accel_, accel, given_.accel_density, kShakingAccel, kQuietAccel));
   steady_updates_ =
       gyro_changed || accel_changed ? std::min(steady_updates_, 0) : steady_updates_ + 1;
   Publish();
   VLOG(1) << "noise: gyroscope " << noise_.imu.gyro_density << ", accelerometer "
-          << noise_.imu.accel_density << ", pixels " << noise_.pixel;
+          << noise_.imu.accel_density << ", pixels " << noise_.pixel << ", persistence "
+          << noise_.persistence;
 }
 
-bool NoiseEstimator::Leap() {
-  constexpr double kLeap = 4;
-  const ImuNoise before = noise_.imu;
-  if (learns_gyro_) gyro_ = {kLeap * kLeap * gyro_.value};
-  if (learns_accel_) accel_ = {kLeap * kLeap * accel_.value};
+// A mean over all the time so far, and later over the last part of it.
+void NoiseEstimator::LearnPersistence(const PixelScatter& scatter, double seconds) {
+  constexpr double kLongestMemory = 15;  // s
+  persistence_memory_ = std::min(persistence_memory_ + seconds, kLongestMemory);
+  const double rate = std::min(1.0, seconds / persistence_memory_);
+  noise_.persistence = std::lerp(noise_.persistence, scatter.correlation, rate);
+  noise_.drift = std::lerp(noise_.drift, scatter.correlation * scatter.Variance(), rate);
+}
+
+void NoiseEstimator::NoteFault(const ImuNoise& error, Nanoseconds stamp) {
+  constexpr Nanoseconds kShortTime = ToNanoseconds(1);
+  constexpr double kLargestLeap = 4;
+  const auto before = std::exchange(last_fault_, {{stamp, error}});
+  if (!before || stamp - before->first > kShortTime) return;
+  const auto raise = [&](RunningVariance& sensor, double ImuNoise::*density) {
+    const double shown = std::min(error.*density, before->second.*density);
+    sensor.value =
+        std::clamp(shown * shown, sensor.value, kLargestLeap * kLargestLeap * sensor.value);
+    sensor.degrees_held = 0;
+  };
+  if (learns_gyro_) raise(gyro_, &ImuNoise::gyro_density);
+  if (learns_accel_) raise(accel_, &ImuNoise::accel_density);
   steady_updates_ = -kUpdatesAfterLeap;
   Publish();
-  return noise_.imu != before;
 }
 
 void NoiseEstimator::Publish() {

@@ -10,6 +10,10 @@
 
 namespace marvio {
 
+// Whether a gap or a fault adds an uncertainty of its own, which says nothing of the sensor's
+// noise.
+bool IsBridged(const Preintegration& imu);
+
 struct PixelScatter {
   [[nodiscard]] double Variance() const { return step_variance / (1 - correlation); }
 
@@ -27,9 +31,18 @@ struct PixelScatter {
 // Empty if too few tracks are long enough.
 std::optional<PixelScatter> MeasurePixelScatter(const Window& window);
 
+// The density of the white noise that would make one sensor's samples as rough as they are, in the
+// band of frequencies where they are smoothest. Empty if they are few.
+std::optional<double> MeasureSampleScatter(std::span<const ImuStep> steps,
+                                           Eigen::Vector3d ImuStep::*reading);
+
 // The whitened residuals r of the gyroscope or the accelerometer. If all noise were as assumed,
 // their covariance would be Q = I - J P J'.
 struct ImuResiduals {
+  // The eigenvalues of Q lie between 0 and 1. They seem not to if the solve's last step was so
+  // large that P, from before it, no longer suits J.
+  [[nodiscard]] bool IsValid() const { return span > 0 && degrees <= redundancy; }
+
   // Helmert's estimate of the true variance over the assumed one.
   [[nodiscard]] double VarianceRatio() const {
     return (chi_square - camera_ratio * (redundancy - degrees)) / std::max(degrees, 1e-9);

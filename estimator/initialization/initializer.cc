@@ -5,9 +5,11 @@
 #include <utility>
 
 #include "marvio/estimator/initialization/start_prior.h"
+#include "marvio/estimator/solver/covariance.h"
 #include "marvio/estimator/solver/window_solver.h"
 #include "marvio/estimator/window/outliers.h"
 #include "marvio/estimator/window/triangulation.h"
+#include "marvio/frontend/quantile.h"
 
 namespace marvio {
 namespace {
@@ -34,16 +36,55 @@ void SeedStates(Window& window) {
   }
 }
 
+// Features on the vehicle itself would pass for a world in which the rig stands still. If most of
+// the image moves, those that stay put are left out of the start. Few that are sound do so.
+void DropStillLandmarks(Window& window) {
+  constexpr double kStill = 4;    // sigmas
+  constexpr double kMoving = 10;  // sigmas
+  const auto motion_of = [&](const Landmark& landmark) {
+    const Observation& first = landmark.observations.front();
+    double furthest = -1;
+    for (const Observation& later : landmark.observations) {
+      if (later.frame == first.frame || later.camera != first.camera) continue;
+      furthest = std::max(furthest, (later.measured.pixel - first.measured.pixel).norm());
+    }
+    return furthest < 0 ? std::nullopt : std::optional(furthest / window.noise().pixel);
+  };
+  std::vector<double> motions;
+  for (const auto& [id, landmark] : window.landmarks()) {
+    if (const std::optional<double> motion = motion_of(landmark)) motions.push_back(*motion);
+  }
+  if (window.frames().back().at_rest || Quantile(std::move(motions), 0.7) < kMoving) return;
+  window.EditLandmarks([&](Landmark& landmark) {
+    if (motion_of(landmark).value_or(kMoving) < kStill) landmark.observations.clear();
+  });
+}
+
+// Two cameras measure the scene's depth before any motion is known. One must begin with a guess.
+void SeedLandmarks(Window& window) {
+  constexpr double kSmallestDisparity = 0.001;  // rad
+  const CameraPoses poses(window);
+  if (SeesInStereo(window)) {
+    std::vector<double> inverse_depths;
+    for (const auto& [id, landmark] : window.landmarks()) {
+      if (const auto each = StereoInverseDepth(poses, landmark)) inverse_depths.push_back(*each);
+    }
+    const double baseline = (poses.all()[1].position - poses.all()[0].position).norm();
+    window.set_typical_inverse_depth(
+        std::max(Median(std::move(inverse_depths)), kSmallestDisparity / baseline));
+  }
+  const double typical = window.typical_inverse_depth();
+  window.EditLandmarks([&](Landmark& landmark) {
+    landmark.has_depth = false;
+    PlaceLandmark(poses, StereoInverseDepth(poses, landmark).value_or(typical), landmark);
+  });
+}
+
 // Solves with the scene nearly flat. That model is wrong by many pixels, so images count for
 // little, and the calibration is held: a stereo pair would squint to put a distant scene there.
 bool SolveFlatScene(Window& window) {
   constexpr double kImageWeight = 0.01;
   const double typical = window.typical_inverse_depth();
-  const CameraPoses poses(window);
-  window.EditLandmarks([&](Landmark& landmark) {
-    landmark.has_depth = false;
-    PlaceLandmark(poses, typical, landmark);
-  });
   const auto loss = window.vision_loss();
   window.set_vision_loss(std::make_shared<ceres::ScaledLoss>(new ceres::HuberLoss(30), kImageWeight,
                                                              ceres::TAKE_OWNERSHIP));
@@ -82,7 +123,9 @@ bool InitializeWith(double first_bias_sigma, Window& window, const OdometryOptio
   const Anchor loose{window.frames().back().id, 0.01 * Eigen::Matrix4d::Identity()};
   StartOptions first = options.start;
   first.gyro_bias_sigma = first_bias_sigma;
+  DropStillLandmarks(window);
   SeedStates(window);
+  SeedLandmarks(window);
   SetStartPrior(window, loose, first);
   if (!SolveFlatScene(window)) return false;
   SetStartPrior(window, loose, options.start);
@@ -103,6 +146,17 @@ bool InitializeWith(double first_bias_sigma, Window& window, const OdometryOptio
          IsPlausible(window.frames().back().State(), options.start);
 }
 
+// A short window that sees a distant scene can trade any tilt for an acceleration. A start from
+// such a tilt may never recover, and its heading means little.
+bool IsLevel(const Window& window, const OdometryOptions& options) {
+  constexpr double kLevel = 0.025;  // rad
+  const std::optional<Marginals> marginals = KeyframeMarginals(
+      StateInformation(window, InverseDepthPriorFor(window, options.vision, false)), window);
+  if (!marginals) return false;
+  const StateMatrix covariance = CovarianceSinceOrigin(window.frames().back(), *marginals);
+  return covariance.diagonal().segment<2>(kRotation).maxCoeff() < kLevel * kLevel;
+}
+
 }  // namespace
 
 std::optional<Window> Initialize(const Window& gathered, const OdometryOptions& options) {
@@ -117,13 +171,15 @@ std::optional<Window> Initialize(const Window& gathered, const OdometryOptions& 
       best = std::move(trial);
     }
   }
+  if (best && best->Span() < options.start.min_wait && !IsLevel(*best, options))
+    return std::nullopt;
   return best;
 }
 
 bool IsPlausible(const NavState& state, const StartOptions& options) {
   return state.position.allFinite() && state.world_from_imu.coeffs().allFinite() &&
          state.velocity.norm() < kFastest &&
-         state.gyro_bias.norm() < 0.1 + 4 * options.gyro_bias_sigma &&
+         state.gyro_bias.norm() < 0.1 + 8 * options.gyro_bias_sigma &&
          state.accel_bias.norm() < 1 + 5 * options.accel_bias_sigma;
 }
 

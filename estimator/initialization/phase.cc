@@ -7,6 +7,8 @@ namespace {
 // would be to forget the very acceleration that showed it.
 constexpr double kScaleSlack = 2.5;
 constexpr double kScaleLoss = 4;  // and at this many times, a settled scale counts as lost
+// A scale that is known to this share is better frozen into the prior than forgotten.
+constexpr double kRoughScale = 0.3;
 
 }  // namespace
 
@@ -21,6 +23,7 @@ Phase NextPhase(Phase phase, const PhaseEvidence& evidence, const StartOptions& 
   if (ScaleHasSettled(phase)) return is_known ? Phase::kScaleSettled : Phase::kScaleLost;
   if (phase == Phase::kWithholding && !evidence.images_agree) return phase;
   if (scale.has_depth && is_known) return Phase::kScaleSettled;
+  if (scale.has_depth && scale.would_forget && scale.sigma < kRoughScale) return Phase::kScaleLost;
   if (phase == Phase::kWithholding && !evidence.waiting_is_over) return phase;
   return scale.has_depth ? Phase::kScaleOpen : Phase::kNoParallax;
 }

@@ -35,12 +35,14 @@ struct ScaleEvidence {
   bool has_depth = false;  // enough landmarks have
   double sigma = 0;        // the scale's relative uncertainty; zero if two cameras give it
   bool window_is_full = false;
+  bool would_forget = false;  // its oldest frame, since it cannot be thinned out any more
 };
 
 struct PhaseEvidence {
   ScaleEvidence scale;
-  bool images_agree = false;     // with the estimate
-  bool waiting_is_over = false;  // at rest, or after start.max_wait
+  bool images_agree = false;  // with the estimate
+  bool waiting_is_over =
+      false;  // at rest, with a rough scale from two cameras, or after start.max_wait
 };
 
 // The scale's uncertainty under which it settles, or settles again.

@@ -10,6 +10,7 @@ namespace {
 constexpr double kUnknownScale = std::numeric_limits<double>::infinity();
 // A stereo pair is calibrated to some 2 mrad, so a smaller disparity may be none at all.
 constexpr double kSmallestDisparity = 0.006;  // rad
+constexpr double kAmpleDisparity = 0.02;      // rad
 // A baseline along the path counts if it gives this much parallax.
 constexpr double kSmallestParallax = 0.003;  // rad
 constexpr double kNoiseParallax = 0.0005;    // rad
@@ -45,6 +46,13 @@ double Excitation(const Window& window) {
   return accelerations.colwise().squaredNorm().dot(weights) / static_cast<double>(intervals);
 }
 
+// In radians; zero if the newest frame has no stereo matches.
+double DisparityOf(const Window& window, double inverse_depth) {
+  if (!SeesInStereo(window)) return 0;
+  const CalibrationStates& rig = window.calibration();
+  return (PositionOf(rig.extrinsics(1)) - PositionOf(rig.extrinsics(0))).norm() * inverse_depth;
+}
+
 }  // namespace
 
 double LinearScaleSigma(const Window& window, const Marginals& marginals) {
@@ -66,11 +74,13 @@ double WindowScaleSigma(const Window& window, const Marginals& marginals) {
 }
 
 bool StereoGivesScale(const Window& window, double inverse_depth) {
-  if (!SeesInStereo(window)) return false;
-  const double baseline = (PositionOf(window.calibration().extrinsics(1)) -
-                           PositionOf(window.calibration().extrinsics(0)))
-                              .norm();
-  return baseline * inverse_depth > kSmallestDisparity;
+  return DisparityOf(window, inverse_depth) > kSmallestDisparity;
+}
+
+bool StereoSettlesScale(const Window& window, double inverse_depth) {
+  // At rest there is no other measure to wait for.
+  const bool at_rest = window.frames().back().at_rest;
+  return DisparityOf(window, inverse_depth) > (at_rest ? kSmallestDisparity : kAmpleDisparity);
 }
 
 void ScaleMonitor::NoteForgotten(const Window& window) {
@@ -88,6 +98,14 @@ void ScaleMonitor::ChargeForgottenWay(double inverse_depth) {
       std::hypot(likely - guessed, kLargestScaleSigma * likely) * forgotten_way_.normalized();
   forgotten_way_.setZero();
   forgotten_parallax_ = 0;
+}
+
+void ScaleMonitor::Begin(const Window& window, const Marginals& marginals, double sigma) {
+  const double linear = LinearScaleSigma(window, marginals);
+  if (!(linear < sigma)) return;
+  false_share_ = 1 - std::pow(linear / sigma, 2);
+  hidden_drift_ += sigma * std::sqrt(false_share_) *
+                   (window.frames().back().State().position - window.frames()[0].State().position);
 }
 
 void ScaleMonitor::Update(const Window& window, const Marginals& marginals) {

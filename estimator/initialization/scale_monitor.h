@@ -23,6 +23,9 @@ double WindowScaleSigma(const Window& window, const Marginals& marginals);
 // Whether two cameras give the scale: not if one is blind, or the scene too far for the baseline.
 bool StereoGivesScale(const Window& window, double inverse_depth);
 
+// Whether they give it from the first frame on, when the pair is only as well known as calibrated.
+bool StereoSettlesScale(const Window& window, double inverse_depth);
+
 // Follows the scale's uncertainty once observations enter the prior, by keeping count of the share
 // of its information that is false.
 class ScaleMonitor {
@@ -30,6 +33,12 @@ class ScaleMonitor {
   // The window forgets its oldest frame while the scale is open. The way from there to the next
   // stays as long as it was guessed.
   void NoteForgotten(const Window& window);
+
+  // The window's observations are about to enter the prior, with a scale known to `sigma`.
+  void Begin(const Window& window, const Marginals& marginals, double sigma);
+
+  // For a window that is turned into another world.
+  void Turn(const Eigen::Matrix3d& turn) { hidden_drift_ = turn * hidden_drift_; }
 
   // For each solved keyframe. A rig that barely moves shows no scale, and leaves all as it was.
   void Update(const Window& window, const Marginals& marginals);

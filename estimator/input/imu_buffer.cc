@@ -29,6 +29,8 @@ std::vector<ImuStep> ImuBuffer::Steps(Nanoseconds begin, Nanoseconds end) const 
   for (auto after = FirstFrom(begin + 1); begin < end; ++after) {
     const Nanoseconds until = std::min(after->stamp, end);
     steps.push_back(StepBetween(*(after - 1), *after, begin, until));
+    steps.back().doubt = {after->doubt.gyro.max(after[-1].doubt.gyro),
+                          after->doubt.accel.max(after[-1].doubt.accel)};
     begin = until;
   }
   return steps;

@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "marvio/factors/imu/preintegration.h"
+#include "marvio/estimator/input/imu_monitor.h"
 
 namespace marvio {
 
@@ -11,7 +11,7 @@ namespace marvio {
 class ImuBuffer {
  public:
   // Stamps must rise.
-  void Add(const ImuSample& sample) { samples_.push_back(sample); }
+  void Add(const ImuSample& sample) { samples_.push_back({sample, monitor_.Add(sample)}); }
 
   // Forgets all that is not needed to read the signal from `stamp` on.
   void ForgetBefore(Nanoseconds stamp);
@@ -31,11 +31,15 @@ class ImuBuffer {
   }
 
  private:
-  using Iterator = std::deque<ImuSample>::const_iterator;
+  struct Held : ImuSample {
+    ImuDoubt doubt;
+  };
+  using Iterator = std::deque<Held>::const_iterator;
 
   [[nodiscard]] Iterator FirstFrom(Nanoseconds stamp) const;
 
-  std::deque<ImuSample> samples_;
+  ImuMonitor monitor_;
+  std::deque<Held> samples_;
 };
 
 }  // namespace marvio

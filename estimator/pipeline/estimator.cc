@@ -14,21 +14,13 @@ namespace marvio {
 namespace {
 
 constexpr int kFewestInliers = 6;
-constexpr double kStereoWait = 0.5;  // s, as long as it takes to tell rest
-constexpr int kDistrustStep = 2;     // and one is forgiven for each good keyframe
+constexpr int kFewestToTrack = 9;          // fewer can all be wrong, and no test would tell
+constexpr double kStereoWait = 0.5;        // s, as long as it takes to tell rest
+constexpr double kRetryStep = 0.2;         // s, added to the wait by each start that fails
+constexpr double kLongestRetry = 1;        // s
+constexpr double kSlowWithoutDepth = 0.3;  // m/s
+constexpr int kDistrustStep = 2;           // and one is forgiven for each good keyframe
 constexpr int kMostDistrust = 8;
-constexpr double kUnseenSpeed = 1;  // m/s; with the last known speed, how far a held pose is off
-
-// What is known of a rig that was at `good` some `seconds` ago.
-Estimate Held(Estimate good, double seconds) {
-  const double speed = good.state.velocity.norm() + kUnseenSpeed;
-  const double variance = speed * speed / 3;  // on each axis, since it may have gone any way
-  good.covariance.diagonal().segment<3>(kPosition).array() += variance * seconds * seconds;
-  good.covariance.diagonal().segment<3>(kVelocity).array() += variance;
-  good.covariance.diagonal().segment<3>(kRotation).array() += 1e-5 * seconds * seconds;
-  good.state.velocity.setZero();
-  return good;
-}
 
 // Nothing shows how far off the position and yaw of a pose are that was `given_out` under a wrong
 // calibration. Its errors of velocity and tilt stand in, which a `better` state does show.
@@ -69,12 +61,13 @@ Prediction Estimator::Predict(const FrameInput& input) {
   Prediction prediction;
   Window& window = sliding_.window();
   if (!first_image_stamp_) first_image_stamp_ = input.image_stamp;
-  if (!window.frames().empty() && (input.steps.empty() || input.clock_stepped)) {
-    prediction.restart =
-        StartOver(input.clock_stepped ? RestartReason::kClockStep : RestartReason::kImuGap);
+  if (!window.frames().empty() && input.steps.empty()) {
+    prediction.restart = StartOver(RestartReason::kImuGap);
+  } else if (input.clock_stepped && phase_ == Phase::kGathering) {
+    StartOver(RestartReason::kClockStep);
   }
   NavState before;
-  if (checkpoint_) before.gyro_bias = checkpoint_->pose.state.gyro_bias;
+  if (checkpoint_) before.gyro_bias = checkpoint_->bridge.reckoned().state.gyro_bias;
   if (!window.frames().empty()) before = window.frames().back().State();
   auto imu = std::make_shared<Preintegration>(window.noise().imu, options_.imu.gravity, before,
                                               window.calibration().imu_scale());
@@ -83,11 +76,7 @@ Prediction Estimator::Predict(const FrameInput& input) {
   state.stamp = input.stamp;
   prediction.turn = before.world_from_imu.conjugate() * state.world_from_imu;
   if (phase_ != Phase::kGathering) covariance_ = imu->PredictCovariance(before, covariance_);
-  if (checkpoint_) {
-    NavState& held = checkpoint_->pose.state;
-    checkpoint_->age += input.stamp - std::exchange(held.stamp, input.stamp);
-    held.world_from_imu *= imu->Delta(held).world_from_imu;
-  }
+  if (checkpoint_) checkpoint_->bridge.Advance(*imu, input.stamp);
 
   follows_keyframe_ = window.frames().empty() || window.frames().back().keyframe;
   Frame frame(next_frame_++, state);
@@ -98,6 +87,7 @@ Prediction Estimator::Predict(const FrameInput& input) {
   frame.imu = std::move(imu);
   window.AddFrame(std::move(frame));
   if (!follows_keyframe_) prediction.dropped = sliding_.DropSecondNewest();
+  if (input.clock_stepped) sliding_.NoteClockStep();
   return prediction;
 }
 
@@ -118,16 +108,25 @@ std::vector<Observation> Estimator::Observe(std::span<const FeatureObservation> 
   return observations;
 }
 
+bool Estimator::IsKeyframe(std::span<const Observation> observations) const {
+  return keyframes_.IsKeyframe(window(), observations) ||
+         (GivesPoses(phase_) &&
+          keyframes_.IsSurprise(window(), observations, options_.vision.outlier));
+}
+
 Correction Estimator::Correct(std::span<const Observation> observations, bool keyframe) {
   std::optional<OutlierSummary> outliers = OutlierSummary{};
+  const Nanoseconds now = window().frames().back().stamp;
   keyframe |= window().frames().size() == 1;  // a replay may begin anywhere
   if (keyframe || (options_.keyframes.solve_between && GivesPoses(phase_))) {
-    sliding_.window().AddObservations(observations);
+    if (keyframe) sliding_.KeepNewest();
+    sliding_.window().AddObservations(quarantine_.Admit(observations, now));
     if (keyframe) NoteKeyframe(observations);
     if (phase_ == Phase::kGathering) TryToInitialize();
     if (phase_ != Phase::kGathering) outliers = SolveAndJudge();
   }
   if (!outliers) return {{}, StartOver(RestartReason::kSolveFailed)};
+  if (distrust_ == 0 && GivesPoses(phase_)) quarantine_.Add(outliers->bad_tracks, now);
   const std::optional<RestartReason> reason = Divergence();
   return {std::move(outliers->bad_tracks), reason ? StartOver(*reason) : std::nullopt};
 }
@@ -140,7 +139,6 @@ void Estimator::Forget(std::span<const TrackId> tracks) {
 
 void Estimator::NoteKeyframe(std::span<const Observation> observations) {
   Window& window = sliding_.window();
-  window.MakeNewestAKeyframe();
   keyframes_.SetKeyframe(observations);
   const Estimate predicted{window.frames().back().State(), covariance_};
   at_rest_ = rest_.AtRest(window, observations, phase_ == Phase::kGathering ? nullptr : &predicted);
@@ -161,6 +159,8 @@ void Estimator::NoteKeyframe(std::span<const Observation> observations) {
 void Estimator::TryToInitialize() {
   const double wait = SeesInStereo(window()) ? kStereoWait : options_.start.min_wait;
   if (window().frames().size() < 2 || (!at_rest_ && window().Span() < wait)) return;
+  const Nanoseconds now = window().frames().back().stamp;
+  if (failed_starts_ > 0 && now < next_start_) return;
   Window gathered = window();
   for (std::size_t i = 1; at_rest_ && i < gathered.frames().size(); ++i) {
     gathered.AddConstraint(rest_.RestMeasurement(gathered, i));
@@ -168,6 +168,9 @@ void Estimator::TryToInitialize() {
   std::optional<Window> initialized = Initialize(gathered, options_);
   VLOG(1) << "initialize: " << (initialized ? "done" : "no fit") << " over " << gathered.Span()
           << " s";
+  // The same frames would mostly fail again, and a start costs as much as dozens of solves.
+  failed_starts_ = initialized ? 0 : failed_starts_ + 1;
+  next_start_ = now + ToNanoseconds(std::min(kRetryStep * failed_starts_, kLongestRetry));
   if (!initialized) return;
   sliding_.Reset(std::move(*initialized));
   phase_ = Phase::kWithholding;
@@ -177,30 +180,40 @@ void Estimator::TryToInitialize() {
 
 // Empty if a solve failed.
 std::optional<OutlierSummary> Estimator::SolveAndJudge() {
+  const auto predicted = GivesPoses(phase_) ? std::optional(InOutputWorld()) : std::nullopt;
   std::optional<OutlierSummary> outliers = sliding_.Update(phase_);
   if (!outliers) return std::nullopt;
-  const PhaseEvidence evidence{
-      sliding_.MeasureScale(phase_), AgreesWithImages(*outliers),
-      pose_is_due_ || at_rest_ || window().Span() >= options_.start.max_wait};
+  const PhaseEvidence evidence{sliding_.MeasureScale(phase_), AgreesWithImages(*outliers),
+                               pose_is_due_ || at_rest_ ||
+                                   window().Span() >= options_.start.max_wait ||
+                                   StereoGivesScale(window(), window().typical_inverse_depth())};
   const Phase next = NextPhase(phase_, evidence, options_.start);
   if (pose_is_due_.value_or(true) && !Enter(next)) return std::nullopt;
   const std::optional<StateMatrix> covariance = sliding_.NewestCovariance();
   std::optional<Eigen::MatrixXd> of_calibration = sliding_.CalibrationCovariance();
   if (!covariance || !of_calibration) {
-    // Rounding can do this to a sound window. The predicted covariance stands in, but not for long.
+    // Rounding can do this to a sound window. The predicted covariance stands in.
     VLOG(1) << "singular: no covariance";
-    distrust_ += kDistrustStep + 1;
+    distrust_ = std::max(distrust_, 1);
     return GivesPoses(phase_) ? outliers : std::nullopt;
   }
   covariance_ = *covariance;
+  if (predicted) jumps_.Compare(*predicted, InOutputWorld().state);
   if (GivesPoses(phase_) && evidence.images_agree && !Divergence()) {
-    sliding_.window().ReleaseGrossErrors(*of_calibration);
-    calibration_parameters_ = std::make_shared<const std::vector<CalibrationParameter>>(
-        window().calibration().Parameters(*of_calibration));
-    checkpoint_ = {InOutputWorld(), 0, window().calibration(), std::move(*of_calibration)};
-    if (options_.online_calibration.intrinsics) RefreshLenses();
+    TakeStock(std::move(*of_calibration));
   }
   return outliers;
+}
+
+// After a solve where all is well.
+void Estimator::TakeStock(Eigen::MatrixXd calibration_covariance) {
+  if (window().frames().back().keyframe)
+    sliding_.window().ReleaseGrossErrors(calibration_covariance);
+  calibration_parameters_ = std::make_shared<const std::vector<CalibrationParameter>>(
+      window().calibration().Parameters(calibration_covariance));
+  checkpoint_ = {Bridge(InOutputWorld()), window().calibration(),
+                 std::move(calibration_covariance)};
+  if (options_.online_calibration.intrinsics) RefreshLenses();
 }
 
 // Does what the transition calls for. False if that failed.
@@ -208,21 +221,29 @@ bool Estimator::Enter(Phase next) {
   if (next == phase_) return true;
   VLOG(1) << "phase: " << kPhaseNames[static_cast<int>(next)];
   if (ScaleHasSettled(next) && !ScaleHasSettled(phase_) && !sliding_.SettleScale()) return false;
-  if (GivesPoses(next) && !GivesPoses(phase_)) {
-    Estimate first_pose;
-    first_pose.state.world_from_imu = Levelled(window().frames().back().State().world_from_imu);
-    if (pose_is_due_ && checkpoint_) {
-      checkpoint_->pose =
-          Doubted(checkpoint_->pose, window().frames().back().State(), seconds_given_out_);
-    }
-    sliding_.AnchorAt(checkpoint_ ? Held(checkpoint_->pose, ToSeconds(checkpoint_->age))
-                                  : first_pose);
-    if (!sliding_.NewestCovariance()) return false;
-    start_position_ = window().frames().back().State().position;
-    pose_is_due_.reset();
-  }
+  if (GivesPoses(next) && !GivesPoses(phase_) && !PlaceFirstPose()) return false;
   phase_ = next;
   return true;
+}
+
+bool Estimator::PlaceFirstPose() {
+  const Frame& newest = window().frames().back();
+  Arrival arrival{{}, newest.id};
+  arrival.newest.state.world_from_imu = Levelled(newest.State().world_from_imu);
+  if (checkpoint_) {
+    const std::optional<StateMatrix> covariance = sliding_.NewestCovariance();
+    if (!covariance) return false;
+    const Bridge& bridge = checkpoint_->bridge;
+    if (pose_is_due_) {
+      arrival.newest = Doubted(bridge.Held(), newest.State(), seconds_given_out_);
+    } else {
+      arrival = bridge.ArrivalOf(window(), *covariance);
+    }
+  }
+  sliding_.AnchorAt(arrival.newest, arrival.anchor);
+  start_position_ = window().FrameOf(arrival.anchor).State().position;
+  pose_is_due_.reset();
+  return sliding_.NewestCovariance().has_value();
 }
 
 bool Estimator::AgreesWithImages(const OutlierSummary& outliers) {
@@ -252,7 +273,11 @@ std::optional<Restart> Estimator::StartOver(RestartReason reason) {
   if (checkpoint_ && checkpoint_->calibration_covariance.size() > 0) {
     calibration.Remember(checkpoint_->calibration_covariance);
   }
+  if (checkpoint_ && GivesPoses(phase_) && reason != RestartReason::kNoFeatures) {
+    checkpoint_->bridge.DistrustImu();
+  }
   sliding_.Reset(Window(std::move(calibration), window().noise(), options_.vision));
+  quarantine_ = {};  // it may have been the estimate that was wrong
   at_rest_ = false;
   inliers_ = 0;
   if (!GivesPoses(std::exchange(phase_, Phase::kGathering))) return std::nullopt;
@@ -273,18 +298,26 @@ SlideOutcome Estimator::Slide() {
   return outcome;
 }
 
+Health Estimator::PoseHealth() const {
+  if (inliers_ < kFewestToTrack) return Health::kImuOnly;
+  // A rig that moves and yet sees no depth has only the IMU's word for how fast.
+  const bool is_still = phase_ == Phase::kNoParallax &&
+                        window().frames().back().State().velocity.norm() < kSlowWithoutDepth;
+  const bool has_scale = is_still || phase_ == Phase::kScaleSettled;
+  const bool is_steady = distrust_ == 0 && !window().calibration().is_in_doubt() &&
+                         !jumps_.IsShaken(window().frames().back().stamp);
+  return has_scale && is_steady ? Health::kTracking : Health::kInitializing;
+}
+
 FrameEstimate Estimator::Report() {
   FrameEstimate report{Health::kInitializing, std::nullopt, at_rest_, inliers_,
                        calibration_parameters_};
   if (GivesPoses(phase_)) {
     report.estimate = InOutputWorld();
-    if (phase_ == Phase::kNoParallax || phase_ == Phase::kScaleSettled) {
-      report.health = Health::kTracking;
-    }
-    if (inliers_ < kFewestInliers) report.health = Health::kImuOnly;
+    report.health = PoseHealth();
     unfinished_.push_back(report.estimate->state);
   } else if (checkpoint_) {
-    report.estimate = Held(checkpoint_->pose, ToSeconds(checkpoint_->age));
+    report.estimate = checkpoint_->bridge.Held();
     report.health = Health::kRecovering;
   }
   return report;
@@ -305,8 +338,9 @@ Estimate Estimator::InOutputWorld() const {
   for (const int row : {kPosition, kRotation, kVelocity}) {
     turn.block<3, 3>(row, row) = output_from_window.linear();
   }
-  const Estimate estimate{Transformed(output_from_window, window().frames().back().State()),
-                          turn * covariance_ * turn.transpose()};
+  Estimate estimate{Transformed(output_from_window, window().frames().back().State()),
+                    turn * covariance_ * turn.transpose()};
+  jumps_.Widen(estimate);
   return ScaleHasSettled(phase_) ? estimate : WithOpenScale(estimate, start_position_);
 }
 
@@ -353,10 +387,10 @@ void Estimator::Retrace(const std::optional<Estimate>& given_out, double seconds
   seconds_given_out_ = seconds_given_out;
   pose_is_due_ = given_out.has_value();
   if (!given_out) return;
-  checkpoint_ = {*given_out, 0, given_calibration_, {}};
-  NavState& held = checkpoint_->pose.state;
-  if (!window().frames().empty()) held.stamp = window().frames().back().stamp;
-  held.gyro_bias.setZero();  // it was estimated with a wrong calibration
+  Estimate pose = *given_out;
+  if (!window().frames().empty()) pose.state.stamp = window().frames().back().stamp;
+  pose.state.gyro_bias.setZero();  // it was estimated with a wrong calibration
+  checkpoint_ = {Bridge(pose), given_calibration_, {}};
 }
 
 bool Estimator::AddFactor(const UserFactor& factor) {

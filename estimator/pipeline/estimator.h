@@ -4,8 +4,11 @@
 #include <optional>
 
 #include "marvio/estimator/calibration/frame_clock.h"
+#include "marvio/estimator/pipeline/bridge.h"
+#include "marvio/estimator/pipeline/jump_monitor.h"
 #include "marvio/estimator/pipeline/keyframe_policy.h"
 #include "marvio/estimator/pipeline/rest_detector.h"
+#include "marvio/estimator/pipeline/track_quarantine.h"
 #include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/estimator/user_factor.h"
 
@@ -18,7 +21,7 @@ struct FrameInput {
   Nanoseconds image_stamp = 0;
   Nanoseconds stamp = 0;       // on the IMU's clock
   std::vector<ImuStep> steps;  // since the frame before; empty if the IMU does not cover that time
-  bool clock_stepped = false;  // since the frame before, so the window cannot go on
+  bool clock_stepped = false;  // since the frame before
 };
 
 // The estimator gave up a window that had given poses.
@@ -63,9 +66,7 @@ class Estimator {
   [[nodiscard]] std::vector<Observation> Observe(
       std::span<const FeatureObservation> features) const;
 
-  [[nodiscard]] bool IsKeyframe(std::span<const Observation> observations) const {
-    return keyframes_.IsKeyframe(window(), observations);
-  }
+  [[nodiscard]] bool IsKeyframe(std::span<const Observation> observations) const;
 
   // Solves the window with the frame's observations if it is a keyframe, or if every frame is to be
   // solved. Restarts if the estimate has diverged.
@@ -109,8 +110,7 @@ class Estimator {
  private:
   // The last keyframe at which all was well: what a restart goes on from.
   struct Checkpoint {
-    Estimate pose;  // turned on by the gyroscope since
-    Nanoseconds age = 0;
+    Bridge bridge;
     CalibrationStates calibration;
     Eigen::MatrixXd calibration_covariance;
   };
@@ -118,11 +118,14 @@ class Estimator {
   void NoteKeyframe(std::span<const Observation> observations);
   void TryToInitialize();
   std::optional<OutlierSummary> SolveAndJudge();
+  void TakeStock(Eigen::MatrixXd calibration_covariance);
   bool Enter(Phase next);
+  bool PlaceFirstPose();
   bool AgreesWithImages(const OutlierSummary& outliers);
   [[nodiscard]] std::optional<RestartReason> Divergence() const;
   std::optional<Restart> StartOver(RestartReason reason);
   void RefreshLenses();
+  [[nodiscard]] Health PoseHealth() const;
   [[nodiscard]] Estimate InOutputWorld() const;
   [[nodiscard]] double AgeOf(Nanoseconds image_stamp) const;
 
@@ -131,6 +134,8 @@ class Estimator {
   SlidingWindow sliding_;
   KeyframePolicy keyframes_;
   RestDetector rest_;
+  TrackQuarantine quarantine_;
+  JumpMonitor jumps_;
   FrameClock frame_clock_;
   std::vector<std::shared_ptr<const Camera>> lenses_;  // with the intrinsics as last estimated
 
@@ -142,6 +147,8 @@ class Estimator {
   bool at_rest_ = false;
   std::optional<bool> pose_is_due_;  // while retracing
   double seconds_given_out_ = 0;
+  int failed_starts_ = 0;       // in a row
+  Nanoseconds next_start_ = 0;  // is not tried before this
   int inliers_ = 0;
   int distrust_ = 0;  // rises with each keyframe whose features mostly disagree
   Nanoseconds last_seen_ = 0;

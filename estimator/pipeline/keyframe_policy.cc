@@ -1,5 +1,6 @@
 #include "marvio/estimator/pipeline/keyframe_policy.h"
 
+#include "marvio/estimator/window/outliers.h"
 #include "marvio/frontend/rig.h"
 
 namespace marvio {
@@ -35,6 +36,16 @@ bool KeyframePolicy::IsKeyframe(const Window& window,
   if (seconds < options_.min_interval) return false;
   return left <= options_.kept_tracks * tracks ||
          motion.median * window.calibration().lens(0).FocalLength() >= options_.parallax;
+}
+
+bool KeyframePolicy::IsSurprise(const Window& window, std::span<const Observation> observations,
+                                double outlier) const {
+  constexpr int kMostHurried = 4;
+  const std::deque<Frame>& frames = window.frames();
+  const auto hurried = std::count_if(frames.begin(), frames.end() - 1, [&](const Frame& frame) {
+    return frame.imu && frame.imu->seconds() < options_.min_interval;
+  });
+  return hurried < kMostHurried && PredictionError(window, observations) > outlier;
 }
 
 }  // namespace marvio

@@ -16,6 +16,12 @@ class KeyframePolicy {
   [[nodiscard]] bool IsKeyframe(const Window& window,
                                 std::span<const Observation> observations) const;
 
+  // Whether the frame must be solved at once, since its features are not where the IMU expects
+  // them. `outlier` is in sigmas. It says so only a few times in a row, lest the window shrink to
+  // nothing.
+  [[nodiscard]] bool IsSurprise(const Window& window, std::span<const Observation> observations,
+                                double outlier) const;
+
   void SetKeyframe(std::span<const Observation> observations) {
     keyframe_.assign(observations.begin(), observations.end());
   }

@@ -20,6 +20,15 @@ bool IsDivergence(RestartReason reason) {
   return reason != RestartReason::kImuGap && reason != RestartReason::kClockStep;
 }
 
+std::string OffsetFinding(double offset) {
+  return fmt::format("a time offset of {:+.3f} s", offset);
+}
+
+std::string Announcement(const std::vector<std::string>& findings) {
+  return fmt::format("the images and the gyroscope show {}, which is used from now on",
+                     fmt::join(findings, " and "));
+}
+
 }  // namespace
 
 Realigner::Realigner(const Calibration& given, const OdometryOptions& options)
@@ -36,6 +45,7 @@ void Realigner::Review(const FrameInput& input, const ImuBuffer& imu, FrameResul
     frames_.clear();
     search_->ForgetTurns();
   }
+  FollowWindow(result);
   frames_.push_back({input.image_stamp, result.observations, result.keyframe, result.estimate});
   while (input.image_stamp - frames_.front().image_stamp > kReplayedTime) frames_.pop_front();
   if (const std::optional<Alignment> found =
@@ -49,6 +59,23 @@ void Realigner::Review(const FrameInput& input, const ImuBuffer& imu, FrameResul
   Qualify(input.image_stamp, result);
 }
 
+// The window follows an offset of some hundredths of a second by itself, and then needs no replay.
+void Realigner::FollowWindow(FrameResult& result) {
+  constexpr double kFarMove = 0.025;     // s
+  constexpr double kKnownSigma = 0.003;  // s
+  if (!result.calibration || pending_) return;
+  const auto offset =
+      std::ranges::find(*result.calibration, "time_offset", &CalibrationParameter::name);
+  if (offset == result.calibration->end() || offset->sigma > kKnownSigma ||
+      std::abs(offset->value - calibration_.time_offset) < kFarMove) {
+    return;
+  }
+  calibration_.time_offset = offset->value;
+  search_->Assume(calibration_);
+  result.realigned = true;
+  result.warnings.push_back(Announcement({OffsetFinding(offset->value)}));
+}
+
 void Realigner::Keep(const UserFactor& factor) {
   if (!frames_.empty()) frames_.back().factors.push_back(factor);
 }
@@ -59,7 +86,7 @@ void Realigner::Adopt(const Alignment& alignment) {
   if (alignment.lag != 0) {
     calibration_.time_offset += alignment.lag;
     sigmas.time_offset_sigma = std::max(sigmas.time_offset_sigma, alignment.lag_sigma);
-    findings.push_back(fmt::format("a time offset of {:+.3f} s", calibration_.time_offset));
+    findings.push_back(OffsetFinding(calibration_.time_offset));
   }
   if (alignment.imu_from_camera) {
     TurnCameras(*alignment.imu_from_camera, calibration_);
@@ -71,8 +98,7 @@ void Realigner::Adopt(const Alignment& alignment) {
                     Eigen::AngleAxisd(*found_from_given_).angle() * 180 / std::numbers::pi));
   }
   search_->Assume(calibration_);
-  pending_ = fmt::format("the images and the gyroscope show {}, which is used from now on",
-                         fmt::join(findings, " and "));
+  pending_ = Announcement(findings);
 }
 
 void Realigner::Qualify(Nanoseconds image_stamp, FrameResult& result) {

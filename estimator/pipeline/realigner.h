@@ -54,6 +54,7 @@ class Realigner {
     std::vector<UserFactor> factors{};  // that came after it
   };
 
+  void FollowWindow(FrameResult& result);
   void Adopt(const Alignment& alignment);
   void Qualify(Nanoseconds image_stamp, FrameResult& result);
   [[nodiscard]] std::optional<Estimate> GivenOutAt(Nanoseconds time, const ImuBuffer& imu,

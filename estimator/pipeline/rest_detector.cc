@@ -8,6 +8,7 @@ namespace marvio {
 namespace {
 
 constexpr Nanoseconds kLookBack = ToNanoseconds(0.5);
+constexpr Nanoseconds kLongLookBack = ToNanoseconds(3);
 constexpr int kFewestFeatures = 8;
 // Noise alone moves the median feature by 1.67 sigma between two frames.
 constexpr double kStillFeatures = 2.2;
@@ -17,8 +18,10 @@ constexpr double kMostMovingShare = 1.0 / 3;
 constexpr double kStillTurnRate = 0.02;     // rad/s
 constexpr double kUnknownGyroBias = 0.2;    // rad/s
 constexpr double kStillAcceleration = 0.5;  // m/s^2
-// However uncertain the velocity, a rig that seems to be this fast is not taken to rest.
+// However uncertain the velocity, a rig that seems to be this fast is not taken to rest, unless
+// the scene is so near that its features would then shift by this much.
 constexpr double kStillSpeed = 0.15;  // m/s
+constexpr double kPlainShift = 10;    // sigmas
 constexpr double kChiSquare3 = 11.3;  // 99%
 
 bool ImuIsStill(const Window& window, bool biases_known) {
@@ -26,8 +29,10 @@ bool ImuIsStill(const Window& window, bool biases_known) {
   const NavState delta = imu.Delta(window.frames().back().State());
   const double turn_rate = Log(delta.world_from_imu).norm() / imu.seconds();
   const double acceleration = delta.velocity.norm() / imu.seconds() - imu.gravity().norm();
-  return turn_rate < (biases_known ? kStillTurnRate : kUnknownGyroBias) &&
-         std::abs(acceleration) < kStillAcceleration;
+  const double noise = 3 / std::sqrt(imu.seconds());  // three sigmas of the mean, for each density
+  return turn_rate < (biases_known ? kStillTurnRate : kUnknownGyroBias) +
+                         noise * imu.noise().gyro_density &&
+         std::abs(acceleration) < kStillAcceleration + noise * imu.noise().accel_density;
 }
 
 }  // namespace
@@ -37,23 +42,44 @@ bool RestDetector::AtRest(const Window& window, std::span<const Observation> obs
   if (!options_.detect) return false;
   const Nanoseconds now = window.frames().back().stamp;
   recent_.push_back({now, {observations.begin(), observations.end()}});
-  while (recent_.size() > 2 && now - recent_[1].stamp >= kLookBack) recent_.pop_front();
+  while (recent_.size() > 2 && now - recent_[1].stamp >= kLookBack) {
+    earlier_.push_back(std::move(recent_.front()));
+    recent_.pop_front();
+  }
+  while (earlier_.size() > 1 && now - earlier_[1].stamp >= kLongLookBack) earlier_.pop_front();
   if (window.frames().size() < 2 || now - recent_.front().stamp < kLookBack) return false;
   return ImuIsStill(window, predicted != nullptr) &&
-         (predicted == nullptr || CouldBeStill(*predicted)) &&
+         (predicted == nullptr || CouldBeStill(*predicted, window)) &&
          ImagesAreStill(window.noise().pixel) &&
          (predicted != nullptr || !MuchMoves(window.noise().pixel));
 }
 
-bool RestDetector::ImagesAreStill(double pixel_noise) const {
+FeatureMotion RestDetector::MotionSince(const Keyframe& earlier) const {
   const auto distance = [](const Observation& before, const Observation& after) {
     return (after.measured.pixel - before.measured.pixel).norm();
   };
-  return std::all_of(recent_.begin(), recent_.end() - 1, [&](const Keyframe& earlier) {
-    const FeatureMotion motion =
-        MeasureMotion(earlier.observations, recent_.back().observations, distance);
-    return motion.shared >= kFewestFeatures && motion.median < kStillFeatures * pixel_noise;
-  });
+  return MeasureMotion(earlier.observations, recent_.back().observations, distance);
+}
+
+bool RestDetector::ImagesAreStill(double pixel_noise) const {
+  return std::all_of(recent_.begin(), recent_.end() - 1,
+                     [&](const Keyframe& earlier) {
+                       const FeatureMotion motion = MotionSince(earlier);
+                       return motion.shared >= kFewestFeatures &&
+                              motion.median < kStillFeatures * pixel_noise;
+                     }) &&
+         !ImagesCreep(pixel_noise);
+}
+
+// Motion that is too slow to show in a moment shows over seconds. It has not stopped as long as the
+// last moment had a fair share of it.
+bool RestDetector::ImagesCreep(double pixel_noise) const {
+  if (earlier_.empty()) return false;
+  const FeatureMotion whole = MotionSince(earlier_.front());
+  const double share =
+      ToSeconds(StillFor()) / ToSeconds(recent_.back().stamp - earlier_.front().stamp);
+  return whole.shared >= kFewestFeatures && whole.median > kStillFeatures * pixel_noise &&
+         MotionSince(recent_.front()).median > share * whole.median / 2;
 }
 
 // Features on the vehicle itself are still too, and outlast those of the scene. Until there is a
@@ -73,11 +99,14 @@ bool RestDetector::MuchMoves(double pixel_noise) const {
   return false;
 }
 
-bool RestDetector::CouldBeStill(const Estimate& predicted) const {
+bool RestDetector::CouldBeStill(const Estimate& predicted, const Window& window) const {
   const Eigen::Vector3d& velocity = predicted.state.velocity;
   Eigen::Matrix3d spread = predicted.covariance.block<3, 3>(kVelocity, kVelocity);
   spread.diagonal().array() += options_.velocity_sigma * options_.velocity_sigma;
-  return velocity.norm() < kStillSpeed && velocity.dot(spread.inverse() * velocity) < kChiSquare3;
+  const double shift = velocity.norm() * ToSeconds(kLookBack) * window.typical_inverse_depth() *
+                       window.calibration().lens(0).FocalLength() / window.noise().pixel;
+  return (velocity.norm() < kStillSpeed || shift > kPlainShift) &&
+         velocity.dot(spread.inverse() * velocity) < kChiSquare3;
 }
 
 Measurement RestDetector::RestMeasurement(const Window& window, std::size_t index) const {

@@ -34,11 +34,14 @@ class RestDetector {
     std::vector<Observation> observations;
   };
 
+  [[nodiscard]] FeatureMotion MotionSince(const Keyframe& earlier) const;
   [[nodiscard]] bool ImagesAreStill(double pixel_noise) const;
   [[nodiscard]] bool MuchMoves(double pixel_noise) const;
-  [[nodiscard]] bool CouldBeStill(const Estimate& predicted) const;
+  [[nodiscard]] bool ImagesCreep(double pixel_noise) const;
+  [[nodiscard]] bool CouldBeStill(const Estimate& predicted, const Window& window) const;
 
   RestOptions options_;
+  std::deque<Keyframe> earlier_;  // the seconds before
   std::deque<Keyframe> recent_;
 };
 

@@ -2,7 +2,9 @@
 
 #include "marvio/estimator/sliding/landmark_fate.h"
 #include "marvio/estimator/sliding/prior_builder.h"
+#include "marvio/estimator/window/triangulation.h"
 #include "marvio/estimator/window/window_factors.h"
+#include "marvio/frontend/quantile.h"
 
 namespace marvio {
 namespace {
@@ -13,6 +15,44 @@ void FixPriorsBlocks(const PriorOptions& options, Window& window) {
   for (const Layout::Slot& slot : window.prior()->layout().slots()) {
     window.BlockOf(slot.id).FixLinearizationPoint();
   }
+}
+
+// A real pair's disparities are off by amounts that differ across the image and with what is in
+// view. Where tracks have such lasting errors, the angle between the cameras is therefore no
+// constant that can be learned once and for all, or a distant scene would get a wrong scale from
+// it.
+void LetSquintWander(const Window& window, double seconds, WindowPrior& prior) {
+  constexpr double kWalk = 1.5e-3;  // rad/sqrt(s), for errors that are wholly persistent
+  constexpr BlockId kSecondCamera{kExtrinsicsBlock, 1};
+  if (window.noise().persistence == 0 || !prior.gaussian->layout().Find(kSecondCamera)) return;
+  const double* second = window.calibration().extrinsics(1);
+  const Eigen::Vector3d baseline =
+      PositionOf(second) - PositionOf(window.calibration().extrinsics(0));
+  Eigen::VectorXd sigma = Eigen::VectorXd::Zero(kPoseTangentSize);
+  sigma.segment<3>(kRotation) =
+      kWalk * window.noise().persistence * std::sqrt(seconds) *
+      (RotationOf(second) * Eigen::Vector3d::UnitZ()).cross(baseline).normalized();
+  prior.gaussian = std::make_shared<Prior>(prior.gaussian->Diffused(kSecondCamera, sigma));
+}
+
+// Zero if none can go.
+std::size_t LeastNeededFrame(const Window& window) {
+  constexpr Nanoseconds kLongestInterval = ToNanoseconds(0.85);
+  constexpr std::size_t kNewestSpared = 3;
+  const std::deque<Frame>& frames = window.frames();
+  std::size_t best = 0;
+  Nanoseconds shortest = kLongestInterval;
+  for (std::size_t i = 1; i + kNewestSpared < frames.size(); ++i) {
+    const Nanoseconds joined = frames[i + 1].stamp - frames[i - 1].stamp;
+    const bool needed = window.prior()->layout().Find(frames[i].pose.id()) ||
+                        std::ranges::any_of(window.constraints(), [&](const Measurement& other) {
+                          return other.Touches(frames[i]);
+                        });
+    if (needed || joined >= shortest) continue;
+    best = i;
+    shortest = joined;
+  }
+  return best;
 }
 
 }  // namespace
@@ -29,7 +69,9 @@ MarginalizationRecord MarginOld(Window& window, const PriorOptions& options, Pri
   builder.AddLandmarks(leaving.kept, leaving.marginalized);
   std::vector<BlockId> blocks = {leaving.frame.pose.id(), leaving.frame.motion.id()};
   for (const LandmarkId id : fates.marginalized) blocks.push_back({kLandmarkBlock, id});
-  window.Replace(leaving, builder.Marginalize(blocks, record));
+  WindowPrior prior = builder.Marginalize(blocks, record);
+  LetSquintWander(window, leaving.imu->seconds(), prior);
+  window.Replace(leaving, std::move(prior));
   FixPriorsBlocks(options, window);
   return leaving;
 }
@@ -48,22 +90,26 @@ void MarginSecondNew(Window& window, const PriorOptions& options, PriorRecord& r
   window.DropFrame(index);
 }
 
-bool ThinOut(Window& window) {
-  constexpr Nanoseconds kLongestInterval = ToNanoseconds(0.85);
-  constexpr std::size_t kNewestSpared = 3;
-  const std::deque<Frame>& frames = window.frames();
-  std::size_t best = 0;
-  Nanoseconds shortest = kLongestInterval;
-  for (std::size_t i = 1; i + kNewestSpared < frames.size(); ++i) {
-    const Nanoseconds joined = frames[i + 1].stamp - frames[i - 1].stamp;
-    const bool needed = window.prior()->layout().Find(frames[i].pose.id()) ||
-                        std::ranges::any_of(window.constraints(), [&](const Measurement& other) {
-                          return other.Touches(frames[i]);
-                        });
-    if (needed || joined >= shortest) continue;
-    best = i;
-    shortest = joined;
+bool LacksParallax(const Window& window, const KeyframeOptions& options) {
+  if (window.frames().end()[-2].at_rest) return false;  // waiting would bring none
+  const CameraPoses poses(window);
+  const FrameId last_keyframe = window.frames().end()[-2].id;
+  int seen = 0;
+  std::vector<double> parallaxes;
+  for (const auto& [id, landmark] : window.landmarks()) {
+    const std::vector<Observation>& all = landmark.observations;
+    if (all.empty() || all.front().frame != window.frames().front().id) continue;
+    ++seen;
+    if (all.back().frame >= last_keyframe) parallaxes.push_back(LargestParallax(poses, landmark));
   }
+  return 2 * std::ssize(parallaxes) > seen &&
+         Median(parallaxes) * window.calibration().lens(0).FocalLength() < options.parallax;
+}
+
+bool CanThinOut(const Window& window) { return LeastNeededFrame(window) > 0; }
+
+bool ThinOut(Window& window) {
+  const std::size_t best = LeastNeededFrame(window);
   if (best > 0) window.DropFrame(best);
   return best > 0;
 }

@@ -19,5 +19,10 @@ void MarginSecondNew(Window& window, const PriorOptions& options, PriorRecord& r
 // Drops the keyframe that is closest to its neighbours as if it were none, so that the window spans
 // more time for its size. False if none can be spared.
 bool ThinOut(Window& window);
+bool CanThinOut(const Window& window);
+
+// Whether the oldest frame's landmarks are mostly still tracked, but have too little parallax to
+// be measured well. The window must then span more time before that frame leaves.
+bool LacksParallax(const Window& window, const KeyframeOptions& options);
 
 }  // namespace marvio

@@ -19,22 +19,10 @@ constexpr double kConvergedGainAtStart = 5;
 constexpr double kFullyConvergedGain = 0.5;
 constexpr int kFullIterations = 12;
 constexpr int kKeyframesBetweenRebuilds = 5;
-constexpr double kBurst = 0.3;  // the share of outliers in the newest frame that is no accident
-// The scene's typical depth stays within this factor of the guess. It only steadies new landmarks.
-constexpr double kDepthRange = 20;
-
-// If the IMU errs by more than the rig has moved, the landmarks make up for it by going to infinity
-// or beyond. They are put back at the scene's depth, from where a solve can find the true motion.
-void ForgetDistantDepths(Window& window) {
-  constexpr double kDistant = 0.2;  // of the scene's inverse depth
-  const CameraPoses poses(window);
-  const double typical = window.typical_inverse_depth();
-  window.EditLandmarks([&](Landmark& landmark) {
-    if (landmark.in_prior || landmark.inverse_depth() > kDistant * typical) return;
-    landmark.has_depth = false;
-    PlaceLandmark(poses, typical, landmark);
-  });
-}
+constexpr int kSoundIntervals = 4;     // after these, a fault that the samples showed is over
+constexpr double kManyOutliers = 0.3;  // as a share
+constexpr double kMostUsualOutliers = 0.2;
+constexpr double kFurthestScene = 2000;  // m
 
 }  // namespace
 
@@ -53,6 +41,15 @@ void SlidingWindow::Reset(Window window) {
   size_ = options_.window.size;
 }
 
+void SlidingWindow::KeepNewest() {
+  window_.MakeNewestAKeyframe();
+  if (!window_.frames().back().imu) return;
+  sound_intervals_ =
+      IsBridged(*window_.frames().back().imu) ? 0 : std::min(sound_intervals_ + 1, kSoundIntervals);
+  noise_.Watch(window_.frames().back().imu->steps());
+  window_.set_noise(noise_.noise());
+}
+
 std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
   const bool is_open = ScaleIsOpen(phase);
   const double tolerance =
@@ -64,14 +61,14 @@ std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
   if (!SolveWith(options_.window.max_iterations, tolerance, is_open) || !RebuildPriorIfMoved()) {
     return std::nullopt;
   }
-  if (ShareOfOutliers(window_, options_.vision.outlier) > kBurst) DoubtTheImu();
+  SettleConflict();
   if (marginals_ && window_.frames().back().keyframe) {
     noise_.Update(window_, *marginals_);
     window_.set_noise(noise_.noise());
   }
   OutlierSummary outliers = RejectOutliers(window_, options_.vision.outlier);
   // The solve's information counts what has just been removed.
-  if (outliers.outliers > kBurst * (outliers.inliers + outliers.outliers)) {
+  if (outliers.outliers > kManyOutliers * (outliers.inliers + outliers.outliers)) {
     marginals_ = PresentMarginals();
   }
   VLOG(1) << "solve: " << window_.frames().size() << " frames, " << window_.landmarks().size()
@@ -84,28 +81,43 @@ std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
   return outliers;
 }
 
-// When motors start, the IMU's noise leaps before its residuals can show it: the solve follows the
-// IMU, and the robust loss gives the features up. If a noisier IMU lets most of them fit after all,
-// that is what happened.
-void SlidingWindow::DoubtTheImu() {
-  constexpr int kMostLeaps = 2;
-  const double share = ShareOfOutliers(window_, options_.vision.outlier);
-  Window trial = window_;
-  NoiseEstimator noise = noise_;
-  for (int leap = 0; leap < kMostLeaps && noise.Leap(); ++leap) {
-    trial.set_noise(noise.noise());
-    ForgetDistantDepths(trial);
-    SolveSummary summary =
-        Solve(trial, {kFullIterations, kConvergedGainAtStart, options_.prior.gauge, depth_prior_,
-                      true, options_.solver.formulation});
-    if (!summary.usable) return;
-    if (ShareOfOutliers(trial, options_.vision.outlier) > share / 2) continue;
-    VLOG(1) << "noise: the IMU's has leapt";
-    window_ = std::move(trial);
-    noise_ = noise;
-    marginals_ = KeyframeMarginals(std::move(summary.information), window_);
-    return;
+void SlidingWindow::NoteClockStep() {
+  if (window_.ReopenTimeOffset(kClockStepSigma)) history_.clear();
+}
+
+Conflict SlidingWindow::NewestConflict() const {
+  constexpr int kConflictIterations = 6;
+  return {window_,
+          {kConflictIterations, kConvergedGainAtStart, options_.prior.gauge, depth_prior_, true,
+           options_.solver.formulation},
+          options_.vision.outlier,
+          usual_outliers_};
+}
+
+void SlidingWindow::SettleConflict() {
+  const Conflict conflict = NewestConflict();
+  const auto note_outliers = [&] {
+    constexpr double kRate = 0.1;
+    usual_outliers_ += kRate * (std::min(conflict.share(), kMostUsualOutliers) - usual_outliers_);
+  };
+  if (!conflict.exists()) return note_outliers();
+  const char* culprit = "the solve";
+  std::optional<Resolution> resolution = conflict.BlameSolve();
+  if (!resolution) {
+    culprit = "the clock";
+    resolution = conflict.BlameClock();
+    if (resolution) history_.clear();
   }
+  if (!resolution) {
+    culprit = "the IMU";
+    resolution = conflict.BlameNewestInterval(sound_intervals_ == kSoundIntervals);
+  }
+  VLOG(1) << "conflict: " << (resolution ? culprit : "the images") << " at fault";
+  if (!resolution) return note_outliers();
+  window_ = std::move(resolution->window);
+  marginals_ = KeyframeMarginals(std::move(resolution->information), window_);
+  if (resolution->imu_error)
+    noise_.NoteFault(*resolution->imu_error, window_.frames().back().stamp);
 }
 
 std::optional<Marginals> SlidingWindow::PresentMarginals() const {
@@ -128,42 +140,60 @@ bool SlidingWindow::SolveWith(int max_iterations, double tolerance, bool scale_m
 ScaleEvidence SlidingWindow::MeasureScale(Phase phase) {
   const std::optional<double> inverse_depth = MedianInverseDepth(window_);
   if (inverse_depth) {
-    const double guess = 1 / options_.vision.scene_depth;
     window_.set_typical_inverse_depth(
-        std::clamp(*inverse_depth, guess / kDepthRange, guess * kDepthRange));
+        std::clamp(*inverse_depth, 1 / kFurthestScene, 1 / kNearestDepth));
   }
   ScaleEvidence evidence{inverse_depth.has_value(), 0,
                          std::ssize(window_.frames()) >= options_.window.max_size};
+  evidence.would_forget = evidence.window_is_full && !CanThinOut(window_);
+  open_scale_sigma_ = 0;
   if (ScaleHasSettled(phase)) {
     if (marginals_ && window_.frames().back().keyframe) scale_monitor_.Update(window_, *marginals_);
     evidence.sigma = scale_monitor_.sigma();
-  } else if (inverse_depth && !StereoGivesScale(window_, *inverse_depth)) {
-    evidence.sigma =
-        ScaleSigmaFromMotion(WantedScaleSigma(phase, evidence.window_is_full, options_.start));
+  } else if (inverse_depth && !StereoSettlesScale(window_, *inverse_depth)) {
+    evidence.sigma = ScaleSigmaFromMotion(
+        evidence.would_forget ? HUGE_VAL
+                              : WantedScaleSigma(phase, evidence.window_is_full, options_.start));
+    open_scale_sigma_ = evidence.sigma;
+    ReviseGuessOfDepth(evidence.sigma);
   }
   return evidence;
 }
 
+// The guess slowly gives way to the measurement, as far as that is the better of the two.
+void SlidingWindow::ReviseGuessOfDepth(double scale_sigma) {
+  constexpr double kRate = 0.3;
+  double& guess = options_.vision.scene_depth;
+  guess /= std::pow(guess * window_.typical_inverse_depth(),
+                    kRate / (1 + std::pow(scale_sigma / kGuessSigma, 2)));
+}
+
 // The solve's information is of the point before its last step. If that was an overshoot, the kinks
 // in its path pass for acceleration, so the present point must confirm a scale that would settle.
+// It must do so without the depth prior, which is no measurement.
 double SlidingWindow::ScaleSigmaFromMotion(double wanted) const {
+  constexpr double kFaint = 0.03;  // but enough to keep each landmark finite
   const auto sigma_by = [&](const std::optional<Marginals>& marginals) {
     return marginals ? WindowScaleSigma(window_, *marginals) : HUGE_VAL;
   };
   const double sigma = sigma_by(marginals_);
-  return sigma < wanted ? sigma_by(PresentMarginals()) : sigma;
+  if (sigma >= wanted) return sigma;
+  const InverseDepthPrior faint{depth_prior_.mean, kFaint * depth_prior_.weight_without_depth, 0};
+  return sigma_by(KeyframeMarginals(StateInformation(window_, faint), window_));
 }
 
 bool SlidingWindow::SettleScale() {
   depth_prior_ = InverseDepthPriorFor(window_, options_.vision, false);
   if (!SolveFully()) return false;
+  if (marginals_) scale_monitor_.Begin(window_, *marginals_, open_scale_sigma_);
   MeasureScale(Phase::kScaleSettled);
   return true;
 }
 
-void SlidingWindow::AnchorAt(const Estimate& first_pose) {
+void SlidingWindow::AnchorAt(const Estimate& first_pose, FrameId frame) {
+  scale_monitor_.Turn(Aligning(window_.frames().back().State(), first_pose.state).linear());
   MoveWindowTo(first_pose.state, window_);
-  anchor_ = AnchorWithin(window_.frames().back().id, first_pose.covariance.topLeftCorner<6, 6>());
+  anchor_ = AnchorWithin(frame, first_pose.covariance.topLeftCorner<6, 6>());
   SetStartPrior(window_, anchor_, options_.start);
   marginals_ = PresentMarginals();
 }
@@ -190,10 +220,11 @@ void SlidingWindow::FixAllLinearizationPoints() {
 }
 
 bool SlidingWindow::RebuildPriorIfMoved() {
-  if (options_.prior.delay == 0 || ++keyframes_since_rebuild_ < kKeyframesBetweenRebuilds ||
-      !HasMovedSince(window_, history_)) {
-    return true;
-  }
+  if (options_.prior.delay == 0) return true;
+  // A prior that can be rebuilt is the first suspect of any conflict.
+  const bool is_due =
+      ++keyframes_since_rebuild_ >= kKeyframesBetweenRebuilds || NewestConflict().exists();
+  if (!is_due || !HasMovedSince(window_, history_)) return true;
   VLOG(1) << "reopen: " << history_.size() << " marginalizations";
   Reopen(window_, history_);
   history_.clear();
@@ -214,9 +245,11 @@ SlideOutcome SlidingWindow::Slide(Phase phase) {
   SlideOutcome outcome;
   while (std::ssize(window_.frames()) - 1 > size_) {
     // What was learned at rest does not depend on the scale, so it may go into the prior.
-    const bool hold = ScaleIsOpen(phase) && !window_.frames()[1].at_rest;
-    if (hold && std::ssize(window_.frames()) <= options_.window.max_size) break;
-    if (hold && ThinOut(window_)) continue;
+    const bool has_moved = !window_.frames()[1].at_rest;
+    const bool hold = has_moved && ScaleIsOpen(phase);
+    const bool would_wait = hold || (has_moved && LacksParallax(window_, options_.keyframes));
+    if (would_wait && std::ssize(window_.frames()) <= options_.window.max_size) break;
+    if (would_wait && ThinOut(window_)) continue;
     AppendStates(window_, 0, outcome.states);
     if (options_.prior.recover_factors) {
       if (const auto factors = recovery_.Recover(window_, depth_prior_)) {

@@ -9,6 +9,7 @@
 #include "marvio/estimator/initialization/phase.h"
 #include "marvio/estimator/initialization/scale_monitor.h"
 #include "marvio/estimator/initialization/start_prior.h"
+#include "marvio/estimator/sliding/conflict.h"
 #include "marvio/estimator/sliding/factor_recovery.h"
 #include "marvio/estimator/solver/window_solver.h"
 #include "marvio/estimator/window/outliers.h"
@@ -43,6 +44,12 @@ class SlidingWindow {
   // learned stays.
   void Reset(Window window);
 
+  // Makes the newest frame a keyframe.
+  void KeepNewest();
+
+  // A clock has stepped just before the newest frame, by an amount that is only roughly known.
+  void NoteClockStep();
+
   // Triangulates, solves and removes outliers. Empty if the solve failed.
   std::optional<OutlierSummary> Update(Phase phase);
 
@@ -54,8 +61,8 @@ class SlidingWindow {
   bool SettleScale();
 
   // Moves a window that has not slid yet so that its newest frame has the position and heading of
-  // `first_pose`, and anchors it there with that uncertainty.
-  void AnchorAt(const Estimate& first_pose);
+  // `first_pose`, and anchors it with that uncertainty at `frame`.
+  void AnchorAt(const Estimate& first_pose, FrameId frame);
 
   // After Update(), and in the window's world. Both are empty if the window is singular.
   [[nodiscard]] std::optional<StateMatrix> NewestCovariance() const;
@@ -68,11 +75,13 @@ class SlidingWindow {
   SlideOutcome Slide(Phase phase);
 
  private:
-  void DoubtTheImu();
+  [[nodiscard]] Conflict NewestConflict() const;
+  void SettleConflict();
   [[nodiscard]] std::optional<Marginals> PresentMarginals() const;
   bool SolveFully();
   bool SolveWith(int max_iterations, double tolerance, bool scale_may_jump);
   [[nodiscard]] double ScaleSigmaFromMotion(double wanted) const;
+  void ReviseGuessOfDepth(double scale_sigma);
   void FixAllLinearizationPoints();
   bool RebuildPriorIfMoved();
   void MarginalizeOldest(Phase phase, SlideOutcome& outcome);
@@ -88,10 +97,13 @@ class SlidingWindow {
   Anchor anchor_;
   int size_;
   int keyframes_since_rebuild_ = 0;
+  int sound_intervals_ = 0;    // since the IMU's samples last showed a fault
+  double usual_outliers_ = 0;  // their share in a new keyframe, as a running mean
 
   // Of the last solve.
   InverseDepthPrior depth_prior_;
   int iterations_ = 0;
+  double open_scale_sigma_ = 0;         // zero if the scale was not sought from the motion
   std::optional<Marginals> marginals_;  // empty if it was singular
 };
 

@@ -3,6 +3,7 @@
 
 #include <glog/logging.h>
 
+#include "marvio/estimator/solver/path_stretch.h"
 #include "marvio/estimator/solver/reduced_system.h"
 #include "marvio/estimator/solver/window_solver.h"
 #include "marvio/estimator/window/gauge.h"
@@ -33,8 +34,7 @@ std::optional<SquareRoot> DampedRoot(const Information& information) {
   return std::nullopt;
 }
 
-// While the scale is open, a step that gains next to nothing may stretch the path by a third.
-// Inverse depths do not follow that linearly, and would all look like outliers.
+// One step of the landmarks alone.
 void RefitLandmarks(Window& window, const InverseDepthPrior& depth_prior) {
   const ReducedSystem reduced(window, depth_prior);
   reduced.MoveLandmarks(Eigen::VectorXd::Zero(reduced.states().layout.dimension()), 1, window);
@@ -77,14 +77,23 @@ class Step {
   // and returns the fraction taken: zero, with the window as it was, if none would do.
   double Take() {
     const std::vector<Block> start = AllBlocks(window_);
-    const double limit = reduced_.cost() + factors_cost_ + kHarmlessRise;
+    const auto stretch =
+        options_.scale_may_jump ? std::optional<PathStretch>(window_) : std::nullopt;
+    const auto undo = [&] {
+      for (const Block& block : start) window_.BlockOf(block.id()) = block;
+    };
     for (int halvings = 0; halvings <= kMostHalvings; ++halvings) {
       const double fraction = std::ldexp(1.0, -halvings);
+      if (stretch) {
+        Move(fraction);
+        stretch->CarryLandmarks(window_);
+        if (HoldsOnceRefitted()) return fraction;
+        undo();
+        stretch->Undo(window_);
+      }
       Move(fraction);
-      if (!options_.scale_may_jump && Cost() < limit) return fraction;
-      RefitLandmarks(window_, options_.depth_prior);
-      if (Cost() < limit) return fraction;
-      for (const Block& block : start) window_.BlockOf(block.id()) = block;
+      if ((!stretch && Holds()) || HoldsOnceRefitted()) return fraction;
+      undo();
     }
     return 0;
   }
@@ -94,6 +103,15 @@ class Step {
     window_.Move(layout_, fraction * increment_.step);
     reduced_.MoveLandmarks(Gather(increment_.step, layout_, reduced_.states().layout), fraction,
                            window_);
+  }
+
+  [[nodiscard]] bool Holds() const {
+    return Cost() < reduced_.cost() + factors_cost_ + kHarmlessRise;
+  }
+
+  bool HoldsOnceRefitted() {
+    RefitLandmarks(window_, options_.depth_prior);
+    return Holds();
   }
 
   [[nodiscard]] double Cost() const {

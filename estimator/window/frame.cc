@@ -10,20 +10,18 @@ constexpr int kFixedInMotion = 3;
 // About half of a rolling shutter's readout, and as far as a time offset is usually wrong.
 constexpr double kGyroReach = 0.015;  // s
 
+constexpr double kRounding = 1e-9;  // s
+
 // Least squares on steps that each hold their mean for a while.
 class LineFit {
  public:
-  // Adds steps outward from time zero, in the given direction of time.
-  template <class Iterator>
-  void Add(Iterator step, Iterator end, double direction) {
-    for (double reach = 0; step != end && reach < kGyroReach; ++step) {
-      const double seconds = ToSeconds(step->duration);
-      const Eigen::Vector2d basis(1, direction * (reach + seconds / 2));
-      normal_ += seconds * basis * basis.transpose();
-      normal_(1, 1) += seconds * seconds * seconds / 12;
-      sums_ += seconds * step->gyro * basis.transpose();
-      reach += seconds;
-    }
+  // A step from `begin` to `end`, in seconds.
+  void Add(const Eigen::Vector3d& value, double begin, double end) {
+    const double seconds = end - begin;
+    const Eigen::Vector2d basis(1, begin + seconds / 2);
+    normal_ += seconds * basis * basis.transpose();
+    normal_(1, 1) += seconds * seconds * seconds / 12;
+    sums_ += seconds * value * basis.transpose();
   }
 
   // The value at time zero and the slope, as columns.
@@ -50,13 +48,29 @@ void Frame::SetState(const NavState& state) {
   std::copy_n(PackMotion(state).begin(), kMotionSize, motion.data());
 }
 
-void Frame::FitGyro(std::span<const ImuStep> after) {
+void Frame::FitGyro(std::span<const ImuStep> after, double lateness) {
+  const std::span<const ImuStep> before = imu ? imu->steps() : std::span<const ImuStep>();
+  double begin = imu ? -imu->seconds() : 0;
+  Nanoseconds ahead = 0;
+  for (const ImuStep& step : after) ahead += step.duration;
+  const double at = std::clamp(lateness, begin, ToSeconds(ahead));
+
   LineFit fit;
-  if (imu) fit.Add(imu->steps().rbegin(), imu->steps().rend(), -1);
-  fit.Add(after.begin(), after.end(), 1);
+  Eigen::Vector3d turn = Eigen::Vector3d::Zero();  // from the stamp to there
+  for (const std::span<const ImuStep> steps : {before, after}) {
+    for (const ImuStep& step : steps) {
+      const double end = begin + ToSeconds(step.duration);
+      if (std::max(begin - at, at - end) < kGyroReach - kRounding)
+        fit.Add(step.gyro, begin - at, end - at);
+      turn += step.gyro * (std::clamp(at, begin, end) - std::clamp(0.0, begin, end));
+      begin = end;
+    }
+  }
   const Eigen::Matrix<double, 3, 2> line = fit.Line();
   gyro = line.col(0);
+  fitted_lateness = lateness;
   timing.rates.angular_acceleration = line.col(1);
+  timing.bend = turn - gyro * at;
 }
 
 }  // namespace marvio

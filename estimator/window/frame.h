@@ -22,9 +22,10 @@ struct Frame {
   }
   void SetState(const NavState& state);
 
-  // Fits a line to the gyroscope's readings around the stamp, which is steadier than one sample.
-  // `after` is what has come since the stamp, if anything.
-  void FitGyro(std::span<const ImuStep> after);
+  // Fits a line to the gyroscope's readings around the exposure, which is `lateness` seconds after
+  // the stamp. That is steadier than one sample. `after` is what has come since the stamp, if
+  // anything.
+  void FitGyro(std::span<const ImuStep> after, double lateness);
 
   FrameId id;
   Nanoseconds stamp;  // on the IMU's clock
@@ -35,7 +36,8 @@ struct Frame {
   Block pose;
   Block motion;
   FrameTiming timing;
-  Eigen::Vector3d gyro = Eigen::Vector3d::Zero();  // the reading at the stamp
+  Eigen::Vector3d gyro = Eigen::Vector3d::Zero();  // the reading at the exposure
+  double fitted_lateness = 0;                      // at which that was taken to be
   // The motion since the frame before; null in the oldest frame.
   std::shared_ptr<const Preintegration> imu;
   std::vector<Nanoseconds> passed;  // the stamps of frames that were dropped from that interval

@@ -23,6 +23,9 @@ struct InverseDepthPrior {
   double weight_with_depth = 0;
 };
 
+// All landmarks together weigh as one guess of the scale with this relative sigma.
+inline constexpr double kGuessSigma = 0.25;
+
 // That of an ordinary solve. While the scale is open, all landmarks together also lean towards the
 // guessed depth, since noise would drive a free scale anywhere.
 InverseDepthPrior InverseDepthPriorFor(const Window& window, const VisionOptions& options,

@@ -46,9 +46,10 @@ struct Landmark {
   double depth_prior_share = 1;           // how much of an InverseDepthPrior's weight it takes
   bool has_depth = false;                 // the baseline is long enough to measure it
   bool in_prior = false;
-  bool rejected = false;  // it proved wrong, so further observations of its track start anew
-  bool reported = false;  // as a MapPoint; a rebuilt prior marginalizes it again
-  int strikes = 0;        // solves in a row that found an outlier among its observations
+  bool rejected = false;   // it proved wrong, so further observations of its track start anew
+  bool reported = false;   // as a MapPoint; a rebuilt prior marginalizes it again
+  int stereo_matches = 0;  // so far, those in the prior included
+  int strikes = 0;         // solves in a row that found an outlier among its observations
 };
 
 }  // namespace marvio

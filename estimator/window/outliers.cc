@@ -1,11 +1,13 @@
 #include "marvio/estimator/window/outliers.h"
 
 #include "marvio/estimator/window/camera_poses.h"
+#include "marvio/frontend/quantile.h"
 
 namespace marvio {
 namespace {
 
 constexpr int kMostStrikes = 2;
+constexpr int kTracksToSpare = 25;
 
 // Slightly negative is a distant point and noise; clearly negative is behind the camera.
 bool DepthIsPossible(const Landmark& landmark, double typical) {
@@ -13,19 +15,66 @@ bool DepthIsPossible(const Landmark& landmark, double typical) {
          landmark.inverse_depth() > -4 * landmark.inverse_depth_sigma - 0.05 * typical;
 }
 
-// Returns whether a frame lost all that it saw of the landmark. If only the second camera's match
-// was wrong, the track itself is sound.
-bool RemoveOutliers(const CameraPoses& poses, double threshold, Landmark& landmark) {
+struct TrackFit {
+  bool lost_frame = false;  // one lost all that it saw of the landmark
+  // Of the observations that are left.
+  double chi_square = 0;
+  double degrees = 0;
+};
+
+// If only the second camera's match was wrong, the track itself is sound.
+TrackFit RemoveOutliers(const CameraPoses& poses, double threshold, Landmark& landmark) {
   FrameId last_good = -1;
-  bool track_failed = false;
+  TrackFit fit{.degrees = landmark.in_prior ? 0.0 : -kLandmarkSize};
   std::erase_if(landmark.observations, [&](const Observation& observation) {
-    const bool good =
-        poses.Error(landmark.Point(), observation).squaredNorm() <= threshold * threshold;
-    if (good) last_good = observation.frame;
-    track_failed = track_failed || last_good != observation.frame;
+    const double squared = poses.Error(landmark.Point(), observation).squaredNorm();
+    const bool good = squared <= threshold * threshold;
+    if (good) {
+      last_good = observation.frame;
+      fit.chi_square += squared;
+      fit.degrees += 2;
+    }
+    fit.lost_frame |= last_good != observation.frame;
     return !good;
   });
-  return track_failed;
+  return fit;
+}
+
+// The first of the last frame's. A stereo match may count for too little to be an outlier.
+const Observation& LastLead(const Landmark& landmark) {
+  const std::vector<Observation>& all = landmark.observations;
+  return all.end()[all.size() > 1 && all.end()[-2].frame == all.back().frame ? -2 : -1];
+}
+
+void Reject(Landmark& landmark) {
+  landmark.observations.clear();
+  landmark.rejected = true;
+}
+
+// A track that slides, or lies on something that moves slowly, errs too little in any one frame to
+// be an outlier there. It shows in its chi-square, judged by that of the other tracks.
+void RejectStrays(const std::map<LandmarkId, TrackFit>& fits, Window& window,
+                  std::vector<TrackId>& bad_tracks) {
+  constexpr double kFewestDegrees = 3;
+  constexpr std::size_t kFewestTracks = 10;
+  constexpr double kMeanPerMedian = 1.3;
+  constexpr double kLeastVariance = 0.1;
+  constexpr double kStraySigmas = 5;
+  std::vector<double> variances;
+  for (const auto& [id, fit] : fits) {
+    if (fit.degrees >= kFewestDegrees) variances.push_back(fit.chi_square / fit.degrees);
+  }
+  if (variances.size() < kFewestTracks) return;
+  const double variance = std::max(kLeastVariance, kMeanPerMedian * Median(std::move(variances)));
+  window.EditLandmarks([&](Landmark& landmark) {
+    const auto found = fits.find(landmark.block.id().index);
+    if (found == fits.end() || found->second.degrees <= 0) return;
+    const TrackFit& fit = found->second;
+    if (fit.chi_square < variance * (fit.degrees + kStraySigmas * std::sqrt(2 * fit.degrees)))
+      return;
+    if (landmark.SeenBy(window.frames().back().id)) bad_tracks.push_back(landmark.track);
+    Reject(landmark);
+  });
 }
 
 }  // namespace
@@ -38,33 +87,52 @@ double ShareOfOutliers(const Window& window, double threshold) {
   for (const auto& [id, landmark] : window.landmarks()) {
     if (!landmark.Counts() || !landmark.SeenBy(window.frames().back().id)) continue;
     ++seen;
-    const bool fits =
-        DepthIsPossible(landmark, window.typical_inverse_depth()) &&
-        poses.Error(landmark.Point(), landmark.observations.back()).norm() <= threshold;
+    const bool fits = DepthIsPossible(landmark, window.typical_inverse_depth()) &&
+                      poses.Error(landmark.Point(), LastLead(landmark)).norm() <= threshold;
     outliers += fits ? 0 : 1;
   }
   return static_cast<double>(outliers) / (seen + kPresumedInliers);
+}
+
+double PredictionError(const Window& window, std::span<const Observation> observations) {
+  constexpr std::size_t kFewestKnown = 5;
+  constexpr std::size_t kEnoughKnown = 40;
+  const CameraPoses poses(window);
+  std::vector<double> errors;
+  for (const Observation& observation : observations) {
+    const Landmark* landmark = window.LandmarkOf(observation.track);
+    if (landmark == nullptr || !landmark->Counts()) continue;
+    errors.push_back(poses.Error(landmark->Point(), observation).norm());
+    if (errors.size() == kEnoughKnown) break;
+  }
+  return errors.size() < kFewestKnown ? 0 : Median(std::move(errors));
 }
 
 OutlierSummary RejectOutliers(Window& window, double threshold) {
   const CameraPoses poses(window);
   const FrameId newest = window.frames().back().id;
   OutlierSummary summary;
+  std::map<LandmarkId, TrackFit> fits;
   window.EditLandmarks([&](Landmark& landmark) {
     if (!landmark.Counts()) return;
     const bool was_seen = landmark.SeenBy(newest);
-    const bool struck = RemoveOutliers(poses, threshold, landmark);
-    landmark.strikes = struck ? landmark.strikes + 1 : 0;
+    const int camera = was_seen ? LastLead(landmark).camera : 0;
+    const TrackFit fit = RemoveOutliers(poses, threshold, landmark);
+    landmark.strikes = fit.lost_frame ? landmark.strikes + 1 : 0;
     // Among so few observations there is no telling which one was wrong.
-    const bool too_short = struck && !landmark.in_prior && landmark.observations.size() < 3;
+    const bool too_short = fit.lost_frame && !landmark.in_prior && landmark.observations.size() < 3;
     if (landmark.strikes >= kMostStrikes || too_short ||
         !DepthIsPossible(landmark, window.typical_inverse_depth())) {
-      landmark.observations.clear();
-      landmark.rejected = true;
+      Reject(landmark);
       if (was_seen) summary.bad_tracks.push_back(landmark.track);
+    } else {
+      fits.emplace_hint(fits.end(), landmark.block.id().index, fit);
     }
-    if (was_seen) ++(landmark.SeenBy(newest) ? summary.inliers : summary.outliers);
+    const bool fits_newest = landmark.SeenBy(newest) && LastLead(landmark).camera == camera;
+    if (was_seen) ++(fits_newest ? summary.inliers : summary.outliers);
   });
+  // Where tracks are scarce, one that slides is better than none.
+  if (summary.inliers >= kTracksToSpare) RejectStrays(fits, window, summary.bad_tracks);
   return summary;
 }
 

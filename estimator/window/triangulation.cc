@@ -9,6 +9,7 @@ namespace {
 // the baseline and not on parallax, so that a distant landmark passes it too.
 constexpr double kMeasuredDepth = 0.2;
 constexpr std::size_t kFewestForDepth = 10;
+constexpr int kRecentFrames = 6;
 
 Eigen::Vector3d WorldDirection(const CameraPoses& poses, const Observation& observation) {
   return poses[observation].camera_from_world.transpose() * observation.direction;
@@ -72,6 +73,24 @@ void SpareNearLandmarks(Window& window) {
   });
 }
 
+// Of the landmarks with depth that `frame` or a later one sees.
+std::optional<double> MedianSince(FrameId frame, const Window& window, const CameraPoses& poses) {
+  std::vector<double> inverse_depths;
+  std::size_t significant = 0;
+  for (const auto& [id, landmark] : window.landmarks()) {
+    const std::vector<Observation>& seen = landmark.observations;
+    if (!landmark.has_depth || seen.empty() || seen.back().frame < frame) continue;
+    significant += landmark.inverse_depth() > 2 * landmark.inverse_depth_sigma ? 1 : 0;
+    inverse_depths.push_back(
+        landmark.chart.InverseDistance(landmark.block.data(), poses[seen.back()].position));
+  }
+  // Without parallax the rig may as well be still as the scene be far.
+  if (inverse_depths.size() < kFewestForDepth || 2 * significant < inverse_depths.size()) {
+    return std::nullopt;
+  }
+  return Median(std::move(inverse_depths));
+}
+
 }  // namespace
 
 void PlaceLandmark(const CameraPoses& poses, double inverse_depth, Landmark& landmark) {
@@ -105,14 +124,29 @@ void Triangulate(Window& window) {
 
 std::optional<double> MedianInverseDepth(const Window& window) {
   const CameraPoses poses(window);
-  std::vector<double> inverse_depths;
-  for (const auto& [id, landmark] : window.landmarks()) {
-    if (!landmark.has_depth || !landmark.SeenBy(window.frames().back().id)) continue;
-    inverse_depths.push_back(landmark.chart.InverseDistance(
-        landmark.block.data(), poses[landmark.observations.back()].position));
+  const std::optional<double> in_view = MedianSince(window.frames().back().id, window, poses);
+  // A tracker may renew most of its features at once.
+  const auto recent = window.frames().end() - std::min<int>(kRecentFrames, window.frames().size());
+  return in_view ? in_view : MedianSince(recent->id, window, poses);
+}
+
+double LargestParallax(const CameraPoses& poses, const Landmark& landmark) {
+  const Eigen::Vector3d first = WorldDirection(poses, landmark.observations.front());
+  double largest = 0;
+  for (const Observation& observation : landmark.observations) {
+    largest = std::max(largest, (WorldDirection(poses, observation) - first).norm());
   }
-  if (inverse_depths.size() < kFewestForDepth) return std::nullopt;
-  return Median(std::move(inverse_depths));
+  return largest;
+}
+
+std::optional<double> StereoInverseDepth(const CameraPoses& poses, const Landmark& landmark) {
+  const auto left = std::ranges::adjacent_find(landmark.observations, {}, &Observation::frame);
+  if (left == landmark.observations.end()) return std::nullopt;
+  const Eigen::Vector3d seen = WorldDirection(poses, left[1]);
+  const Eigen::Vector3d baseline = seen.cross(poses[left[1]].position - poses[*left].position);
+  if (baseline.isZero()) return std::nullopt;
+  return std::clamp(baseline.dot(seen.cross(WorldDirection(poses, *left))) / baseline.squaredNorm(),
+                    0.0, 1 / kNearestDepth);
 }
 
 bool SeesInStereo(const Window& window) {

@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "marvio/estimator/window/track_drift.h"
+
 namespace marvio {
 
 Window::Window(CalibrationStates calibration, const SensorNoise& noise, const VisionOptions& vision)
@@ -45,6 +47,11 @@ BlockLookup Window::Lookup() const {
   return [this](BlockId id) -> const Block& { return BlockOf(id); };
 }
 
+const Landmark* Window::LandmarkOf(TrackId track) const {
+  const auto link = landmark_of_track_.find(track);
+  return link != landmark_of_track_.end() ? &landmarks_.at(link->second) : nullptr;
+}
+
 std::vector<BlockId> Window::StateIds() const {
   std::vector<BlockId> ids = {origin_.id()};
   for (const Block& block : calibration_.blocks()) ids.push_back(block.id());
@@ -56,27 +63,63 @@ void Window::Move(const Layout& layout, const Eigen::VectorXd& step) {
   for (const Layout::Slot& slot : layout.slots()) BlockOf(slot.id).Move(&step[slot.offset]);
 }
 
+double Window::LatenessOf(const Frame& frame) const {
+  const FrameTiming& timing = frame.timing;
+  return timing.held_lateness.value_or(calibration_.TimeOffsetAt(timing.age, timing.jitter) -
+                                       timing.time_offset);
+}
+
+void Window::RefreshRates(Frame& frame) const {
+  const NavState state = frame.State();
+  frame.timing.rates.velocity = state.world_from_imu.conjugate() * state.velocity;
+  frame.timing.rates.angular_velocity =
+      calibration_.imu_scale().gyro * (frame.gyro - state.gyro_bias);
+}
+
 void Window::Refresh() {
+  constexpr double kStaleLateness = 0.002;  // s
   const ImuScale scale = calibration_.imu_scale();
-  NavState before;
-  for (Frame& frame : frames_) {
-    const NavState state = frame.State();
-    if (frame.imu && (frame.imu->IsStale(before, scale) || frame.imu->noise() != noise_.imu)) {
-      frame.imu =
-          std::make_shared<Preintegration>(frame.imu->Reintegrated(noise_.imu, before, scale));
+  for (std::size_t i = 0; i < frames_.size(); ++i) {
+    Frame& frame = frames_[i];
+    if (frame.imu) {
+      const NavState before = frames_[i - 1].State();
+      if (frame.imu->IsStale(before, scale) || frame.imu->noise() != noise_.imu) {
+        frame.imu =
+            std::make_shared<Preintegration>(frame.imu->Reintegrated(noise_.imu, before, scale));
+      }
     }
-    frame.timing.rates.velocity = state.world_from_imu.conjugate() * state.velocity;
-    frame.timing.rates.angular_velocity = scale.gyro * (frame.gyro - state.gyro_bias);
-    before = state;
+    const double lateness = LatenessOf(frame);
+    const bool has_samples = i + 1 < frames_.size() && (frame.imu || lateness > 0);
+    if (has_samples && std::abs(lateness - frame.fitted_lateness) > kStaleLateness) {
+      frame.FitGyro(frames_[i + 1].imu->steps(), lateness);
+    }
+    RefreshRates(frame);
   }
 }
 
+void Window::ReplaceNewestImu(Preintegration imu) {
+  frames_.back().imu = std::make_shared<Preintegration>(std::move(imu));
+}
+
+bool Window::ReopenTimeOffset(double sigma) {
+  constexpr BlockId kOffset{kTimeOffsetBlock, 0};
+  if (!prior() || calibration_.layout().Find(kOffset) == nullptr) return false;
+  for (std::size_t i = 0; i + 1 < frames_.size(); ++i) {
+    frames_[i].timing.held_lateness = LatenessOf(frames_[i]);
+  }
+  prior_.gaussian =
+      std::make_shared<Prior>(prior()->Diffused(kOffset, Eigen::VectorXd::Constant(1, sigma)));
+  calibration_.LoosenTimeOffset(sigma);
+  return true;
+}
+
 void Window::AddFrame(Frame frame) {
-  frame.FitGyro({});
+  frame.FitGyro({}, 0);
+  RefreshRates(frame);
   if (frames_.empty()) {
     frame.imu = nullptr;
   } else {
-    frames_.back().FitGyro(frame.imu->steps());
+    frames_.back().FitGyro(frame.imu->steps(), LatenessOf(frames_.back()));
   }
   frames_.push_back(std::move(frame));
 }
@@ -93,6 +136,7 @@ void Window::AddObservations(std::span<const Observation> observations) {
       landmark.observations.reserve(frames_.size() * calibration_.camera_count() + 1);
     }
     landmark.observations.emplace_back(observation).frame = frames_.back().id;
+    DiscountLastingErrors(*this, landmark);
   }
 }
 

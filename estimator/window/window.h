@@ -56,6 +56,10 @@ struct MarginalizationRecord {
 struct SensorNoise {
   ImuNoise imu;
   double pixel = 1;
+  // Of a track's errors from one keyframe to the next: their correlation, and their covariance as a
+  // share of the pixel's variance. See track_drift.h.
+  double persistence = 0;
+  double drift = 0;
 };
 
 // The states being estimated, the measurements on them, and the prior that stands for all earlier
@@ -98,6 +102,9 @@ class Window {
   [[nodiscard]] Block& BlockOf(BlockId id);
   [[nodiscard]] BlockLookup Lookup() const;
 
+  // The landmark that a track continues; null if there is none.
+  [[nodiscard]] const Landmark* LandmarkOf(TrackId track) const;
+
   // All blocks but the landmarks.
   [[nodiscard]] std::vector<BlockId> StateIds() const;
 
@@ -116,8 +123,15 @@ class Window {
   }
   void set_typical_inverse_depth(double value) { typical_inverse_depth_ = value; }
   void ReleaseGrossErrors(const Eigen::MatrixXd& calibration_covariance) {
-    calibration_.ReleaseGrossErrors(calibration_covariance);
+    calibration_.ReleaseGrossErrors(calibration_covariance, noise_.persistence);
   }
+
+  // The same motion since the frame before, with another uncertainty.
+  void ReplaceNewestImu(Preintegration imu);
+  // For a step of a clock just before the newest frame. The time offset becomes a new unknown,
+  // within `sigma` seconds of the old one, which the older frames keep. False if it is not
+  // estimated.
+  bool ReopenTimeOffset(double sigma);
 
   // Adding.
 
@@ -153,6 +167,8 @@ class Window {
 
  private:
   [[nodiscard]] const Frame* FindFrame(FrameId id) const;
+  [[nodiscard]] double LatenessOf(const Frame& frame) const;
+  void RefreshRates(Frame& frame) const;
   void RestoreLandmark(const Landmark& part);
   void EndTrack(const Landmark& landmark);
 

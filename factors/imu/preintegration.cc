@@ -82,13 +82,14 @@ void Preintegration::IntegrateStep(const ImuStep& step) {
     jacobian_.middleCols<3>(15 + 3 * axis) += input.rightCols<3>() * (force[axis] * dt);
   }
 
-  const double gyro = SquaredDensity(noise_.gyro_density, kAngularAcceleration, step);
-  const double accel = SquaredDensity(noise_.accel_density, kJerk, step);
-  const auto variance =
-      (Eigen::Vector<double, 6>(gyro, gyro, gyro, accel, accel, accel) * dt).eval();
+  const Eigen::Array3d gyro =
+      SquaredDensity(noise_.gyro_density, kAngularAcceleration, step) + step.doubt.gyro;
+  const Eigen::Array3d accel = SquaredDensity(noise_.accel_density, kJerk, step) + step.doubt.accel;
+  Eigen::Vector<double, 6> variance;
+  variance << gyro * dt, accel * dt;
   covariance_ += (input * variance.asDiagonal()).eval().lazyProduct(input.transpose());
   // White noise also varies within the step. Without this a single step would be singular.
-  covariance_.diagonal().segment<3>(kPosition).array() += accel * dt * dt * dt / 12;
+  covariance_.diagonal().segment<3>(kPosition).array() += accel.mean() * dt * dt * dt / 12;
 }
 
 Preintegration::Correction Preintegration::CorrectionFor(const NavState& start,
@@ -109,6 +110,17 @@ Preintegration Preintegration::Reintegrated(const ImuNoise& noise, const NavStat
   Preintegration fresh(noise, gravity_, start, scale);
   fresh.Integrate(steps_);
   return fresh;
+}
+
+Preintegration Preintegration::Doubted(const ImuDoubt& doubt) const {
+  std::vector<ImuStep> steps = steps_;
+  for (ImuStep& step : steps) {
+    step.doubt.gyro += doubt.gyro;
+    step.doubt.accel += doubt.accel;
+  }
+  Preintegration doubted(noise_, gravity_, delta_, scale_);
+  doubted.Integrate(steps);
+  return doubted;
 }
 
 NavState Preintegration::Delta(const Correction& correction) const {

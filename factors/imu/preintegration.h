@@ -7,12 +7,19 @@
 
 namespace marvio {
 
+// What a fault adds to the squared noise density of each axis.
+struct ImuDoubt {
+  Eigen::Array3d gyro = Eigen::Array3d::Zero();
+  Eigen::Array3d accel = Eigen::Array3d::Zero();
+};
+
 // The mean of the IMU's signal over a short time.
 struct ImuStep {
   Nanoseconds duration = 0;
   Eigen::Vector3d gyro = Eigen::Vector3d::Zero();
   Eigen::Vector3d accel = Eigen::Vector3d::Zero();
   Nanoseconds sample_spacing = 0;  // of the two samples that it lies between
+  ImuDoubt doubt{};
 };
 
 // The two matrices of ImuIntrinsics that are estimated. As parameter blocks they are column-major.
@@ -48,6 +55,9 @@ class Preintegration {
   [[nodiscard]] bool IsStale(const NavState& start, const ImuScale& scale) const;
   [[nodiscard]] Preintegration Reintegrated(const ImuNoise& noise, const NavState& start,
                                             const ImuScale& scale) const;
+
+  // The same with `doubt` added to every step.
+  [[nodiscard]] Preintegration Doubted(const ImuDoubt& doubt) const;
 
   // What it changes, to first order, that the biases and the scale are no longer those that were
   // used in integrating.

@@ -14,10 +14,11 @@ BodyRates BodyRates::AtCamera(const double* imu_from_camera) const {
 CameraPose::CameraPose(const double* world_from_imu, const CameraParameters& camera,
                        const FrameTiming& timing) {
   const double* imu_from_camera = camera[kCameraExtrinsics];
-  const double late = *camera[kCameraTimeOffset] + *camera[kCameraClockDrift] * timing.age -
-                      *camera[kCameraJitterShare] * timing.jitter - timing.time_offset;
+  const double late = timing.held_lateness.value_or(
+      *camera[kCameraTimeOffset] + *camera[kCameraClockDrift] * timing.age -
+      *camera[kCameraJitterShare] * timing.jitter - timing.time_offset);
   const Eigen::Quaterniond exposed =
-      RotationOf(world_from_imu) * Exp(timing.rates.angular_velocity * late);
+      RotationOf(world_from_imu) * Exp(timing.bend) * Exp(timing.rates.angular_velocity * late);
   const Eigen::Vector3d velocity = RotationOf(world_from_imu) * timing.rates.velocity;
   const Eigen::Vector3d spin = exposed * timing.rates.angular_velocity;
   const Eigen::Vector3d lever = exposed * PositionOf(imu_from_camera);
@@ -28,7 +29,8 @@ CameraPose::CameraPose(const double* world_from_imu, const CameraParameters& cam
   const Eigen::Matrix3d zero = Eigen::Matrix3d::Zero();
   const Eigen::Matrix3d to_world = exposed.toRotationMatrix();
   const Eigen::Vector3d speed = velocity + spin.cross(lever);
-  const Eigen::RowVector3d late_by_clock(1, timing.age, -timing.jitter);
+  const Eigen::RowVector3d late_by_clock =
+      Eigen::RowVector3d(1, timing.age, -timing.jitter) * (timing.held_lateness ? 0 : 1);
   jacobian << identity, -Skew(velocity * late + lever), to_world, zero, speed * late_by_clock,  //
       zero, identity, zero, to_world, spin * late_by_clock;
 }

@@ -2,6 +2,7 @@
 
 #include <Eigen/Geometry>
 #include <array>
+#include <optional>
 
 #include "marvio/factors/geometry/state_blocks.h"
 
@@ -44,6 +45,11 @@ struct FrameTiming {
   double age = 0;          // s since the moment at which the drift counts for nothing
   BodyRates rates;
   double jitter = 0;  // s by which the stamp is later than the camera's rhythm has it
+  // What a steady turn at `rates` misses of the real one, from the state's time to the exposure's.
+  Eigen::Vector3d bend = Eigen::Vector3d::Zero();
+  // For a frame from before a step of the clock: the seconds from its state to its exposure, which
+  // the time offset no longer moves.
+  std::optional<double> held_lateness{};
 };
 
 // The camera's pose at the exposure of the image's middle row.

@@ -51,6 +51,20 @@ TEST_P(PriorPoint, AFactorThatRefusesItsPointAddsNothing) {
   EXPECT_EQ(info.Marginalize({}).layout().dimension(), 0);
 }
 
+TEST_P(PriorPoint, DiffusesOneBlockAlongOneDirectionAndKeepsItsMean) {
+  LinearGraph graph;
+  const BlockId other = graph.AddBlock(3);
+  const BlockId walking = graph.AddBlock(2);
+  graph.AddRandomFactor({other, walking}, 8);
+  const Prior prior = graph.Marginalize(GetParam(), {});
+  const Eigen::Vector2d sigma(0.6, -2);
+  Moments expected = graph.Solve(graph.InformationOf(prior));
+  expected.covariance.bottomRightCorner<2, 2>() += sigma * sigma.transpose();
+  const Prior diffused = prior.Diffused(walking, sigma);
+  ExpectSameMoments(graph.Solve(graph.InformationOf(diffused)), expected);
+  ExpectSameMoments(graph.Solve(Information(diffused.Root())), expected);
+}
+
 TEST_P(PriorPoint, StaysTheFirstEstimateThroughLaterMarginalizations) {
   LinearGraph graph;
   const BlockId kept = graph.AddBlock(2);

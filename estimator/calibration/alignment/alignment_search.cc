@@ -146,9 +146,10 @@ std::optional<Alignment> AlignmentSearch::Judge(const ImuRecord& imu) {
   if (!best.Fits() || evidence < kClearLead) return std::nullopt;
 
   const bool turned = RotationDiffers(best);
-  suspected_ |= turned || (LagDiffers(best) && evidence - At(imu, 0).evidence > kClearLead);
+  const bool lags = LagDiffers(best) && evidence - At(imu, 0).evidence > kClearLead;
+  suspected_ |= turned || lags;
   if (lead < kClearLead || best.lag_sigma > kFoundLagSigma) return std::nullopt;
-  if (!turned && !LagDiffers(best)) {
+  if (!turned && !lags) {
     confirmed_ = Confirms(best);
     return std::nullopt;
   }

@@ -112,8 +112,10 @@ TEST(CalibrationStates, GivesWayOnOneGrossErrorAndHoldsTheRest) {
   const SquareRoot before = TightRows(states);
   const int row = states.layout().Find({kTimeOffsetBlock, 0})->offset;
   states.AddErrors(30 * Eigen::VectorXd::Unit(DimensionOf(states), row));
+  const Eigen::MatrixXd learned = 0.5 * BelievedCovariance(states);
+  for (int keyframe = 0; keyframe < 3; ++keyframe) states.ReleaseGrossErrors(learned, 0);
   SquareRoot after = TightRows(states);
-  EXPECT_LT(after.jacobian.row(row).norm(), 0.1 * before.jacobian.row(row).norm());
+  EXPECT_TRUE(after.jacobian.row(row).isZero());
   after.jacobian.row(row) = before.jacobian.row(row);
   EXPECT_TRUE(after.jacobian.isApprox(before.jacobian));
 }

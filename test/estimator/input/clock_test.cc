@@ -64,9 +64,11 @@ struct SteppedFlight {
     return worst;
   }
 
-  void ExpectRecovery() const {
+  void ExpectRecovery(bool restarts = false) const {
     EXPECT_LT(last_refusal, kStepAt + 0.15);
     EXPECT_LT(WorstSigmas(), 3);
+    EXPECT_EQ(std::ranges::any_of(frames, [](auto& frame) { return frame.result.restarted; }),
+              restarts);
     const TrialFrame& last = frames.back();
     ASSERT_EQ(last.result.health, Health::kTracking);
     EXPECT_NEAR(SecondsOf(last.state().stamp - imu_step), last.seconds, 0.003);
@@ -78,7 +80,8 @@ struct SteppedFlight {
     std::vector<Nanoseconds> given;
     std::vector<Nanoseconds> finished;
     for (const TrialFrame& frame : frames) {
-      if (frame.seconds > 11) pairs.push_back({frame.state(), frame.truth});
+      if (frame.result.estimate && (!restarts || frame.seconds > 11))
+        pairs.push_back({frame.state(), frame.truth});
       if (frame.result.estimate) given.push_back(frame.state().stamp);
       for (const NavState& state : frame.result.smoothed) finished.push_back(state.stamp);
     }
@@ -101,7 +104,8 @@ INSTANTIATE_FOR_MONO_AND_STEREO(ClockStep);
 TEST_P(ClockStep, OfBothClocksIsSurvived) {
   for (const double size : {-3600.0, -1.0, 0.3, 1.0, 3.0, 30.0, 1.7e9}) {
     SCOPED_TRACE(size);
-    SteppedFlight(GetParam(), size, size).ExpectRecovery();
+    // Half a minute ahead in both is a silence, which is too long to bridge.
+    SteppedFlight(GetParam(), size, size).ExpectRecovery(size == 30);
   }
 }
 

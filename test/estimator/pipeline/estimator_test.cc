@@ -1,9 +1,10 @@
 // Why the estimator says that it restarted.
 
+#include "marvio/estimator/pipeline/estimator.h"
+
 #include <ceres/loss_function.h>
 #include <gmock/gmock.h>
 
-#include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/tools/simulator/random.h"
 #include "test/estimator/trial.h"
 
@@ -87,12 +88,16 @@ TEST_F(RestartReasons, NameASilenceOfBothSensors) {
   ExpectOneRestartFor(RestartReason::kImuGap);
 }
 
-TEST_F(RestartReasons, NameAClockThatStepped) {
-  setup_.filter = [](SimulatedFrame& frame) {
-    if (SecondsOf(frame.image_stamp) > kTrouble.begin) frame.image_stamp -= ToNanoseconds(0.5);
-    return true;
-  };
-  ExpectOneRestartFor(RestartReason::kClockStep);
+// A replay hands over the frames with the verdicts that they had in the middle of another window.
+TEST(Estimator, TakesItsFirstFrameForAKeyframeWhateverItIsTold) {
+  Estimator estimator(SimulatedCalibration(), {});
+  constexpr Nanoseconds kInterval = ToNanoseconds(0.05);
+  for (const Nanoseconds stamp : {kInterval, 2 * kInterval, 3 * kInterval}) {
+    estimator.Predict({stamp, stamp, {ImuStep{kInterval}}});
+    estimator.Correct({}, false);
+  }
+  ASSERT_EQ(estimator.window().frames().size(), 2);
+  EXPECT_TRUE(estimator.window().frames().front().keyframe);
 }
 
 }  // namespace

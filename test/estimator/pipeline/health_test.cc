@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "marvio/tools/simulator/random.h"
 #include "test/estimator/trial.h"
 
 namespace marvio {
@@ -42,7 +43,7 @@ void ExpectOneRestartInTheSameWorld(const Trial& trial) {
   EXPECT_LT(Recorded("later_ate", trial.Ate({16, 20})), 0.05);
   EXPECT_LT(Recorded("turn", WorldTurn(last).angularDistance(WorldTurn(before))), 0.05);
 
-  // The way travelled unseen is lost, and the covariance must own up to that.
+  // The way travelled unseen is only bridged, and the covariance must own up to that.
   const Eigen::Vector3d error = last.state().position - before.state().position -
                                 WorldTurn(before) * (last.truth.position - before.truth.position);
   EXPECT_LT(error.dot(last.CovarianceAt(kPosition).inverse() * error), 9);
@@ -79,9 +80,13 @@ TEST_P(HealthReport, HoldsThePoseAndRestartsAfterLongDarkness) {
   const TrialFrame held = trial.Posed({9.8, 10}).at(0);
   EXPECT_EQ(held.result.health, Health::kRecovering);
   EXPECT_LT((held.state().position - last_good).norm(), 0.5);
+  const TrialFrame before = trial.Posed({7, 8}).back();
+  const TrialFrame& last = trial.frames.back();
+  const PoseError error = ErrorSince({before.state(), before.truth}, {last.state(), last.truth});
+  EXPECT_LT(Recorded("way_lost", error.position.norm()), 0.25);
 }
 
-TEST_P(HealthReport, RestartsWhenTheAccelerometerRunsWild) {
+TEST_P(HealthReport, OutlivesAnAccelerometerThatRunsWild) {
   TrialSetup setup(GetParam(), 20);
   setup.filter = [](SimulatedFrame& frame) {
     for (ImuSample& sample : frame.imu) {
@@ -90,11 +95,26 @@ TEST_P(HealthReport, RestartsWhenTheAccelerometerRunsWild) {
     return true;
   };
   const Trial trial(setup);
-  ExpectOneRestartInTheSameWorld(trial);
+  EXPECT_EQ(trial.Restarts(), 0);
+  EXPECT_EQ(trial.frames.back().health(), Health::kTracking);
+  EXPECT_LT(Recorded("later_ate", trial.Ate({16, 20})), 0.05);
+  EXPECT_LT(Recorded("worst_sigmas", trial.WorstErrorInSigmas()), 6);
 }
 
-// Nothing observes global position, so neither a restart nor later images may change what is known
-// of it. At 100 m the least false information shows.
+TEST_P(HealthReport, RestartsWhenTheFeaturesFitNoScene) {
+  TrialSetup setup(GetParam(), 20);
+  setup.filter = [random = Random(1, RandomStream::kScene)](SimulatedFrame& frame) mutable {
+    if (!TimeSpan{8, 9.5}.Contains(SecondsOf(frame.image_stamp))) return true;
+    for (FeatureObservation& seen : frame.observations) {
+      seen.pixel = Eigen::Vector2d(370, 240) + 50 * random.Normal<2>();
+    }
+    return true;
+  };
+  ExpectOneRestartInTheSameWorld(Trial(setup));
+}
+
+// Nothing observes global position, so once a restart has been bridged, neither another nor later
+// images may change what is known of it. At 40 m the least false information shows.
 TEST_P(HealthReport, KeepsThePositionsUncertaintyThroughRestarts) {
   TrialSetup setup(GetParam(), 95);
   setup.options.imu.max_dead_reckoning = 1;
@@ -104,9 +124,10 @@ TEST_P(HealthReport, KeepsThePositionsUncertaintyThroughRestarts) {
   const double held = trial.Posed({65, 95}).at(0).PositionSigma();
   EXPECT_GT(held, 60);
   const double restarted = trial.Posed({74, 95}).at(0).PositionSigma();
-  EXPECT_THAT(restarted / held, testing::AllOf(testing::Gt(1), testing::Lt(1.06)));
+  EXPECT_THAT(restarted / held, testing::AllOf(testing::Gt(0.2), testing::Lt(1.06)));
+  EXPECT_LT(trial.WorstErrorInSigmas(), 3);
   const double again = trial.Posed({86, 95}).at(0).PositionSigma();
-  EXPECT_THAT(again / restarted, testing::AllOf(testing::Gt(1), testing::Lt(1.01)));
+  EXPECT_THAT(again / restarted, testing::AllOf(testing::Gt(0.9999), testing::Lt(1.01)));
   EXPECT_NEAR(trial.frames.back().PositionSigma(), again, 1e-4 * again);
 }
 

@@ -68,7 +68,10 @@ void ExpectMended(const TrialSetup& setup) {
   // The world is still that of the first pose, as far as the covariance says.
   const auto realigned = std::ranges::find_if(trial.frames, IsRealigned);
   ASSERT_NE(realigned, trial.frames.end());
-  EXPECT_NE(std::prev(realigned)->health(), Health::kTracking);
+  // Unless the window has followed the offset by itself.
+  if (std::abs(std::prev(realigned)->result.time_offset - setup.believed->time_offset) < 0.02) {
+    EXPECT_NE(std::prev(realigned)->health(), Health::kTracking);
+  }
   const auto first = std::ranges::find_if(
       trial.frames, [](const TrialFrame& frame) { return frame.result.estimate.has_value(); });
   if (first < realigned) trial.frames.erase(first + 1, realigned);

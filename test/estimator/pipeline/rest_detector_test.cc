@@ -11,6 +11,7 @@ struct Standstill {
   // A letter for each keyframe: R for rest, and a dash for none.
   [[nodiscard]] std::string Verdicts() const {
     Window window = EmptyWindow(1);
+    window.set_typical_inverse_depth(1 / depth);
     RestDetector detector(options);
     Random random(1, RandomStream::kScene);
     std::string verdicts;
@@ -33,6 +34,7 @@ struct Standstill {
   Eigen::Vector3d gyro = Eigen::Vector3d::Zero();
   double lift = 0;  // m/s^2
   std::optional<Estimate> predicted{};
+  double depth = 4;  // m
 };
 
 Estimate MovingAt(double speed, double sigma) {
@@ -48,6 +50,12 @@ TEST(RestDetector, FindsRestAfterHalfASecondThroughPixelNoise) {
 
 TEST(RestDetector, SeesACreepThatNoTwoKeyframesInARowShow) {
   EXPECT_EQ((Standstill{.shifts = {0, 0.5, 1, 1.5, 2}}.Verdicts()), "-----");
+}
+
+TEST(RestDetector, SeesACreepThatTakesSecondsToShowAndThenItsEnd) {
+  EXPECT_EQ(
+      (Standstill{.shifts = {0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 1.75, 1.75, 1.75, 1.75}}.Verdicts()),
+      "---RR----RR");
 }
 
 TEST(RestDetector, WaitsAgainAfterAMoveThatEndedWhereItBegan) {
@@ -79,7 +87,9 @@ TEST(RestDetector, TakesASlowTurnForABiasOnlyUntilThatIsKnown) {
 TEST(RestDetector, JudgesTheVelocityByItsUncertaintyUpToALimit) {
   EXPECT_EQ(Standstill{.predicted = MovingAt(0.1, 0.1)}.Verdicts(), "---RR");
   EXPECT_EQ(Standstill{.predicted = MovingAt(0.1, 0.01)}.Verdicts(), "-----");
-  EXPECT_EQ(Standstill{.predicted = MovingAt(1, 10)}.Verdicts(), "-----");
+  // That limit is for scenes so distant that the speed would not show.
+  EXPECT_EQ((Standstill{.predicted = MovingAt(1, 10), .depth = 300}.Verdicts()), "-----");
+  EXPECT_EQ(Standstill{.predicted = MovingAt(1, 10)}.Verdicts(), "---RR");
 }
 
 }  // namespace

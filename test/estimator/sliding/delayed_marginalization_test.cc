@@ -28,8 +28,8 @@ struct ScaleErrors {
 
 // For 6 s the only acceleration is a faint bobbing, and the accelerometer misleads: it reads only
 // 40% of that. With a lax start.scale_sigma, a wrong scale enters the prior.
-TrialSetup MisleadingStart(int seed, const char* delay) {
-  TrialSetup setup = MonoSetup(11, {"start.scale_sigma=0.2", delay});
+TrialSetup MisleadingStart(int seed, const char* delay, const char* noise) {
+  TrialSetup setup = MonoSetup(11, {"start.scale_sigma=0.2", delay, noise});
   setup.simulation.seed = seed;
   setup.simulation.pixel_noise = 0.05;
   setup.simulation.max_features = 80;
@@ -52,10 +52,10 @@ TrialSetup MisleadingStart(int seed, const char* delay) {
   return setup;
 }
 
-ScaleErrors StartWithAWrongScale(const char* delay) {
+ScaleErrors StartWithAWrongScale(const char* delay, const char* noise) {
   ScaleErrors errors;
   for (int seed = 1; seed <= 12; ++seed) {
-    const Trial trial(MisleadingStart(seed, delay));
+    const Trial trial(MisleadingStart(seed, delay, noise));
     errors.frozen.push_back(std::abs(std::log(ScaleDuring({3, 6}, trial))));
     errors.later.push_back(trial.Restarts() > 0 ? 1
                                                 : std::abs(std::log(ScaleDuring({8, 11}, trial))));
@@ -63,20 +63,24 @@ ScaleErrors StartWithAWrongScale(const char* delay) {
   return errors;
 }
 
-// Delay ends within 3%, and nearer than the fixed prior, in about 19 runs of 20 or more. So any
-// twelve seeds pass with a chance of over 99%.
-TEST(DelayedMarginalization, RecoversFromAWrongScaleBetterThanTheFixedPrior) {
-  const ScaleErrors delayed = StartWithAWrongScale("prior.delay=60");
-  const ScaleErrors fixed = StartWithAWrongScale("prior.delay=0");
-  EXPECT_GT(Recorded("frozen", Median(delayed.frozen)), std::log(1.8));
-  int recovered = 0;
+// These two state rates: three quarters of the seeds must hold.
+TEST(DelayedMarginalization, RecoversFromAWrongScale) {
+  const ScaleErrors errors = StartWithAWrongScale("prior.delay=60", "imu.accel_noise_factor=8");
+  EXPECT_GT(Recorded("frozen", Median(errors.frozen)), std::log(1.8));
+  EXPECT_GE(std::ranges::count_if(errors.later, [](double error) { return error < 0.03; }), 9);
+}
+
+// An accelerometer that is learned to be quiet freezes its wrong scale the harder.
+TEST(DelayedMarginalization, EndsNearerTheTruthThanTheFixedPrior) {
+  const ScaleErrors delayed = StartWithAWrongScale("prior.delay=60", "imu.accel_noise_factor=0");
+  const ScaleErrors fixed = StartWithAWrongScale("prior.delay=0", "imu.accel_noise_factor=0");
   int nearer = 0;
   for (std::size_t i = 0; i < delayed.later.size(); ++i) {
-    recovered += delayed.later[i] < 0.03 ? 1 : 0;
     nearer += delayed.later[i] < fixed.later[i] ? 1 : 0;
   }
-  EXPECT_GE(Recorded("recovered", recovered), 9);
   EXPECT_GE(Recorded("nearer", nearer), 9);
+  Recorded("delayed", Median(delayed.later));
+  Recorded("fixed", Median(fixed.later));
 }
 
 // A window that shrinks marginalizes twice at one frame, which may be no keyframe. The prior in

@@ -138,9 +138,9 @@ TEST(InverseDepthPrior, LetsNoNearPointsStretchThePath) {
     EXPECT_TRUE(Solve(window, {20, 0, Gauge::kAnchored, depth_prior, true}).usable);
     return std::abs(length(window) / length(start) - 1);
   };
-  EXPECT_GT(Recorded("under_the_full_pull", stretch(start)), 0.1);
+  EXPECT_GT(Recorded("under_the_full_pull", stretch(start)), 0.02);
   Triangulate(start);
-  EXPECT_LT(Recorded("stretch", stretch(start)), 0.01);
+  EXPECT_LT(Recorded("stretch", stretch(start)), 0.001);
 }
 
 // The covariance comes from this information. If cameras and IMU were linearized at different

@@ -69,15 +69,27 @@ class Outliers : public testing::Test {
 };
 
 TEST_F(Outliers, AreTheObservationsBeyondTheThreshold) {
-  SpoilNewestFrame(kThreshold - 0.2);
-  EXPECT_EQ(Reject().outliers, 0);
+  SpoilNewestFrame(0.8);
+  EXPECT_EQ(RejectOutliers(window_, 1).outliers, 0);
   EXPECT_EQ(Left(), kImages);
   SpoilNewestFrame(0.4);
-  const OutlierSummary summary = Reject();
+  const OutlierSummary summary = RejectOutliers(window_, 1);
   EXPECT_EQ(summary.outliers, 1);
   EXPECT_EQ(summary.inliers, inliers_ - 1);
   EXPECT_THAT(summary.bad_tracks, IsEmpty());
   EXPECT_EQ(Left(), kImages - 2);
+}
+
+TEST_F(Outliers, IncludeATrackThatErrsALittleInEveryFrameUnlessAllDo) {
+  const auto slide = [](Landmark& landmark) {
+    for (Observation& seen : landmark.observations)
+      seen.measured.pixel.y() += 2 * kWindowPixelNoise;
+  };
+  Window noisy = window_;
+  noisy.EditLandmarks(slide);
+  EXPECT_THAT(RejectOutliers(noisy, kThreshold).bad_tracks, IsEmpty());
+  Edit(slide);
+  ExpectTheTrackToEnd();
 }
 
 TEST_F(Outliers, AreJudgedWithTheirOwnWeight) {

@@ -88,10 +88,10 @@ TEST_F(FlightCheck, ConfirmsASoundRigDespiteLargeBiases) {
 // flights.
 TEST_F(FlightCheck, FindsNoFaultInAnyMotionOrLensWithMildErrors) {
   int misled = 0;
-  for (int i = 0; i < 4 * std::ssize(kMotionNames); ++i) {
+  for (int i = 0; i < 4 * kRoomMotionCount; ++i) {
     SimulationOptions options;
     options.seed = 100 + i;
-    options.motion = static_cast<MotionKind>(i % kMotionNames.size());
+    options.motion = static_cast<MotionKind>(i % kRoomMotionCount);
     options.calibration = SimulatedCalibration(1, static_cast<CameraModel>(i % 4));
     if (i % 3 == 0) options.moving_object = {0, 10};
     Fly(options);

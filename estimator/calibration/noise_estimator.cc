@@ -172,28 +172,46 @@ void NoiseEstimator::Update(const Window& window, const Marginals& marginals) {
           << noise_.persistence;
 }
 
-// A mean over all the time so far, and later over the last part of it.
+// Means over all the time so far, and later over the last part of it. The short tracks of a young
+// window show the errors' size at once but hide their correlation, so that starts from the usual.
 void NoiseEstimator::LearnPersistence(const PixelScatter& scatter, double seconds) {
   constexpr double kLongestMemory = 15;  // s
-  persistence_memory_ = std::min(persistence_memory_ + seconds, kLongestMemory);
-  const double rate = std::min(1.0, seconds / persistence_memory_);
-  noise_.persistence = std::lerp(noise_.persistence, scatter.correlation, rate);
-  noise_.drift = std::lerp(noise_.drift, scatter.correlation * scatter.Variance(), rate);
+  constexpr double kWeightOfUsual = 2;   // s
+  seconds_seen_ += seconds;
+  const auto rate = [&](double before) {
+    return std::min(1.0, seconds / std::min(before + seconds_seen_, kLongestMemory));
+  };
+  constexpr double kBelowZero = -0.15;  // lets independent errors reach zero, not only approach it
+  const double correlation = scatter.seems_independent ? kBelowZero : scatter.correlation;
+  noise_.persistence =
+      std::max(0.0, std::lerp(noise_.persistence, correlation, rate(kWeightOfUsual)));
+  step_variance_ = std::lerp(step_variance_, scatter.step_variance, rate(0));
+  noise_.drift = noise_.persistence * step_variance_ / (1 - noise_.persistence);
 }
 
 void NoiseEstimator::NoteFault(const ImuNoise& error, Nanoseconds stamp) {
   constexpr Nanoseconds kShortTime = ToNanoseconds(1);
-  constexpr double kLargestLeap = 4;
   const auto before = std::exchange(last_fault_, {{stamp, error}});
   if (!before || stamp - before->first > kShortTime) return;
-  const auto raise = [&](RunningVariance& sensor, double ImuNoise::*density) {
-    const double shown = std::min(error.*density, before->second.*density);
+  RaiseTowards(std::min(error.gyro_density, before->second.gyro_density),
+               std::min(error.accel_density, before->second.accel_density));
+}
+
+bool NoiseEstimator::Leap() {
+  const ImuNoise before = noise_.imu;
+  RaiseTowards(kLoudestGyro, kLoudestAccel);
+  return noise_.imu != before;
+}
+
+void NoiseEstimator::RaiseTowards(double gyro_density, double accel_density) {
+  constexpr double kLargestLeap = 4;
+  const auto raise = [](RunningVariance& sensor, double density) {
     sensor.value =
-        std::clamp(shown * shown, sensor.value, kLargestLeap * kLargestLeap * sensor.value);
+        std::clamp(density * density, sensor.value, kLargestLeap * kLargestLeap * sensor.value);
     sensor.degrees_held = 0;
   };
-  if (learns_gyro_) raise(gyro_, &ImuNoise::gyro_density);
-  if (learns_accel_) raise(accel_, &ImuNoise::accel_density);
+  if (learns_gyro_) raise(gyro_, gyro_density);
+  if (learns_accel_) raise(accel_, accel_density);
   steady_updates_ = -kUpdatesAfterLeap;
   Publish();
 }

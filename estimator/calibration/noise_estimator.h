@@ -29,6 +29,9 @@ class NoiseEstimator {
   // long as the solve follows the IMU and the robust loss gives the features up.
   void NoteFault(const ImuNoise& error, Nanoseconds stamp);
 
+  // Takes the IMU to have become several times as noisy. False if its noise cannot rise.
+  bool Leap();
+
  private:
   // One variance, as a mean over the last seconds.
   struct RunningVariance {
@@ -50,6 +53,7 @@ class NoiseEstimator {
 
   [[nodiscard]] bool IsDue(const Window& window) const;
   void LearnPersistence(const PixelScatter& scatter, double seconds);
+  void RaiseTowards(double gyro_density, double accel_density);
   void Publish();
 
   ImuNoise given_;
@@ -63,7 +67,8 @@ class NoiseEstimator {
   RunningVariance accel_;
   RunningVariance pixel_;
   SensorNoise noise_;
-  double persistence_memory_ = 2;  // s; at first, what the assumption counts for
+  double step_variance_ = 0;  // the mean of PixelScatter's
+  double seconds_seen_ = 0;
   std::optional<Nanoseconds> last_update_;
   std::optional<std::pair<Nanoseconds, ImuNoise>> last_fault_;
   int steady_updates_ = 0;  // since the noise last changed by much

@@ -103,9 +103,9 @@ std::optional<PixelScatter> MeasurePixelScatter(const Window& window) {
   const auto degrees = static_cast<double>(sums.size());
   const double sum = Median(std::move(sums));
   const double difference = Median(std::move(differences));
-  const double correlation = sum > difference ? (sum - difference) / (sum + difference) : 0;
-  return PixelScatter{difference / 2 / kMedianChiSquare2, std::min(correlation, kMostCorrelation),
-                      degrees};
+  const double correlation = sum > 0 ? (sum - difference) / (sum + difference) : 0;
+  return PixelScatter{difference / 2 / kMedianChiSquare2,
+                      std::clamp(correlation, 0.0, kMostCorrelation), degrees, correlation <= 0};
 }
 
 std::optional<double> MeasureSampleScatter(std::span<const ImuStep> steps,

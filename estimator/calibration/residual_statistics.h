@@ -26,6 +26,8 @@ struct PixelScatter {
   double step_variance = 0;  // half that of an error's change from one observation to the next
   double correlation = 0;    // between those two errors
   double degrees = 0;        // how many such pairs there were
+  // The correlation came out negative, which is what a fit makes of white noise.
+  bool seems_independent = false;
 };
 
 // Empty if too few tracks are long enough.

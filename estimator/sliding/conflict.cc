@@ -59,7 +59,11 @@ std::optional<Resolution> Conflict::BlameSolve() const { return Try(window_, kLi
 std::optional<Resolution> Conflict::BlameClock() const {
   Window trial = window_;
   if (!trial.ReopenTimeOffset(kClockStepSigma)) return std::nullopt;
-  return Try(std::move(trial), kLittleLeft);
+  std::optional<Resolution> found = Try(std::move(trial), kLittleLeft);
+  if (!found) return std::nullopt;
+  const double step =
+      found->window.calibration().TimeOffsetAt(0) - window_.calibration().TimeOffsetAt(0);
+  return std::abs(step) < 3 * kClockStepSigma ? found : std::nullopt;
 }
 
 // First the images alone place the frame. That shows which sensor was wrong, and by how much.
@@ -89,6 +93,12 @@ std::optional<Resolution> Conflict::BlameNewestInterval(bool samples_look_sound)
   const double root = std::sqrt(3 * imu.seconds());  // the errors are of three axes
   found->imu_error = {angle / root, speed / root};
   return found;
+}
+
+std::optional<Resolution> Conflict::BlameNoise(const SensorNoise& noise) const {
+  Window trial = window_;
+  trial.set_noise(noise);
+  return Try(std::move(trial), kMostLeft);
 }
 
 }  // namespace marvio

@@ -40,6 +40,8 @@ class Conflict {
   [[nodiscard]] std::optional<Resolution> BlameClock() const;
   // The IMU was wrong since the frame before, by more than its samples showed.
   [[nodiscard]] std::optional<Resolution> BlameNewestInterval(bool samples_look_sound) const;
+  // The IMU has been this noisy all through the window.
+  [[nodiscard]] std::optional<Resolution> BlameNoise(const SensorNoise& noise) const;
 
  private:
   // Solves `trial`, which may keep `part` of the outliers beyond the usual.

@@ -61,7 +61,7 @@ std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
   if (!SolveWith(options_.window.max_iterations, tolerance, is_open) || !RebuildPriorIfMoved()) {
     return std::nullopt;
   }
-  SettleConflict();
+  SettleConflict(phase);
   if (marginals_ && window_.frames().back().keyframe) {
     noise_.Update(window_, *marginals_);
     window_.set_noise(noise_.noise());
@@ -94,7 +94,15 @@ Conflict SlidingWindow::NewestConflict() const {
           usual_outliers_};
 }
 
-void SlidingWindow::SettleConflict() {
+// While the scale is open, any freedom helps the solve, and proves nothing of the clock. And a
+// clock steps once: a conflict that goes on has another cause.
+bool SlidingWindow::MayBlameClock(Phase phase) const {
+  constexpr Nanoseconds kShortTime = ToNanoseconds(1);
+  return ScaleHasSettled(phase) &&
+         (!clock_blamed_ || window_.frames().back().stamp - *clock_blamed_ > kShortTime);
+}
+
+void SlidingWindow::SettleConflict(Phase phase) {
   const Conflict conflict = NewestConflict();
   const auto note_outliers = [&] {
     constexpr double kRate = 0.1;
@@ -103,14 +111,23 @@ void SlidingWindow::SettleConflict() {
   if (!conflict.exists()) return note_outliers();
   const char* culprit = "the solve";
   std::optional<Resolution> resolution = conflict.BlameSolve();
-  if (!resolution) {
+  if (!resolution && MayBlameClock(phase)) {
     culprit = "the clock";
     resolution = conflict.BlameClock();
-    if (resolution) history_.clear();
+    if (resolution) {
+      history_.clear();
+      clock_blamed_ = window_.frames().back().stamp;
+    }
   }
   if (!resolution) {
     culprit = "the IMU";
     resolution = conflict.BlameNewestInterval(sound_intervals_ == kSoundIntervals);
+  }
+  // With no depth to go by, an IMU that errs for a while can turn the whole scene inside out.
+  if (NoiseEstimator noisier = noise_; !resolution && !ScaleHasSettled(phase) && noisier.Leap()) {
+    culprit = "the IMU's noise";
+    resolution = conflict.BlameNoise(noisier.noise());
+    if (resolution) noise_ = noisier;
   }
   VLOG(1) << "conflict: " << (resolution ? culprit : "the images") << " at fault";
   if (!resolution) return note_outliers();

@@ -76,7 +76,8 @@ class SlidingWindow {
 
  private:
   [[nodiscard]] Conflict NewestConflict() const;
-  void SettleConflict();
+  [[nodiscard]] bool MayBlameClock(Phase phase) const;
+  void SettleConflict(Phase phase);
   [[nodiscard]] std::optional<Marginals> PresentMarginals() const;
   bool SolveFully();
   bool SolveWith(int max_iterations, double tolerance, bool scale_may_jump);
@@ -97,8 +98,9 @@ class SlidingWindow {
   Anchor anchor_;
   int size_;
   int keyframes_since_rebuild_ = 0;
-  int sound_intervals_ = 0;    // since the IMU's samples last showed a fault
-  double usual_outliers_ = 0;  // their share in a new keyframe, as a running mean
+  int sound_intervals_ = 0;                  // since the IMU's samples last showed a fault
+  double usual_outliers_ = 0;                // their share in a new keyframe, as a running mean
+  std::optional<Nanoseconds> clock_blamed_;  // when, the last time
 
   // Of the last solve.
   InverseDepthPrior depth_prior_;

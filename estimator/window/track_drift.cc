@@ -5,7 +5,7 @@ namespace {
 
 // A feature's error is a random walk in how much the view of it has changed. This is its variance
 // for each radian of such change, in units of SensorNoise::drift.
-constexpr double kDriftPerRadian = 60;
+constexpr double kDriftPerRadian = 120;
 // The n-th stereo match of a track has 1 + n times this, times the persistence, of the first's
 // sigma.
 constexpr double kMatchDiscount = 8;

@@ -1,5 +1,7 @@
 #include "marvio/estimator/sliding/conflict.h"
 
+#include <glog/logging.h>
+
 #include "marvio/estimator/window/outliers.h"
 #include "marvio/estimator/window/triangulation.h"
 #include "marvio/factors/geometry/rotation.h"
@@ -49,8 +51,9 @@ bool Conflict::exists() const {
 std::optional<Resolution> Conflict::Try(Window trial, double part) const {
   ForgetDistantDepths(trial);
   SolveSummary summary = Solve(trial, solve_);
-  if (!summary.usable || ShareOfOutliers(trial, outlier_) > std::lerp(usual_, share_, part))
-    return std::nullopt;
+  const double left = summary.usable ? ShareOfOutliers(trial, outlier_) : 1;
+  VLOG(2) << "conflict: a share of " << share_ << " falls to " << left;
+  if (left > std::lerp(usual_, share_, part)) return std::nullopt;
   return Resolution{std::move(trial), std::move(summary.information)};
 }
 

@@ -121,7 +121,9 @@ void SlidingWindow::SettleConflict(Phase phase) {
   }
   if (!resolution) {
     culprit = "the IMU";
-    resolution = conflict.BlameNewestInterval(sound_intervals_ == kSoundIntervals);
+    // While the scale is open, the images cannot say in metres how wrong the IMU would have to be.
+    resolution =
+        conflict.BlameNewestInterval(sound_intervals_ == kSoundIntervals && !ScaleIsOpen(phase));
   }
   // With no depth to go by, an IMU that errs for a while can turn the whole scene inside out.
   if (NoiseEstimator noisier = noise_; !resolution && !ScaleHasSettled(phase) && noisier.Leap()) {
@@ -171,6 +173,8 @@ ScaleEvidence SlidingWindow::MeasureScale(Phase phase) {
     evidence.sigma = ScaleSigmaFromMotion(
         evidence.would_forget ? HUGE_VAL
                               : WantedScaleSigma(phase, evidence.window_is_full, options_.start));
+    VLOG(1) << "scale: a sigma of " << evidence.sigma << " at "
+            << window_.frames().back().State().velocity.norm() << " m/s";
     open_scale_sigma_ = evidence.sigma;
     ReviseGuessOfDepth(evidence.sigma);
   }

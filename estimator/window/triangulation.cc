@@ -112,7 +112,10 @@ void Triangulate(Window& window) {
     if (landmark.in_prior) return;
     const bool had_depth = landmark.has_depth;
     landmark.inverse_depth_sigma = InverseDepthSigma(poses, landmark, weight);
-    landmark.has_depth = landmark.inverse_depth_sigma < kMeasuredDepth * typical;
+    // A near landmark keeps its depth when the view turns to a far scene. Otherwise the depth prior
+    // would drag it out there, and the scale with it.
+    const double yardstick = had_depth ? std::max(typical, landmark.inverse_depth()) : typical;
+    landmark.has_depth = landmark.inverse_depth_sigma < kMeasuredDepth * yardstick;
     if (!landmark.Counts() || (had_depth && landmark.has_depth)) return;
     // At rest a fit finds only noise, and that would draw the poses apart to explain itself.
     const bool blind = !landmark.has_depth && at_rest;

@@ -69,6 +69,10 @@ double Window::LatenessOf(const Frame& frame) const {
                                        timing.time_offset);
 }
 
+ExposureLag Window::LagOf(const Frame& frame) const {
+  return {LatenessOf(frame), frame.timing.rates.velocity};
+}
+
 void Window::RefreshRates(Frame& frame) const {
   const NavState state = frame.State();
   frame.timing.rates.velocity = state.world_from_imu.conjugate() * state.velocity;
@@ -93,6 +97,10 @@ void Window::Refresh() {
     if (has_samples && std::abs(lateness - frame.fitted_lateness) > kStaleLateness) {
       frame.FitGyro(frames_[i + 1].imu->steps(), lateness);
     }
+    // The new rates miss nothing of the velocity, so the position gives back what it had taken up.
+    NavState state = frame.State();
+    state.position -= LagOf(frame).Excess(state);
+    frame.SetState(state);
     RefreshRates(frame);
   }
 }

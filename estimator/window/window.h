@@ -8,6 +8,7 @@
 #include "marvio/estimator/calibration/calibration_states.h"
 #include "marvio/estimator/prior_record.h"
 #include "marvio/estimator/window/landmark.h"
+#include "marvio/factors/imu/exposure_lag.h"
 
 namespace marvio {
 
@@ -110,6 +111,7 @@ class Window {
 
   // Values.
 
+  [[nodiscard]] ExposureLag LagOf(const Frame& frame) const;
   // Moves each block of `layout` by its part of `step`.
   void Move(const Layout& layout, const Eigen::VectorXd& step);
   void SetState(std::size_t index, const NavState& state) { frames_[index].SetState(state); }

@@ -12,7 +12,7 @@ Measurement ImuMeasurement(const Window& window, std::size_t index) {
   const Frame& start = window.frames()[index - 1];
   const Frame& end = window.frames()[index];
   return {{0, end.id, FactorKind::kImu},
-          {std::make_shared<ImuFactor>(end.imu),
+          {std::make_shared<ImuFactor>(end.imu, window.LagOf(start), window.LagOf(end)),
            nullptr,
            {start.pose.id(),
             start.motion.id(),

@@ -22,11 +22,22 @@ StateMatrix InSensorUnits(StateMatrix whitener, const ImuScale& integrated, cons
   return whitener;
 }
 
+// Adds the Jacobian of `factor * lag.Excess(state)` to that of the error in position.
+void AddExcess(const Eigen::Matrix3d& factor, const ExposureLag& lag, const NavState& state,
+               StateMatrix& by_state) {
+  by_state.block<3, 3>(kPosition, kRotation) +=
+      lag.seconds * factor * Skew(state.world_from_imu * lag.assumed_velocity);
+  by_state.block<3, 3>(kPosition, kVelocity) += lag.seconds * factor;
+}
+
 }  // namespace
 
-ImuFactor::ImuFactor(std::shared_ptr<const Preintegration> imu)
+ImuFactor::ImuFactor(std::shared_ptr<const Preintegration> imu, ExposureLag start_lag,
+                     ExposureLag end_lag)
     : imu_(std::move(imu)),
-      whitener_(imu_->NoiseCovariance().llt().matrixL().solve(StateMatrix::Identity())) {}
+      whitener_(imu_->NoiseCovariance().llt().matrixL().solve(StateMatrix::Identity())),
+      start_lag_(std::move(start_lag)),
+      end_lag_(std::move(end_lag)) {}
 
 bool ImuFactor::Evaluate(const double* const* parameters, double* residuals,
                          double** jacobians) const {
@@ -37,8 +48,9 @@ bool ImuFactor::Evaluate(const double* const* parameters, double* residuals,
   const NavState delta = imu_->Delta(correction);
   const double t = imu_->seconds();
   const Eigen::Quaterniond start_from_world = start.world_from_imu.conjugate();
-  const Eigen::Vector3d moved =
-      end.position - start.position - (start.velocity + imu_->gravity() * t / 2) * t;
+  const Eigen::Vector3d moved = end.position - end_lag_.Excess(end) - start.position +
+                                start_lag_.Excess(start) -
+                                (start.velocity + imu_->gravity() * t / 2) * t;
   const Eigen::Vector3d sped_up = end.velocity - start.velocity - imu_->gravity() * t;
   const Eigen::Vector3d turn_error =
       Log(start_from_world * end.world_from_imu * delta.world_from_imu.conjugate());
@@ -62,6 +74,8 @@ bool ImuFactor::Evaluate(const double* const* parameters, double* residuals,
   by_start.block<3, 3>(kPosition, kRotation) = to_start * Skew(moved);
   by_start.block<3, 3>(kPosition, kVelocity) = -to_start * t;
   by_start.block<3, 3>(kVelocity, kRotation) = to_start * Skew(sped_up);
+  AddExcess(to_start, start_lag_, start, by_start);
+  AddExcess(-to_start, end_lag_, end, by_end);
   Preintegration::ErrorJacobian by_errors = -imu_->jacobian();
   by_errors.middleRows<3>(kRotation) =
       (log_jacobian.transpose() * LeftJacobian(correction.segment<3>(kRotation)))

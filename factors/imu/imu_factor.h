@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "marvio/factors/geometry/state_blocks.h"
+#include "marvio/factors/imu/exposure_lag.h"
 #include "marvio/factors/imu/preintegration.h"
 
 namespace marvio {
@@ -15,7 +16,8 @@ class ImuFactor final
     : public ceres::SizedCostFunction<kStateSize, kPoseSize, kMotionSize, kPoseSize, kMotionSize,
                                       ImuScale::kBlockSize, ImuScale::kBlockSize> {
  public:
-  explicit ImuFactor(std::shared_ptr<const Preintegration> imu);
+  explicit ImuFactor(std::shared_ptr<const Preintegration> imu, ExposureLag start_lag = {},
+                     ExposureLag end_lag = {});
 
   bool Evaluate(const double* const* parameters, double* residuals,
                 double** jacobians) const override;
@@ -23,6 +25,8 @@ class ImuFactor final
  private:
   std::shared_ptr<const Preintegration> imu_;
   StateMatrix whitener_;
+  ExposureLag start_lag_;
+  ExposureLag end_lag_;
 };
 
 }  // namespace marvio

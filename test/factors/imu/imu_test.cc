@@ -238,7 +238,7 @@ TEST(ImuFactor, JacobiansMatchNumericDifferentiation) {
     const NavState start = draws.State();
     Eigen::VectorXd error = draws.Vector(kStateSize, 0.3);
     error.tail<6>() *= 1e-3;
-    ExpectExactJacobians(ImuFactor(imu),
+    ExpectExactJacobians(ImuFactor(imu, {0.05, draws.Vector(3, 5)}, {-0.03, draws.Vector(3, 5)}),
                          ImuBlocks(start, Perturbed(imu->Predict(start), error), DrawScale(draws)));
   }
 }
@@ -247,7 +247,8 @@ TEST(ImuFactor, IsBlindToGlobalPositionAndYaw) {
   Draws draws(8);
   const NavState start = draws.State();
   const NavState end = draws.State();
-  const ImuFactor factor(std::make_shared<Preintegration>(Integrated(LivelySteps(60), start)));
+  const ImuFactor factor(std::make_shared<Preintegration>(Integrated(LivelySteps(60), start)),
+                         {0.05, draws.Vector(3, 5)}, {-0.03, draws.Vector(3, 5)});
   EXPECT_TRUE(
       MatricesAgree(ResidualOf(factor, ImuBlocks(InAnotherGauge(start), InAnotherGauge(end))),
                     ResidualOf(factor, ImuBlocks(start, end)), 1e-12));

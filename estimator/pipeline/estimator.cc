@@ -304,7 +304,8 @@ Health Estimator::PoseHealth() const {
   const bool is_still = phase_ == Phase::kNoParallax &&
                         window().frames().back().State().velocity.norm() < kSlowWithoutDepth;
   const bool has_scale = is_still || phase_ == Phase::kScaleSettled;
-  const bool is_steady = distrust_ == 0 && !window().calibration().is_in_doubt() &&
+  const bool is_steady = distrust_ == 0 && !sliding_.is_unsure() &&
+                         !window().calibration().is_in_doubt() &&
                          !jumps_.IsShaken(window().frames().back().stamp);
   return has_scale && is_steady ? Health::kTracking : Health::kInitializing;
 }

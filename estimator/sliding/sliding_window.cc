@@ -17,6 +17,7 @@ namespace {
 constexpr double kConvergedGainEach = 1.3;
 constexpr double kConvergedGainAtStart = 5;
 constexpr double kFullyConvergedGain = 0.5;
+constexpr double kMostGainLeft = 12;  // as when the optimum is 5 sigmas away
 constexpr int kFullIterations = 12;
 constexpr int kKeyframesBetweenRebuilds = 5;
 constexpr int kSoundIntervals = 4;     // after these, a fault that the samples showed is over
@@ -94,12 +95,9 @@ Conflict SlidingWindow::NewestConflict() const {
           usual_outliers_};
 }
 
-// While the scale is open, any freedom helps the solve, and proves nothing of the clock. And a
-// clock steps once: a conflict that goes on has another cause.
-bool SlidingWindow::MayBlameClock(Phase phase) const {
+bool SlidingWindow::HasJustBlamedASensor() const {
   constexpr Nanoseconds kShortTime = ToNanoseconds(1);
-  return ScaleHasSettled(phase) &&
-         (!clock_blamed_ || window_.frames().back().stamp - *clock_blamed_ > kShortTime);
+  return sensor_blamed_ && window_.frames().back().stamp - *sensor_blamed_ < kShortTime;
 }
 
 void SlidingWindow::SettleConflict(Phase phase) {
@@ -111,13 +109,13 @@ void SlidingWindow::SettleConflict(Phase phase) {
   if (!conflict.exists()) return note_outliers();
   const char* culprit = "the solve";
   std::optional<Resolution> resolution = conflict.BlameSolve();
-  if (!resolution && MayBlameClock(phase)) {
+  const bool needs_a_sensor = !resolution;
+  // While the scale is open, any freedom helps the solve, and proves nothing of the clock. And a
+  // clock steps once, so a conflict that goes on has another cause.
+  if (!resolution && ScaleHasSettled(phase) && !HasJustBlamedASensor()) {
     culprit = "the clock";
     resolution = conflict.BlameClock();
-    if (resolution) {
-      history_.clear();
-      clock_blamed_ = window_.frames().back().stamp;
-    }
+    if (resolution) history_.clear();
   }
   if (!resolution) {
     culprit = "the IMU";
@@ -134,6 +132,8 @@ void SlidingWindow::SettleConflict(Phase phase) {
   VLOG(1) << "conflict: " << (resolution ? culprit : "the images") << " at fault";
   if (!resolution) return note_outliers();
   window_ = std::move(resolution->window);
+  is_stuck_ = false;
+  if (needs_a_sensor) sensor_blamed_ = window_.frames().back().stamp;
   marginals_ = KeyframeMarginals(std::move(resolution->information), window_);
   if (resolution->imu_error)
     noise_.NoteFault(*resolution->imu_error, window_.frames().back().stamp);
@@ -151,6 +151,7 @@ bool SlidingWindow::SolveWith(int max_iterations, double tolerance, bool scale_m
       Solve(window_, {max_iterations, tolerance, options_.prior.gauge, depth_prior_, scale_may_jump,
                       options_.solver.formulation});
   iterations_ = summary.iterations;
+  is_stuck_ = summary.gain_left > kMostGainLeft;
   marginals_ =
       summary.usable ? KeyframeMarginals(std::move(summary.information), window_) : std::nullopt;
   return summary.usable;
@@ -169,6 +170,8 @@ ScaleEvidence SlidingWindow::MeasureScale(Phase phase) {
   if (ScaleHasSettled(phase)) {
     if (marginals_ && window_.frames().back().keyframe) scale_monitor_.Update(window_, *marginals_);
     evidence.sigma = scale_monitor_.sigma();
+  } else if (is_stuck_) {
+    evidence.sigma = HUGE_VAL;
   } else if (inverse_depth && !StereoSettlesScale(window_, *inverse_depth)) {
     evidence.sigma = ScaleSigmaFromMotion(
         evidence.would_forget ? HUGE_VAL

@@ -74,9 +74,13 @@ class SlidingWindow {
   // MARGIN_OLD, for as many frames as the window is too long.
   SlideOutcome Slide(Phase phase);
 
+  // Whether the covariance may say little of the error. That is so if the last solve ended far from
+  // its linear model's optimum, and until later keyframes have borne out a verdict on a sensor.
+  [[nodiscard]] bool is_unsure() const { return is_stuck_ || HasJustBlamedASensor(); }
+
  private:
   [[nodiscard]] Conflict NewestConflict() const;
-  [[nodiscard]] bool MayBlameClock(Phase phase) const;
+  [[nodiscard]] bool HasJustBlamedASensor() const;
   void SettleConflict(Phase phase);
   [[nodiscard]] std::optional<Marginals> PresentMarginals() const;
   bool SolveFully();
@@ -98,13 +102,14 @@ class SlidingWindow {
   Anchor anchor_;
   int size_;
   int keyframes_since_rebuild_ = 0;
-  int sound_intervals_ = 0;                  // since the IMU's samples last showed a fault
-  double usual_outliers_ = 0;                // their share in a new keyframe, as a running mean
-  std::optional<Nanoseconds> clock_blamed_;  // when, the last time
+  int sound_intervals_ = 0;                   // since the IMU's samples last showed a fault
+  double usual_outliers_ = 0;                 // their share in a new keyframe, as a running mean
+  std::optional<Nanoseconds> sensor_blamed_;  // when, the last time
 
   // Of the last solve.
   InverseDepthPrior depth_prior_;
   int iterations_ = 0;
+  bool is_stuck_ = false;
   double open_scale_sigma_ = 0;         // zero if the scale was not sought from the motion
   std::optional<Marginals> marginals_;  // empty if it was singular
 };

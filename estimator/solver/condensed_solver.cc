@@ -144,6 +144,7 @@ SolveSummary SolveCondensed(Window& window, const SolveOptions& options) {
     VLOG(2) << "iteration " << summary.iterations << " gains " << step.gain() << ", takes "
             << fraction;
     if (fraction == 0 && !is_last) summary.information = step.reduced().With(factors, window);
+    summary.gain_left = std::pow(1 - fraction, 2) * step.gain();
     summary.usable = is_last || fraction == 0;
   }
   return summary;

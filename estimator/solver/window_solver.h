@@ -22,6 +22,8 @@ struct SolveSummary {
   bool usable = false;
   int iterations = 0;
   Information information;  // on all states, at the last linearization
+  // What the last step would have gained beyond the part of it that could be taken.
+  double gain_left = 0;
 };
 
 // Moves the window's states and landmarks towards the least cost, and never to a clearly higher

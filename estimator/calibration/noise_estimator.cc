@@ -125,7 +125,8 @@ bool NoiseEstimator::IsDue(const Window& window) const {
          2 * CostOf({&newest, 1}, window.Lookup()) > kSurprise;
 }
 
-void NoiseEstimator::Update(const Window& window, const Marginals& marginals) {
+void NoiseEstimator::Update(const Window& window, const Marginals& marginals,
+                            double outlier_share) {
   if (!IsDue(window)) return;
   const std::optional<PixelScatter> scatter = MeasurePixelScatter(window);
   if (!scatter) return;
@@ -136,6 +137,7 @@ void NoiseEstimator::Update(const Window& window, const Marginals& marginals) {
     pixel_.Add(scatter->LongRunVariance() * noise_.pixel * noise_.pixel,
                scatter->degrees * std::min(1.0, seconds / window.Span()), kPixelHaste * seconds);
     LearnPersistence(*scatter, seconds);
+    outlier_share_ = outlier_share;
   }
 
   std::array<ImuResiduals, 2> residuals = MeasureImuResiduals(window, marginals);
@@ -226,7 +228,12 @@ void NoiseEstimator::Publish() {
   ImuNoise imu = noise_.imu;
   follow(gyro_.value, imu.gyro_density);
   follow(accel_.value, imu.accel_density);
-  follow(std::max(pixel_.value, least_pixel_noise_ * least_pixel_noise_), noise_.pixel);
+  // A median sees nothing of the tails. A tracker with many outliers also has many errors that stay
+  // just short of being one.
+  constexpr double kVariancePerOutlierShare = 8;
+  follow(std::max(pixel_.value, std::pow(least_pixel_noise_, 2) *
+                                    (1 + kVariancePerOutlierShare * outlier_share_)),
+         noise_.pixel);
   if (imu == noise_.imu) return;
   // No sensor is quieter in motion than at rest. A file that says so was inflated, as many guides
   // advise, and its random walks with it.

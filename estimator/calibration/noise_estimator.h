@@ -21,8 +21,8 @@ class NoiseEstimator {
   void Watch(std::span<const ImuStep> steps);
 
   // After the solve of a keyframe, whose information `marginals` holds, and before its outliers are
-  // removed.
-  void Update(const Window& window, const Marginals& marginals);
+  // removed. `outlier_share` is the tracks' usual one.
+  void Update(const Window& window, const Marginals& marginals, double outlier_share);
 
   // The images have shown the IMU to be as wrong over one interval as a noise of `error` would make
   // it. Once is a fault. Twice in a short time it is the noise, which the residuals cannot show as
@@ -69,6 +69,7 @@ class NoiseEstimator {
   SensorNoise noise_;
   double step_variance_ = 0;  // the mean of PixelScatter's
   double seconds_seen_ = 0;
+  double outlier_share_ = 0;
   std::optional<Nanoseconds> last_update_;
   std::optional<std::pair<Nanoseconds, ImuNoise>> last_fault_;
   int steady_updates_ = 0;  // since the noise last changed by much

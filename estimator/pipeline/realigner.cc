@@ -13,6 +13,8 @@ namespace {
 constexpr Nanoseconds kReplayedTime = ToNanoseconds(10);
 // A suspicion that lasts longer than this is not about to be settled.
 constexpr Nanoseconds kPatience = ToNanoseconds(5);
+// The search needs about this long before it can suspect anything.
+constexpr Nanoseconds kFirstVerdict = ToNanoseconds(1.5);
 constexpr double kUnknownPositionSigma = 0.1;  // m
 
 // Whether a wrong calibration can be the cause.
@@ -113,7 +115,9 @@ void Realigner::Qualify(Nanoseconds image_stamp, FrameResult& result) {
   }
   if (is_provisional && result.health == Health::kTracking) result.health = Health::kInitializing;
   const bool is_patient = suspected_since_ && image_stamp - *suspected_since_ < kPatience;
-  if (is_patient || pending_) {
+  const bool is_too_soon =
+      !frames_.empty() && image_stamp - frames_.front().image_stamp < kFirstVerdict;
+  if (is_patient || is_too_soon || pending_) {
     if (result.restart_reason && IsDivergence(*result.restart_reason)) {
       untold_restart_ = std::exchange(result.restart_reason, std::nullopt);
     }

@@ -64,7 +64,7 @@ std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
   }
   SettleConflict(phase);
   if (marginals_ && window_.frames().back().keyframe) {
-    noise_.Update(window_, *marginals_);
+    noise_.Update(window_, *marginals_, usual_outliers_);
     window_.set_noise(noise_.noise());
   }
   OutlierSummary outliers = RejectOutliers(window_, options_.vision.outlier);
@@ -119,9 +119,9 @@ void SlidingWindow::SettleConflict(Phase phase) {
   }
   if (!resolution) {
     culprit = "the IMU";
-    // While the scale is open, the images cannot say in metres how wrong the IMU would have to be.
-    resolution =
-        conflict.BlameNewestInterval(sound_intervals_ == kSoundIntervals && !ScaleIsOpen(phase));
+    // While its scale is open, one camera cannot say in metres how wrong the IMU would have to be.
+    const bool has_metres = !ScaleIsOpen(phase) || SeesInStereo(window_);
+    resolution = conflict.BlameNewestInterval(has_metres && sound_intervals_ == kSoundIntervals);
   }
   // With no depth to go by, an IMU that errs for a while can turn the whole scene inside out.
   if (NoiseEstimator noisier = noise_; !resolution && !ScaleHasSettled(phase) && noisier.Leap()) {

@@ -87,6 +87,28 @@ TEST_P(Trouble, AStartAtTwentyFiveMetresASecond) {
   ExpectToRideThrough(setup, 6);  // of 300 m
 }
 
+// Once the offset is learned, older frames are exposed 40 ms after their states, and newer ones on
+// time. At speed that is half a metre, but it is no baseline of known length.
+TEST(SteadyDrive, DrawsNoScaleFromLearningTheTimeOffset) {
+  TrialSetup setup(1, 6);
+  setup.simulation.scene_scale = 12;
+  setup.simulation.custom_motion = [](const Signal& time) {
+    RigPose pose;
+    pose.x = 12 * time - 60;
+    pose.yaw = 0.08 * Sin(4 * time);
+    pose.pitch = 0.04 * Sin(5 * time);
+    return pose;
+  };
+  setup.believed = setup.simulation.calibration;
+  setup.believed->time_offset -= 0.04;
+  const Trial trial(setup);
+  EXPECT_NEAR(trial.frames.back().result.time_offset, setup.simulation.calibration.time_offset,
+              0.003);
+  for (const TrialFrame& frame : trial.frames) {
+    ASSERT_NE(frame.health(), Health::kTracking) << frame.seconds;
+  }
+}
+
 // At 0.1 m/s towards a wall 25 m away, features move by a tenth of a pixel between keyframes.
 TEST(Creeping, IsNoRestAndKeepsItsScale) {
   TrialSetup setup(1, 25);
@@ -122,7 +144,7 @@ TEST(SlowRig, GetsAWindowThatSpansTheParallaxAskedFor) {
   EXPECT_GT(span_with(15), 5.5);
 }
 
-// A run fails about once in a thousand, so a few must all hold.
+// About two runs in a thousand fail, so a few must all hold.
 TEST(Campaign, HoldsInItsFirstRuns) {
   for (std::uint64_t seed = 1; seed <= 24; ++seed) {
     const CampaignRun run =

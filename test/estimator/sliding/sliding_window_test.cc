@@ -150,6 +150,7 @@ TEST_P(Sliding, TheSolversInformationSaysNothingOfYaw) {
   Block& newest = window.BlockOf(window.frames().back().pose.id());
   newest.FreeLinearizationPoint();
   newest.data()[0] += 0.02;
+  window.Refresh();
   const Window start = window;
   const InverseDepthPrior depth_prior{window.typical_inverse_depth(), 1, 0};
   const SolveSummary summary = Solve(window, {.max_iterations = 1, .depth_prior = depth_prior});

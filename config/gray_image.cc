@@ -12,7 +12,6 @@
 #include <cerrno>
 #include <csetjmp>
 #include <cstdio>
-#include <filesystem>
 #include <opencv2/core.hpp>
 #include <optional>
 
@@ -31,12 +30,6 @@ GrayImage Unreadable(const std::string& file, std::string_view cause) {
 
 GrayImage Adopt(void* buffer, cv::Size size, int type) {
   return {{static_cast<std::uint8_t*>(buffer), {}}, cv::Mat(size, type, buffer), ""};
-}
-
-void CheckImageSize(const std::string& file, cv::Size found, cv::Size calibrated) {
-  if (found == calibrated) return;
-  throw InputError("{}: the image's size is {}x{}, but the calibration is for {}x{}", file,
-                   found.width, found.height, calibrated.width, calibrated.height);
 }
 
 // libpng's full interface. Its simplified one would apply the curve of a gAMA chunk.
@@ -132,8 +125,9 @@ GrayImage DecodeWithStb(std::FILE* stream, const std::string& file, cv::Size siz
     SkipPnmHeader(stream);
     if (is_deep) return ReadDeepPnmSamples(stream, file, size, channels);
     // stb 2.27 does not notice this.
-    const std::uintmax_t needed = std::ftell(stream) + size.area() * channels;
-    if (std::filesystem::file_size(file) < needed) return Unreadable(file, "cut short");
+    const std::int64_t needed = std::ftell(stream) + size.area() * channels;
+    std::fseek(stream, 0, SEEK_END);
+    if (std::ftell(stream) < needed) return Unreadable(file, "cut short");
     std::rewind(stream);
   }
   const auto load = [&](auto decode, int type) {
@@ -143,10 +137,9 @@ GrayImage DecodeWithStb(std::FILE* stream, const std::string& file, cv::Size siz
   return is_deep ? load(stbi_load_from_file_16, CV_16UC1) : load(stbi_load_from_file, CV_8UC1);
 }
 
-}  // namespace
+using Stream = std::unique_ptr<std::FILE, CloseFile>;
 
-GrayImage ReadGrayImage(const std::string& file, cv::Size size) {
-  const std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(file.c_str(), "rb"));
+GrayImage DecodeStream(const Stream& stream, const std::string& file, cv::Size size) {
   if (!stream) return Unreadable(file, std::generic_category().message(errno));
   constexpr int kFirstOfPng = 0x89;
   const int first_byte = std::ungetc(std::fgetc(stream.get()), stream.get());
@@ -154,6 +147,24 @@ GrayImage ReadGrayImage(const std::string& file, cv::Size size) {
     if (auto image = DecodeGrayPng(stream.get(), file, size)) return std::move(*image);
   }
   return DecodeWithStb(stream.get(), file, size, first_byte == 'P');
+}
+
+}  // namespace
+
+void CheckImageSize(const std::string& name, cv::Size found, cv::Size calibrated) {
+  if (found == calibrated) return;
+  throw InputError("{}: the image's size is {}x{}, but the calibration is for {}x{}", name,
+                   found.width, found.height, calibrated.width, calibrated.height);
+}
+
+GrayImage ReadGrayImage(const std::string& file, cv::Size size) {
+  return DecodeStream(Stream(std::fopen(file.c_str(), "rb")), file, size);
+}
+
+GrayImage DecodeGrayImage(std::string_view bytes, const std::string& name, cv::Size size) {
+  if (bytes.empty()) return Unreadable(name, "empty");
+  return DecodeStream(Stream(fmemopen(const_cast<char*>(bytes.data()), bytes.size(), "rb")), name,
+                      size);
 }
 
 }  // namespace marvio

@@ -5,6 +5,7 @@
 #include <memory>
 #include <opencv2/core/mat.hpp>
 #include <string>
+#include <string_view>
 
 namespace marvio {
 
@@ -23,5 +24,10 @@ struct GrayImage {
 // with no gamma curve applied: CV_16UC1 from a file of 16 bits, and otherwise CV_8UC1. A missing or
 // damaged file gives a fault. One of another size than `size` throws InputError.
 GrayImage ReadGrayImage(const std::string& file, cv::Size size);
+// The same, of a file's content. `name` stands for the file in messages.
+GrayImage DecodeGrayImage(std::string_view bytes, const std::string& name, cv::Size size);
+
+// Throws InputError if the two differ.
+void CheckImageSize(const std::string& name, cv::Size found, cv::Size calibrated);
 
 }  // namespace marvio

@@ -1,6 +1,11 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 # There is no C here, but the CMake package of a Ceres built with SuiteSparse 7 needs the language.
 project(marvio VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "Visual-inertial odometry")
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "marvio needs GCC 16, and ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_VERSION}. Name a newer one in CXX, and configure with --fresh.")
+endif()
 
 option(MARVIO_NATIVE "Use this CPU's vector instructions" ${PROJECT_IS_TOP_LEVEL})
 option(MARVIO_TOOLS "Build the marvio command" ${PROJECT_IS_TOP_LEVEL})
@@ -11,6 +16,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # there are none, and the scan reads each file once more
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # the command and libmarvio.so share their objects
 
@@ -24,22 +30,13 @@ include(tools/packaging/opencv.cmake)
 marvio_find_opencv(core imgproc)
 
 function(marvio_compile_options target)
-  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_features(${target} PUBLIC cxx_std_23)
   # Ceres is built for the baseline CPU, and both sides must agree on Eigen's alignment.
   target_compile_definitions(${target} PUBLIC EIGEN_MAX_ALIGN_BYTES=16)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -fno-math-errno
     -fno-semantic-interposition
     "$<$<CONFIG:>:-O2;-DNDEBUG>"  # inside a project with no build type, Eigen would crawl
     $<$<BOOL:${MARVIO_NATIVE}>:-march=native> $<$<BOOL:${MARVIO_WERROR}>:-Werror>)
-  # GCC 12 raises these by the thousand inside its own AVX-512 headers.
-  if(MARVIO_NATIVE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    target_compile_options(${target} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized
-      -Wno-array-bounds)
-  endif()
-  # And this one inside std::string's operator+.
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    target_compile_options(${target} PRIVATE -Wno-restrict)
-  endif()
 endfunction()
 
 # Makes the current folder the target marvio_<folder>. Its headers, as "marvio/<folder>/x.h", are

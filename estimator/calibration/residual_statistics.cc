@@ -48,8 +48,8 @@ std::vector<ImuStep> WholeSteps(std::span<const ImuStep> steps) {
 }
 
 // From the third difference of sums over `block` steps, which passes one band of frequencies.
-std::optional<double> BandScatter(std::span<const ImuStep> steps, Eigen::Vector3d ImuStep::*reading,
-                                  int block) {
+std::optional<double> BandScatter(std::span<const ImuStep> steps,
+                                  Eigen::Vector3d ImuStep::* reading, int block) {
   constexpr std::array kTaps = {1, -3, 3, -1};
   constexpr double kMedianChiSquare3 = 2.366;
   constexpr int kFewestBlocks = 8;
@@ -109,7 +109,7 @@ std::optional<PixelScatter> MeasurePixelScatter(const Window& window) {
 }
 
 std::optional<double> MeasureSampleScatter(std::span<const ImuStep> steps,
-                                           Eigen::Vector3d ImuStep::*reading) {
+                                           Eigen::Vector3d ImuStep::* reading) {
   constexpr double kLongestBlock = 0.026;  // s; beyond this the motion itself would show
   const std::vector<ImuStep> whole = WholeSteps(steps);
   if (whole.empty()) return std::nullopt;

@@ -36,7 +36,7 @@ std::optional<PixelScatter> MeasurePixelScatter(const Window& window);
 // The density of the white noise that would make one sensor's samples as rough as they are, in the
 // band of frequencies where they are smoothest. Empty if they are few.
 std::optional<double> MeasureSampleScatter(std::span<const ImuStep> steps,
-                                           Eigen::Vector3d ImuStep::*reading);
+                                           Eigen::Vector3d ImuStep::* reading);
 
 // The whitened residuals r of the gyroscope or the accelerometer. If all noise were as assumed,
 // their covariance would be Q = I - J P J'.

@@ -148,7 +148,7 @@ void CheckFactorGauge(const UserFactor& factor, std::span<const Block> blocks) {
   std::vector<Block> point(blocks.begin(), blocks.end());
   for (Block& block : point) block.FreeLinearizationPoint();
   CheckGaugeAt(factor, point);
-  for (int i = 0; Block & block : point) block.data()[0] += kNudge * ++i;
+  for (int i = 0; Block& block : point) block.data()[0] += kNudge * ++i;
   CheckGaugeAt(factor, point);
 }
 

@@ -24,7 +24,7 @@ constexpr const char* kWideVectors = " -DEIGEN_MAX_STATIC_ALIGN_BYTES=32";
 #endif
 
 TEST_F(SharedLibrary, HeadersRefuseAnotherLayoutOfEigensTypes) {
-  const std::string preprocess = MARVIO_COMPILER " -std=c++20 -M -H -x c++ -";
+  const std::string preprocess = MARVIO_COMPILER " -std=c++23 -M -H -x c++ -";
   const std::string installed =
       "printf '#include <marvio/%s.h>\\n' estimator/odometry config/config config/input_error | ";
   ASSERT_EQ(Shell(installed + preprocess + kWideVectors +

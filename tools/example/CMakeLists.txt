@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(marvio_example LANGUAGES CXX)
 
 set(MARVIO_GIT_URL "" CACHE STRING "Build marvio from this repository, not use the installed one")

@@ -132,7 +132,7 @@ void DescribeNoise(const std::array<double, kNoiseNames.size()>& noise, const Im
   const auto is_far = [](double a, double b) { return std::max(a / b, b / a) > kFarNoiseRatio; };
   const auto [gyro, accel, gyro_walk, accel_walk, pixel] = noise;
   const ImuNoise start = options.imu.InMotion(given);
-  const auto add = [&](const char* what, double figure, double ImuNoise::*member) {
+  const auto add = [&](const char* what, double figure, double ImuNoise::* member) {
     if (!is_far(figure, start.*member) || !is_far(figure, given.*member)) return;
     const double ratio = figure / given.*member;
     phrases.push_back(ratio > 1 ? fmt::format("{} {:.0f} times the file's", what, ratio)

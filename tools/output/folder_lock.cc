@@ -15,8 +15,8 @@ namespace marvio {
 namespace {
 
 bool IsOpenAs(const std::filesystem::path& file, int descriptor) {
-  struct stat named {};
-  struct stat opened {};
+  struct stat named{};
+  struct stat opened{};
   return stat(file.c_str(), &named) == 0 && fstat(descriptor, &opened) == 0 &&
          named.st_ino == opened.st_ino;
 }

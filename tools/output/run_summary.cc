@@ -29,7 +29,7 @@ nlohmann::ordered_json TimingJson(const std::vector<double>& seconds) {
 }
 
 nlohmann::ordered_json TimingsJson(const RunSummary& summary) {
-  const auto stage = [&](double StageTimes::*member) {
+  const auto stage = [&](double StageTimes::* member) {
     std::vector<double> seconds;
     for (const StageTimes& times : summary.stage_times) seconds.push_back(times.*member);
     return TimingJson(seconds);

@@ -10,7 +10,7 @@ std::atomic<bool> stop_requested = false;
 }  // namespace
 
 Interruption::Interruption() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int /*signal*/) { stop_requested = true; };
   action.sa_flags = SA_RESTART;
   for (std::size_t i = 0; i < kSignals.size(); ++i) {

@@ -19,7 +19,7 @@ FrameFilter ForEachImuSample(Change change) {
   };
 }
 
-FrameFilter ClipReadings(Eigen::Vector3d ImuSample::*reading, double range) {
+FrameFilter ClipReadings(Eigen::Vector3d ImuSample::* reading, double range) {
   return ForEachImuSample([=](ImuSample& sample) {
     sample.*reading = (sample.*reading).cwiseMax(-range).cwiseMin(range);
   });

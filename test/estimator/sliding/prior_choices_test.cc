@@ -29,8 +29,7 @@ INSTANTIATE_TEST_SUITE_P(
                     "prior.delay=20", "prior.recover_factors=true", "window.adaptive=true"),
     [](const auto& choice) {
       std::string name = choice.param;
-      std::ranges::replace_if(
-          name, [](char c) { return c == '.' || c == '='; }, '_');
+      std::ranges::replace_if(name, [](char c) { return c == '.' || c == '='; }, '_');
       return name;
     });
 

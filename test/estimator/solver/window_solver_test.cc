@@ -28,7 +28,7 @@ TrialSetup ShortFlight(int cameras, int seed) {
 
 std::vector<PriorOptions> AllPriors(const PriorOptions& base) {
   std::vector<PriorOptions> all(36, base);
-  for (int i = 0; PriorOptions & prior : all) {
+  for (int i = 0; PriorOptions& prior : all) {
     prior.linearization = static_cast<Linearization>(i % 3);
     prior.landmarks = static_cast<LandmarkPolicy>(i / 3 % 3);
     prior.form = static_cast<PriorForm>(i / 9 % 2);

@@ -194,9 +194,7 @@ TEST_F(TinySequence, EveryImageTypeGivesTheStoredGrey) {
     ASSERT_EQ(image.fault, "");
     EXPECT_EQ(cv::countNonZero(image.pixels == (name.starts_with("deep") ? 1000 : 100)), 128)
         << name;
-    EXPECT_THAT(Refusal([&] {
-                  ReadGrayImage(folder_ / name, {16, 9});
-                }),
+    EXPECT_THAT(Refusal([&] { ReadGrayImage(folder_ / name, {16, 9}); }),
                 HasSubstr("size is 16x8, but the calibration is for 16x9"));
     for (const std::size_t size : {Text(name).size() - 20, std::size_t{10}, std::size_t{0}}) {
       std::filesystem::resize_file(folder_ / name, size);

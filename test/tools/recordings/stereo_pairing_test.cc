@@ -9,7 +9,7 @@ namespace {
 
 std::vector<Nanoseconds> EvenStamps(double first, double interval) {
   std::vector<Nanoseconds> stamps(400);
-  for (int i = 0; Nanoseconds & stamp : stamps) stamp = ToNanoseconds(first + interval * i++);
+  for (int i = 0; Nanoseconds& stamp : stamps) stamp = ToNanoseconds(first + interval * i++);
   return stamps;
 }
 

@@ -184,7 +184,7 @@ TEST(VerifyNees, RelativePosesFitTheTruthAndNotAStretchedOne) {
   const SimulationOptions nominal = CheckedFlight(30);
   Simulation simulation(DrawAsAssumed(nominal, {}));
   std::vector<NavState> truth(3000);
-  for (int i = 0; NavState & state : truth) {
+  for (int i = 0; NavState& state : truth) {
     state = simulation.StateAt(kSimulationStart + ToNanoseconds(0.01 * i++));
   }
   const Scenario scenario = SimulatedScenario("", nominal, {});

@@ -62,8 +62,9 @@ struct LearnedCalibration {
       noise;  // ImuNoise's figures, then a feature's
 };
 
-// Reads any mix of ASL (EuRoC's sensor.yaml, in the cameras' order), Kalibr, OpenVINS, VINS-Mono
-// and VINS-Fusion files, told apart by their keys. Throws InputError.
+// Reads any mix of ASL (EuRoC's sensor.yaml), Kalibr, OpenVINS, VINS-Mono, VINS-Fusion, Basalt,
+// ORB-SLAM3, OKVIS and ROS camera_info files, told apart by their keys. Where each camera has a
+// file of its own, give those in the cameras' order. Throws InputError.
 CalibrationParts LoadCalibration(const std::vector<std::filesystem::path>& files);
 CalibrationParts ReadCalibration(const std::vector<YamlNode>& files);
 

@@ -3,6 +3,7 @@
 #include <Eigen/Geometry>
 #include <vector>
 
+#include "marvio/config/calibration/calibration_checks.h"
 #include "marvio/config/calibration_file.h"
 #include "marvio/config/yaml/yaml_node.h"
 
@@ -41,20 +42,17 @@ void ReadMaskKeys(const YamlNode& description, CalibratedCamera& camera);
 // Empty if `map` names no topic under that key.
 std::string ReadTopic(const YamlNode& map, std::string_view key);
 
+// From [width, height].
+void ReadResolution(const YamlNode& node, CameraIntrinsics& lens);
+// From a model's name and a list of its coefficients; see SetDistortion().
+void ReadDistortion(const YamlNode& model, const YamlNode& coefficients, CameraIntrinsics& lens);
+
 // ASL and Kalibr share their keys for the noise and the lens.
 ImuNoise ReadNoiseDensities(const YamlNode& imu);
 CalibratedCamera ReadLens(const YamlNode& camera, const char* distortion_key);
 // Takes `readout_time` or Kalibr's `line_delay` from the description of the last camera in `parts`.
 void ReadShutter(const YamlNode& camera, CalibrationParts& parts);
 ImuIntrinsics ReadImuIntrinsics(const YamlNode& imu, std::vector<std::string>& notes);
-
-// What the user is told of a rig whose first camera is put at the identity for want of a pose.
-inline constexpr const char* kUnknownPoseNote =
-    "the camera's pose on the IMU is not given, so it is found while running; turn the rig about "
-    "two axes at the start";
-
-// Refuses, in the name of `camera`, intrinsics that describe none.
-void CheckIntrinsics(const CameraIntrinsics& intrinsics, const YamlNode& camera);
 
 // YAML that reads back to the same bits.
 std::string FormatReal(double number);

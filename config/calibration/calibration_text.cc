@@ -7,6 +7,38 @@
 #include "marvio/config/calibration/calibration_formats.h"
 
 namespace marvio {
+namespace {
+
+struct KalibrLensForm {
+  const char* camera_model;
+  std::vector<double> leading_intrinsics;  // that come before fx fy cx cy
+  const char* distortion_model;
+  int coefficient_count;
+};
+
+// Kalibr itself has neither k3 nor the rational model, which goes by its name in ROS.
+KalibrLensForm KalibrFormOf(const CameraIntrinsics& lens) {
+  const bool is_rational = !AreAllZero(std::span(lens.distortion).subspan<5>());
+  const char* const radtan = is_rational ? "rational_polynomial" : "radtan";
+  const int count = is_rational ? 8 : lens.distortion[4] != 0 ? 5 : 4;
+  switch (lens.model) {
+    case CameraModel::kPinhole:
+      break;
+    case CameraModel::kEquidistant:
+      return {"pinhole", {}, "equidistant", 4};
+    case CameraModel::kUnified:
+      return {"omni", {lens.xi}, radtan, count};
+    case CameraModel::kDoubleSphere:
+      return {"ds", {lens.xi, lens.alpha}, "none", 0};
+    case CameraModel::kExtendedUnified:
+      return {"eucm", {lens.alpha, lens.beta}, "none", 0};
+    case CameraModel::kFieldOfView:
+      return {"pinhole", {}, "fov", 1};
+  }
+  return {"pinhole", {}, radtan, count};
+}
+
+}  // namespace
 
 // Python's YAML reader, which Kalibr uses, takes 1e-05 for a string, and 1.0e-05 for a number.
 std::string FormatReal(double number) {
@@ -32,20 +64,9 @@ std::string FormatMatrix(const char* key, const Eigen::MatrixXd& matrix,
 
 std::string FormatLens(const CameraIntrinsics& lens, const char* indent,
                        const char* distortion_key) {
-  std::vector<double> intrinsics = {lens.fx, lens.fy, lens.cx, lens.cy};
-  std::vector<double> distortion(lens.distortion.begin(), lens.distortion.end());
-  if (distortion.back() == 0) distortion.pop_back();
-  const char* model = "pinhole";
-  const char* distortion_model = lens.model == CameraModel::kEquidistant ? "equidistant" : "radtan";
-  if (lens.model == CameraModel::kUnified) {
-    model = "omni";
-    intrinsics.insert(intrinsics.begin(), lens.xi);
-  } else if (lens.model == CameraModel::kDoubleSphere) {
-    model = "ds";
-    distortion_model = "none";
-    intrinsics.insert(intrinsics.begin(), {lens.xi, lens.alpha});
-    distortion.clear();
-  }
+  auto [model, intrinsics, distortion_model, count] = KalibrFormOf(lens);
+  intrinsics.insert(intrinsics.end(), {lens.fx, lens.fy, lens.cx, lens.cy});
+  const std::vector<double> distortion(lens.distortion.begin(), lens.distortion.begin() + count);
   return fmt::format(
       "{0}camera_model: {1}\n{0}intrinsics: {2}\n{0}distortion_model: {3}\n{0}{4}: {5}\n"
       "{0}resolution: [{6}, {7}]\n",

@@ -10,33 +10,9 @@
 namespace marvio {
 namespace {
 
-constexpr int kMaxImageSide = 8192;
-constexpr double kMaxLeverArm = 10;     // m
 constexpr double kMaxTimeOffset = 1.2;  // s; a run may find, and save, a little over a second
 constexpr double kMaxClockDrift = 0.01;
 constexpr double kMaxReadout = 0.2;  // s
-
-Eigen::Matrix3d MendRotation(Eigen::Matrix3d matrix, const YamlNode& node) {
-  const auto defect = [&] {
-    return (matrix.transpose() * matrix - Eigen::Matrix3d::Identity()).norm();
-  };
-  // This passes a rotation that was typed with two decimals.
-  if (!(defect() < 0.025)) {
-    node.Fail("not a rotation: its columns are not perpendicular and of unit length");
-  }
-  if (matrix.determinant() < 0) node.Fail("not a rotation but a reflection: one axis is flipped");
-  // Newton's iteration for the nearest rotation. It leaves alone one that marvio wrote.
-  while (defect() > 1e-14) matrix = 1.5 * matrix - 0.5 * matrix * matrix.transpose() * matrix;
-  return matrix;
-}
-
-Eigen::Vector3d CheckedTranslation(const Eigen::Vector3d& translation, const YamlNode& node) {
-  if (translation.norm() > kMaxLeverArm) {
-    node.Fail(fmt::format("a translation of {:.4g} m is over the limit of {} m; is it in mm?",
-                          translation.norm(), kMaxLeverArm));
-  }
-  return translation;
-}
 
 void ReadProjection(const YamlNode& camera, CameraIntrinsics& lens) {
   const YamlNode& model = camera.At("camera_model");
@@ -53,32 +29,19 @@ void ReadProjection(const YamlNode& camera, CameraIntrinsics& lens) {
     lens.model = CameraModel::kDoubleSphere;
     lens.xi = numbers[0];
     lens.alpha = numbers[1];
+  } else if (name == "eucm") {
+    numbers = camera.At("intrinsics").Numbers(6);
+    lens.model = CameraModel::kExtendedUnified;
+    lens.alpha = numbers[0];
+    lens.beta = numbers[1];
   } else {
-    model.Fail(Quoted(model.scalar) + " is not supported; use pinhole, omni or ds");
+    model.Fail(Quoted(model.scalar) + " is not supported; use pinhole, omni, ds or eucm");
   }
   const auto pinhole = numbers.end() - 4;
   lens.fx = pinhole[0];
   lens.fy = pinhole[1];
   lens.cx = pinhole[2];
   lens.cy = pinhole[3];
-}
-
-void ReadDistortion(const YamlNode& model, const YamlNode& coefficients, CameraIntrinsics& lens) {
-  const std::string name = Lowercase(model.Text());
-  std::size_t count = 4;
-  if (name == "none") {
-    count = 0;
-  } else if (name == "equidistant" && lens.model == CameraModel::kPinhole) {
-    lens.model = CameraModel::kEquidistant;
-  } else if ((name == "radtan" || name == "radial-tangential" || name == "plumb_bob") &&
-             lens.model != CameraModel::kDoubleSphere) {
-    if (coefficients.children.size() == 5) count = 5;
-  } else {
-    model.Fail(Quoted(model.scalar) +
-               " is not supported; use none, radtan (pinhole, omni) or equidistant (pinhole)");
-  }
-  const std::vector<double> numbers = coefficients.Numbers(count);
-  std::copy(numbers.begin(), numbers.end(), lens.distortion.begin());
 }
 
 }  // namespace
@@ -103,11 +66,11 @@ Eigen::MatrixXd ReadMatrix(const YamlNode& node, int rows, int cols) {
 }
 
 Eigen::Matrix3d ReadRotation(const YamlNode& node) {
-  return MendRotation(ReadMatrix(node, 3, 3), node);
+  return MendRotation(ReadMatrix(node, 3, 3), PlaceOf(node));
 }
 
 Eigen::Vector3d ReadTranslation(const YamlNode& node) {
-  return CheckedTranslation(ReadMatrix(node, 3, 1), node);
+  return CheckedTranslation(ReadMatrix(node, 3, 1), PlaceOf(node));
 }
 
 Eigen::Isometry3d ReadTransform(const YamlNode& node) {
@@ -116,8 +79,8 @@ Eigen::Isometry3d ReadTransform(const YamlNode& node) {
     node.Fail("the last row is not [0, 0, 0, 1]; is the matrix transposed?");
   }
   Eigen::Isometry3d transform = Eigen::Isometry3d::Identity();
-  transform.linear() = MendRotation(matrix.topLeftCorner<3, 3>(), node);
-  transform.translation() = CheckedTranslation(matrix.topRightCorner<3, 1>(), node);
+  transform.linear() = MendRotation(matrix.topLeftCorner<3, 3>(), PlaceOf(node));
+  transform.translation() = CheckedTranslation(matrix.topRightCorner<3, 1>(), PlaceOf(node));
   return transform;
 }
 
@@ -177,16 +140,23 @@ ImuNoise ReadNoiseDensities(const YamlNode& imu) {
           ReadNoiseFigure(imu.At("accelerometer_random_walk"))};
 }
 
+void ReadResolution(const YamlNode& node, CameraIntrinsics& lens) {
+  if (node.Numbers().size() != 2) node.Fail("expected [width, height]");
+  lens.width = node.children[0].Integer();
+  lens.height = node.children[1].Integer();
+}
+
+void ReadDistortion(const YamlNode& model, const YamlNode& coefficients, CameraIntrinsics& lens) {
+  SetDistortion(model.Text(), coefficients.Numbers(), PlaceOf(model), PlaceOf(coefficients), lens);
+}
+
 CalibratedCamera ReadLens(const YamlNode& camera, const char* distortion_key) {
   CalibratedCamera result;
   CameraIntrinsics& lens = result.camera.intrinsics;
-  const YamlNode& resolution = camera.At("resolution");
-  if (resolution.Numbers().size() != 2) resolution.Fail("expected [width, height]");
-  lens.width = resolution.children[0].Integer();
-  lens.height = resolution.children[1].Integer();
+  ReadResolution(camera.At("resolution"), lens);
   ReadProjection(camera, lens);
   ReadDistortion(camera.At("distortion_model"), camera.At(distortion_key), lens);
-  CheckIntrinsics(lens, camera);
+  CheckIntrinsics(lens, PlaceOf(camera));
   ReadMaskKeys(camera, result);
   result.topic = ReadTopic(camera, "rostopic");
   return result;
@@ -203,24 +173,6 @@ void ReadShutter(const YamlNode& camera, CalibrationParts& parts) {
       parts.notes.push_back(node->Message(fmt::format(
           "differs from the rig's first readout time, {:.4g} s, which is used", *parts.readout)));
     }
-  }
-}
-
-void CheckIntrinsics(const CameraIntrinsics& intrinsics, const YamlNode& camera) {
-  const int width = intrinsics.width;
-  const int height = intrinsics.height;
-  if (std::min(width, height) < 1 || std::max(width, height) > kMaxImageSide) {
-    camera.Fail(fmt::format("an image of {}x{} is outside the limit of 1 to {} pixels a side",
-                            width, height, kMaxImageSide));
-  }
-  if (intrinsics.cx < 0 || intrinsics.cx > width || intrinsics.cy < 0 || intrinsics.cy > height) {
-    camera.Fail(fmt::format("the principal point ({}, {}) is outside the image of {}x{}",
-                            intrinsics.cx, intrinsics.cy, width, height));
-  }
-  try {
-    MakeCamera(intrinsics);
-  } catch (const std::invalid_argument& error) {
-    camera.Fail(error.what());
   }
 }
 

@@ -86,7 +86,7 @@ void ReadChainCameras(const YamlNode& root, CalibrationParts& parts) {
   bool first_has_pose = false;
   for (int i = 0; const YamlNode* node = root.Find(fmt::format("cam{}", i)); ++i) {
     if (i == kMaxCameras) {
-      parts.notes.push_back(node->Message("not used; marvio takes the first two cameras"));
+      parts.notes.push_back(node->Message(kThirdCameraNote));
       break;
     }
     CalibratedCamera next = ReadLens(*node, "distortion_coeffs");

@@ -48,7 +48,7 @@ CalibratedCamera ReadVinsCamera(const YamlNode& camera) {
   } else {
     model.Fail(Quoted(model.scalar) + " is not supported; use PINHOLE, MEI or KANNALA_BRANDT");
   }
-  CheckIntrinsics(lens, model);
+  CheckIntrinsics(lens, PlaceOf(model));
   ReadMaskKeys(camera, result);
   return result;
 }

@@ -57,6 +57,13 @@ int YamlNode::Integer() const {
   return static_cast<int>(number);
 }
 
+bool YamlNode::Flag() const {
+  const std::string word = Lowercase(Text());
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+  Fail(Quoted(scalar) + " is neither true nor false");
+}
+
 std::vector<double> YamlNode::Numbers() const {
   if (kind != Kind::kList) Fail("expected a list of numbers, as in [1.0, 2.0]");
   std::vector<double> numbers;

@@ -29,6 +29,7 @@ struct YamlNode {
   [[nodiscard]] const std::string& Text() const;
   [[nodiscard]] double Number() const;  // finite
   [[nodiscard]] int Integer() const;
+  [[nodiscard]] bool Flag() const;  // true, yes, on or 1; false, no, off or 0
   [[nodiscard]] std::vector<double> Numbers() const;
   [[nodiscard]] std::vector<double> Numbers(std::size_t count) const;
   [[nodiscard]] std::filesystem::path Path() const;  // absolute; written relative to the file

@@ -14,6 +14,7 @@ using Eigen::Vector2d;
 using Eigen::Vector3d;
 
 constexpr int kLensOffset = kIntrinsicsSize - kLensSize;
+constexpr double kOnAxis = 1e-8;  // radians within which any lens is a pinhole
 
 // Each lens below maps between directions and the normalized image plane. Its Project fills the
 // Jacobians that are not null, and its With is a cheap copy that has other parameters.
@@ -63,9 +64,10 @@ std::optional<Vector3d> LeaveSphere(const Vector2d& point, double xi) {
 }
 
 // With xi = 0 this is the pinhole.
+template <class Factor>
 class UnifiedLens {
  public:
-  UnifiedLens(double xi, const std::array<double, 5>& distortion)
+  UnifiedLens(double xi, const RadialTangential<Factor>& distortion)
       : xi_(xi), sphere_(xi), distortion_(distortion) {}
 
   [[nodiscard]] UnifiedLens With(LensParameters lens) const {
@@ -94,18 +96,18 @@ class UnifiedLens {
  private:
   double xi_;
   SphereProjection sphere_;
-  RadialTangential distortion_;
+  RadialTangential<Factor> distortion_;
 };
 
 // The radius in the image is a polynomial of the angle off the axis.
 class EquidistantLens {
  public:
-  explicit EquidistantLens(const std::array<double, 5>& k)
-      : polynomial_({k[0], k[1], k[2], k[3]}, std::numbers::pi) {}
+  explicit EquidistantLens(const std::array<double, 8>& k)
+      : polynomial_({{k[0], k[1], k[2], k[3]}}, std::numbers::pi) {}
 
   [[nodiscard]] EquidistantLens With(LensParameters lens) const {
     EquidistantLens other = *this;
-    other.polynomial_ = polynomial_.With({lens[0], lens[1], lens[2], lens[3]});
+    other.polynomial_ = polynomial_.With({{lens[0], lens[1], lens[2], lens[3]}});
     return other;
   }
 
@@ -149,9 +151,7 @@ class EquidistantLens {
   }
 
  private:
-  static constexpr double kOnAxis = 1e-8;  // radians within which the lens is a pinhole
-
-  RadialPolynomial polynomial_;
+  RadialCurve<PolynomialFactor> polynomial_;
 };
 
 // Shifts the unit sphere by xi, then projects m = (x, y) / (alpha |p| + (1 - alpha) z).
@@ -195,6 +195,103 @@ class DoubleSphereLens {
   double second_xi_;
   double scale_;
   SphereProjection second_;
+};
+
+// Projects m = (x, y) / (alpha d + (1 - alpha) z), where d^2 = beta (x^2 + y^2) + z^2.
+class ExtendedUnifiedLens {
+ public:
+  ExtendedUnifiedLens(double alpha, double beta) : alpha_(alpha), beta_(beta) {}
+
+  [[nodiscard]] static ExtendedUnifiedLens With(LensParameters lens) { return {lens[0], lens[1]}; }
+
+  [[nodiscard]] std::optional<Vector2d> Project(const Vector3d& direction,
+                                                Camera::Jacobian* jacobian,
+                                                LensJacobian* by_lens) const {
+    const double off_axis_squared = direction.head<2>().squaredNorm();
+    const double z = direction.z();
+    const double distance = std::sqrt(beta_ * off_axis_squared + z * z);
+    const double depth = alpha_ * distance + (1 - alpha_) * z;
+    // The first bound is where the radius grows without end, and the second where it folds back.
+    if (!(depth > 0 && (1 - alpha_) * distance + alpha_ * z > 0)) return std::nullopt;
+    const Vector2d point = direction.head<2>() / depth;
+    if (jacobian != nullptr) {
+      Vector3d depth_gradient = alpha_ / distance * direction;
+      depth_gradient.head<2>() *= beta_;
+      depth_gradient.z() += 1 - alpha_;
+      *jacobian = (Camera::Jacobian::Identity() - point * depth_gradient.transpose()) / depth;
+    }
+    if (by_lens != nullptr) {
+      by_lens->col(0) = (z - distance) / depth * point;
+      by_lens->col(1) = -alpha_ * off_axis_squared / (2 * distance * depth) * point;
+      by_lens->rightCols<2>().setZero();
+    }
+    return point;
+  }
+
+  [[nodiscard]] std::optional<Vector3d> Unproject(const Vector2d& point) const {
+    const double stretched = beta_ * point.squaredNorm();
+    const double discriminant = 1 - (2 * alpha_ - 1) * stretched;
+    if (!(discriminant > 0)) return std::nullopt;
+    const double z =
+        (1 - alpha_ * alpha_ * stretched) / (alpha_ * std::sqrt(discriminant) + 1 - alpha_);
+    return Vector3d(point.x(), point.y(), z).normalized();
+  }
+
+ private:
+  double alpha_;
+  double beta_;
+};
+
+// Stretches x and y by 2 tan(w / 2). The radius in the image is the angle off the axis then,
+// divided by w.
+class FieldOfViewLens {
+ public:
+  explicit FieldOfViewLens(double w) : w_(w), stretch_(2 * std::tan(w / 2)) {}
+
+  [[nodiscard]] static FieldOfViewLens With(LensParameters lens) {
+    return FieldOfViewLens(lens[0]);
+  }
+
+  [[nodiscard]] double ScaleOnAxis() const { return stretch_ / w_; }
+
+  [[nodiscard]] std::optional<Vector2d> Project(const Vector3d& direction,
+                                                Camera::Jacobian* jacobian,
+                                                LensJacobian* by_lens) const {
+    const Vector2d sideways = direction.head<2>();
+    const double off_axis = sideways.norm();
+    const double z = direction.z();
+    const bool is_on_axis = off_axis <= kOnAxis * std::abs(z);
+    if (is_on_axis && z <= 0) return std::nullopt;
+    const double scale =
+        is_on_axis ? ScaleOnAxis() / z : std::atan2(stretch_ * off_axis, z) / (w_ * off_axis);
+    if (!std::isfinite(scale)) return std::nullopt;
+    const double length_squared = stretch_ * stretch_ * off_axis * off_axis + z * z;
+    if (jacobian != nullptr) {
+      // The image is scaled by `scale` around the axis, and by the radius's slope away from it.
+      const double slope = ScaleOnAxis() * z / length_squared;
+      const Vector2d outward = sideways.normalized();
+      jacobian->leftCols<2>() =
+          scale * Eigen::Matrix2d::Identity() + (slope - scale) * outward * outward.transpose();
+      jacobian->col(2) = -ScaleOnAxis() / length_squared * sideways;
+    }
+    if (by_lens != nullptr) {
+      const double stretch_by_w = 1 + stretch_ * stretch_ / 4;
+      by_lens->col(0) = (stretch_by_w * z / length_squared - scale) / w_ * sideways;
+      by_lens->rightCols<3>().setZero();
+    }
+    return scale * sideways;
+  }
+
+  [[nodiscard]] std::optional<Vector3d> Unproject(const Vector2d& point) const {
+    const double angle = w_ * point.norm();
+    if (!(angle < std::numbers::pi)) return std::nullopt;
+    const Vector2d sideways = std::sin(angle) / stretch_ * point.normalized();
+    return Vector3d(sideways.x(), sideways.y(), std::cos(angle)).normalized();
+  }
+
+ private:
+  double w_;
+  double stretch_;
 };
 
 // Converts a point of the normalized image plane to pixels, and `jacobian` too unless it is null.
@@ -255,6 +352,17 @@ std::unique_ptr<Camera> WithLens(const CameraIntrinsics& intrinsics, const Lens&
   return std::make_unique<LensCamera<Lens>>(intrinsics, lens);
 }
 
+// Most lenses have no k4 k5 k6, and are spared the division.
+std::unique_ptr<Camera> WithUnifiedLens(const CameraIntrinsics& intrinsics, double xi) {
+  const auto& [k1, k2, p1, p2, k3, k4, k5, k6] = intrinsics.distortion;
+  const PolynomialFactor numerator{{k1, k2, k3, 0}};
+  if (k4 == 0 && k5 == 0 && k6 == 0) {
+    return WithLens(intrinsics, UnifiedLens(xi, RadialTangential(numerator, p1, p2)));
+  }
+  const RationalFactor ratio{numerator, {{k4, k5, k6, 0}}};
+  return WithLens(intrinsics, UnifiedLens(xi, RadialTangential(ratio, p1, p2)));
+}
+
 void Require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
 }
@@ -262,10 +370,12 @@ void Require(bool condition, const char* message) {
 // The members that are packed, in their order. Null stands for an entry that the model leaves
 // unused.
 std::array<double*, kIntrinsicsSize> PackedMembers(CameraIntrinsics& intrinsics) {
-  auto& [model, width, height, fx, fy, cx, cy, distortion, xi, alpha] = intrinsics;
+  auto& [model, width, height, fx, fy, cx, cy, distortion, xi, alpha, beta] = intrinsics;
   if (model == CameraModel::kDoubleSphere) return {&fx, &fy, &cx, &cy, &xi, &alpha};
-  auto& [first, second, third, fourth, fifth] = distortion;
-  return {&fx, &fy, &cx, &cy, &first, &second, &third, &fourth};
+  if (model == CameraModel::kExtendedUnified) return {&fx, &fy, &cx, &cy, &alpha, &beta};
+  double* const first = distortion.data();
+  if (model == CameraModel::kFieldOfView) return {&fx, &fy, &cx, &cy, first};
+  return {&fx, &fy, &cx, &cy, first, first + 1, first + 2, first + 3};
 }
 
 }  // namespace
@@ -289,37 +399,55 @@ CameraIntrinsics UnpackIntrinsics(CameraIntrinsics nominal, const double* packed
   if (nominal.model == CameraModel::kDoubleSphere) {
     nominal.xi = std::clamp(nominal.xi, kMargin - 1, 1.0);
     nominal.alpha = std::clamp(nominal.alpha, 0.0, 1 - kMargin);
+  } else if (nominal.model == CameraModel::kExtendedUnified) {
+    nominal.alpha = std::clamp(nominal.alpha, 0.0, 1.0);
+    nominal.beta = std::max(nominal.beta, kMargin);
+  } else if (nominal.model == CameraModel::kFieldOfView) {
+    double& w = nominal.distortion[0];  // The lens is the same for w and -w.
+    w = std::clamp(std::abs(w), kMargin, std::numbers::pi - kMargin);
   }
   return nominal;
 }
 
 double Camera::FocalLength() const {
+  const double mean = (intrinsics_.fx + intrinsics_.fy) / 2;
+  if (intrinsics_.model == CameraModel::kFieldOfView) {
+    return mean * FieldOfViewLens(intrinsics_.distortion[0]).ScaleOnAxis();
+  }
   const bool shifted =
       intrinsics_.model == CameraModel::kUnified || intrinsics_.model == CameraModel::kDoubleSphere;
-  return (intrinsics_.fx + intrinsics_.fy) / 2 / (shifted ? 1 + intrinsics_.xi : 1);
+  return mean / (shifted ? 1 + intrinsics_.xi : 1);
 }
 
 std::unique_ptr<Camera> MakeCamera(const CameraIntrinsics& intrinsics) {
   const auto finite = [](double value) { return std::isfinite(value); };
-  const auto& [model, width, height, fx, fy, cx, cy, distortion, xi, alpha] = intrinsics;
+  const auto& [model, width, height, fx, fy, cx, cy, distortion, xi, alpha, beta] = intrinsics;
   Require(width > 0 && height > 0, "the camera's resolution must be positive");
-  Require(std::ranges::all_of(std::array{fx, fy, cx, cy, xi, alpha}, finite) &&
+  Require(std::ranges::all_of(std::array{fx, fy, cx, cy, xi, alpha, beta}, finite) &&
               std::ranges::all_of(distortion, finite),
           "the camera's intrinsics must be finite");
   Require(fx > 0 && fy > 0, "the camera's focal lengths must be positive");
   switch (model) {
     case CameraModel::kPinhole:
-      return WithLens(intrinsics, UnifiedLens(0, distortion));
+      return WithUnifiedLens(intrinsics, 0);
     case CameraModel::kEquidistant:
       return WithLens(intrinsics, EquidistantLens(distortion));
     case CameraModel::kUnified:
       Require(xi >= 0, "a unified camera's xi must not be negative");
-      return WithLens(intrinsics, UnifiedLens(xi, distortion));
+      return WithUnifiedLens(intrinsics, xi);
     case CameraModel::kDoubleSphere:
       Require(xi > -1 && xi <= 1, "a double sphere camera's xi must be above -1 and at most 1");
       Require(alpha >= 0 && alpha < 1,
               "a double sphere camera's alpha must be at least 0 and below 1");
       return WithLens(intrinsics, DoubleSphereLens(xi, alpha));
+    case CameraModel::kExtendedUnified:
+      Require(alpha >= 0 && alpha <= 1, "an extended unified camera's alpha must be from 0 to 1");
+      Require(beta > 0, "an extended unified camera's beta must be positive");
+      return WithLens(intrinsics, ExtendedUnifiedLens(alpha, beta));
+    case CameraModel::kFieldOfView:
+      Require(distortion[0] > 0 && distortion[0] < std::numbers::pi,
+              "a field-of-view camera's w must be above 0 and below pi; is it in degrees?");
+      return WithLens(intrinsics, FieldOfViewLens(distortion[0]));
   }
   throw std::invalid_argument("unknown camera model");
 }

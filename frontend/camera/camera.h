@@ -10,13 +10,16 @@
 
 namespace marvio {
 
-// The lens models are those of Brown (1966), Kannala and Brandt (2006), Mei and Rives (2007), and
-// Usenko, Demmel and Cremers (2018), in this order. docs/glossary.md has the references.
+// The lens models are those of Brown (1966), Kannala and Brandt (2006), Mei and Rives (2007),
+// Usenko, Demmel and Cremers (2018), Khomutenko, Garcia and Martinet (2016), and Devernay and
+// Faugeras (2001), in this order. docs/glossary.md has the references.
 enum class CameraModel : std::uint8_t {
-  kPinhole,       // with radial-tangential distortion k1 k2 p1 p2 k3
-  kEquidistant,   // Kannala-Brandt, k1 k2 k3 k4
-  kUnified,       // MEI or omni-radtan: xi, then distortion as kPinhole
-  kDoubleSphere,  // xi and alpha
+  kPinhole,          // with OpenCV's distortion k1 k2 p1 p2 k3 k4 k5 k6; the last three divide
+  kEquidistant,      // Kannala-Brandt, k1 k2 k3 k4
+  kUnified,          // MEI or omni-radtan: xi, then distortion as kPinhole
+  kDoubleSphere,     // xi and alpha
+  kExtendedUnified,  // EUCM: alpha and beta
+  kFieldOfView,      // FOV: the only distortion coefficient is the angle w, in radians
 };
 
 // Pixel (0, 0) is the centre of the top left pixel. The camera looks along z, with y down.
@@ -28,14 +31,16 @@ struct CameraIntrinsics {
   double fy = 0;
   double cx = 0;
   double cy = 0;
-  std::array<double, 5> distortion{};
+  std::array<double, 8> distortion{};
   double xi = 0;
   double alpha = 0;
+  double beta = 1;
 };
 
 // The intrinsics as a parameter block: fx fy cx cy, then four lens parameters. These are
-// k1 k2 p1 p2 for kPinhole and kUnified (k3 and xi are left out), k1 k2 k3 k4 for kEquidistant, and
-// xi alpha 0 0 for kDoubleSphere.
+// k1 k2 p1 p2 for kPinhole and kUnified (k3 to k6 and xi are left out), k1 k2 k3 k4 for
+// kEquidistant, xi alpha 0 0 for kDoubleSphere, alpha beta 0 0 for kExtendedUnified, and w 0 0 0
+// for kFieldOfView.
 inline constexpr int kIntrinsicsSize = 8;
 
 std::array<double, kIntrinsicsSize> PackIntrinsics(const CameraIntrinsics& intrinsics);
@@ -72,7 +77,8 @@ class Camera {
   [[nodiscard]] virtual std::optional<Eigen::Vector3d> Unproject(
       const Eigen::Vector2d& pixel) const = 0;
 
-  // Pixels for each radian on the optical axis. For kUnified and kDoubleSphere this is not fx.
+  // Pixels for each radian on the optical axis. For kUnified, kDoubleSphere and kFieldOfView this
+  // is not fx.
   [[nodiscard]] double FocalLength() const;
 
   [[nodiscard]] const CameraIntrinsics& intrinsics() const { return intrinsics_; }

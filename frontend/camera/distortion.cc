@@ -14,18 +14,19 @@ constexpr double kMaxPlaneRadius = 100;  // 89.4 degrees off the axis of a pinho
 
 }  // namespace
 
-RadialPolynomial::RadialPolynomial(const std::array<double, 4>& k, double max_x)
-    : k_(k), limit_(0) {
+template <class Factor>
+RadialCurve<Factor>::RadialCurve(const Factor& factor, double max_x) : factor_(factor) {
   constexpr double kScanStep = 1e-3;
   while (limit_ < max_x) {
     const double next = std::min(limit_ + kScanStep * (1 + limit_), max_x);
-    if (Slope(next) <= 0) break;
+    if (factor_.Denominator(next * next) <= 0 || Slope(next) <= 0) break;
     limit_ = next;
   }
 }
 
 // Newton's method, which falls back on bisection whenever it would leave the bracket.
-std::optional<double> RadialPolynomial::Invert(double value) const {
+template <class Factor>
+std::optional<double> RadialCurve<Factor>::Invert(double value) const {
   if (!(value <= Value(limit_))) return std::nullopt;
   double low = 0;
   double high = limit_;
@@ -41,12 +42,14 @@ std::optional<double> RadialPolynomial::Invert(double value) const {
   return std::nullopt;
 }
 
-RadialTangential::RadialTangential(const std::array<double, 5>& coefficients)
-    : radial_({coefficients[0], coefficients[1], coefficients[4], 0}, kMaxPlaneRadius),
-      tangential_(coefficients[3], coefficients[2]) {}
+template <class Factor>
+RadialTangential<Factor>::RadialTangential(const Factor& radial, double p1, double p2)
+    : radial_(radial, kMaxPlaneRadius), tangential_(p2, p1) {}
 
 // Inverting the radial part alone starts Newton's method close by, and on the near side of a fold.
-std::optional<Eigen::Vector2d> RadialTangential::Undistort(const Eigen::Vector2d& distorted) const {
+template <class Factor>
+std::optional<Eigen::Vector2d> RadialTangential<Factor>::Undistort(
+    const Eigen::Vector2d& distorted) const {
   const double distorted_radius = distorted.norm();
   if (distorted_radius == 0) return distorted;
   const std::optional<double> radius = radial_.Invert(distorted_radius);
@@ -62,5 +65,10 @@ std::optional<Eigen::Vector2d> RadialTangential::Undistort(const Eigen::Vector2d
   }
   return std::nullopt;
 }
+
+template class RadialCurve<PolynomialFactor>;
+template class RadialCurve<RationalFactor>;
+template class RadialTangential<PolynomialFactor>;
+template class RadialTangential<RationalFactor>;
 
 }  // namespace marvio

@@ -79,7 +79,7 @@ std::vector<double> NumbersOf(const CalibrationParts& parts) {
     const CameraIntrinsics& lens = each.camera.intrinsics;
     numbers.insert(numbers.end(),
                    {1.0 * static_cast<int>(lens.model), 1.0 * lens.width, 1.0 * lens.height,
-                    lens.fx, lens.fy, lens.cx, lens.cy, lens.xi, lens.alpha});
+                    lens.fx, lens.fy, lens.cx, lens.cy, lens.xi, lens.alpha, lens.beta});
     numbers.insert(numbers.end(), lens.distortion.begin(), lens.distortion.end());
     const double* pose = each.camera.imu_from_camera.data();
     numbers.insert(numbers.end(), pose, pose + 16);
@@ -160,7 +160,7 @@ gyr_w: 0.0001)"));
   EXPECT_EQ(std::tuple(mei.model, mei.xi, mei.fy), std::tuple(CameraModel::kUnified, 0.9, 701));
   const RigCamera& fisheye = config.calibration.cameras[1].camera;
   EXPECT_EQ(fisheye.intrinsics.model, CameraModel::kEquidistant);
-  EXPECT_THAT(fisheye.intrinsics.distortion, ElementsAre(0.01, 0.002, 0.0003, 0, 0));
+  EXPECT_THAT(fisheye.intrinsics.distortion, ElementsAre(0.01, 0.002, 0.0003, 0, 0, 0, 0, 0));
   EXPECT_EQ(fisheye.imu_from_camera.translation().x(), 0.1);
   EXPECT_THAT(Refusal([&] { LoadCalibration({folder / "a.yaml"}); }), HasSubstr("cam0_calib"));
 }
@@ -399,8 +399,10 @@ TEST(Calibration, NamesLineAndCauseOfAFault) {
             "the identity"},
            {kKalibrNoise, "4.0e-3", "4.0e-3\n  Ta: [1,0,0, 0,1,0, 0,0,-1]", ":5: Ta", "reflection"},
            {kKalibrNoise, "4.0e-3", "4.0e-3\n  Tg: [1,0,0, 0,1,0, 0,0,1]", ":5: Tg", "zeros"},
-           {kKalibrCamera, "pinhole", "eucm", ":2:", "'eucm' is not supported"},
-           {kKalibrCamera, "radtan", "fov", ":4:", "'fov' is not supported"},
+           {kKalibrCamera, "pinhole", "ocam", ":2:", "'ocam' is not supported"},
+           {kKalibrCamera, "radtan", "division", ":4:", "'division' is not supported"},
+           {kKalibrCamera, "radtan", "fov", ":5:", "fov has 1 distortion coefficients, not 4"},
+           {kKalibrCamera, "0.002]", "0.002, 0, 0.1]", ":5:", "4, 5 or 8"},
            {kKalibrCamera, "230, ", "", ":3: intrinsics", "expected 4 numbers, found 3"},
            {kKalibrCamera, "[640, 480]", "[64000, 480]", ":1:", "limit of 1 to 8192"},
            {kKalibrCamera, "[640, 480]", "[160, 120]", ":1:", "principal point"},
@@ -436,12 +438,17 @@ TEST(Calibration, AnyRigReadsBackToTheSameBits) {
     camera.imu_from_camera = Eigen::Translation3d(draw(), draw(), draw()) *
                              Eigen::Quaterniond(draw(), -draw(), draw(), draw()).normalized();
     CameraIntrinsics& lens = camera.intrinsics;
-    lens.model = static_cast<CameraModel>(trial % 4);
+    lens.model = static_cast<CameraModel>(trial % 6);
     lens.fx += draw();
-    if (lens.model == CameraModel::kPinhole) lens.distortion[4] = 0.01 * draw();
-    if (lens.model >= CameraModel::kUnified) lens.xi = draw();
-    if (lens.model == CameraModel::kDoubleSphere) lens.alpha = draw();
-    if (lens.model == CameraModel::kDoubleSphere) lens.distortion = {};
+    using enum CameraModel;
+    if (lens.model == kPinhole) lens.distortion[4 + trial / 6 % 4] = 0.01 * draw();
+    if (lens.model == kUnified || lens.model == kDoubleSphere) lens.xi = draw();
+    if (lens.model == kExtendedUnified) lens.beta = draw();
+    if (lens.model == kDoubleSphere || lens.model == kExtendedUnified) {
+      lens.alpha = draw();
+      lens.distortion = {};
+    }
+    if (lens.model == kFieldOfView) lens.distortion = {draw()};
 
     const Config read = ReadConfig(ParseYaml(FormatConfig(config, false), "config.yaml"));
     ASSERT_EQ(NumbersOf(read.calibration), NumbersOf(rig));

@@ -15,6 +15,10 @@ CameraIntrinsics SimulatedIntrinsics(CameraModel model) {
       return {model, 512, 512, 292, 291.6, 254.6, 257.1, {-0.05, 0.01, 0.0003, -0.0002}, 1.1};
     case CameraModel::kDoubleSphere:
       return {model, 512, 512, 126, 125.8, 254.6, 257.1, {}, -0.18, 0.58};
+    case CameraModel::kExtendedUnified:
+      return {model, 512, 512, 154, 153.8, 254.6, 257.1, {}, 0, 0.62, 1.04};
+    case CameraModel::kFieldOfView:
+      return {model, 512, 512, 146, 145.8, 254.6, 257.1, {0.93}};
     default:
       return {model, 752, 480, 459, 457.5, 368.2, 247.4, {-0.28, 0.074, 0.0002, -0.0001}};
   }

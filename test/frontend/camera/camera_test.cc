@@ -28,6 +28,18 @@ constexpr CameraIntrinsics kUnified{CameraModel::kUnified,      512, 512, 533, 5
                                     {-0.06, 0.17, 4e-4, -3e-4}, 1.79};
 constexpr CameraIntrinsics kDoubleSphere{
     CameraModel::kDoubleSphere, 512, 512, 158, 157, 255, 257, {}, -0.17, 0.59};
+constexpr CameraIntrinsics kExtendedUnified{
+    CameraModel::kExtendedUnified, 512, 512, 191, 190, 255, 257, {}, 0, 0.63, 1.04};
+constexpr CameraIntrinsics kFieldOfView{
+    CameraModel::kFieldOfView, 512, 512, 179, 178, 255, 257, {0.93}};
+constexpr CameraIntrinsics kRational{CameraModel::kPinhole,
+                                     640,
+                                     480,
+                                     270,
+                                     271,
+                                     322,
+                                     229,
+                                     {0.3, -0.02, -2e-4, 1e-4, 0.015, 0.57, -0.06, 0.03}};
 
 Vector3d Direction(double degrees_off_axis, double azimuth) {
   const double angle = degrees_off_axis * std::numbers::pi / 180;
@@ -180,12 +192,13 @@ TEST_P(EveryCamera, RefusesDegenerateInput) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Models, EveryCamera,
-                         testing::Values(Case{"Pinhole", kPinhole, 55},
-                                         Case{"Equidistant", kEquidistant, 110},
-                                         Case{"Unified", kUnified, 110},
-                                         Case{"DoubleSphere", kDoubleSphere, 110}),
-                         [](const auto& test) { return test.param.name; });
+INSTANTIATE_TEST_SUITE_P(
+    Models, EveryCamera,
+    testing::Values(Case{"Pinhole", kPinhole, 55}, Case{"Equidistant", kEquidistant, 110},
+                    Case{"Unified", kUnified, 110}, Case{"DoubleSphere", kDoubleSphere, 110},
+                    Case{"ExtendedUnified", kExtendedUnified, 110},
+                    Case{"FieldOfView", kFieldOfView, 110}, Case{"Rational", kRational, 65}),
+    [](const auto& test) { return test.param.name; });
 
 TEST(Camera, MatchesValuesWorkedFromThePublishedFormulas) {
   const Vector3d direction(3, 0, 4);  // of length 5
@@ -212,6 +225,29 @@ TEST(Camera, MatchesValuesWorkedFromThePublishedFormulas) {
       Pixel(*MakeCamera(intrinsics), direction).isApprox(Vector2d(320 + 300 / denominator, 240)));
 }
 
+TEST(Camera, MatchesThePublishedExtendedUnifiedFieldOfViewAndRationalModels) {
+  const Vector3d direction(3, 0, 4);
+  const auto radius = [&](const CameraIntrinsics& lens) {
+    return (Pixel(*MakeCamera(lens), direction).x() - lens.cx) / lens.fx;
+  };
+  EXPECT_NEAR(radius(kExtendedUnified), 3 / (0.63 * std::sqrt(1.04 * 9 + 16) + 0.37 * 4), 1e-14);
+  EXPECT_NEAR(radius(kFieldOfView), std::atan(2 * 0.75 * std::tan(0.93 / 2)) / 0.93, 1e-14);
+  const double r2 = 0.75 * 0.75;
+  const double ratio = (1 + 0.3 * r2 - 0.02 * r2 * r2 + 0.015 * r2 * r2 * r2) /
+                       (1 + 0.57 * r2 - 0.06 * r2 * r2 + 0.03 * r2 * r2 * r2);
+  EXPECT_NEAR(radius(kRational), 0.75 * ratio + 1e-4 * 3 * r2, 1e-14);
+}
+
+TEST(Camera, StopsBeforeAPoleOfTheRationalModel) {
+  // r / (1 - r^2) rises on both sides of its pole at 45 degrees.
+  CameraIntrinsics intrinsics{CameraModel::kPinhole, 640, 480, 400, 400, 320, 240};
+  intrinsics.distortion[5] = -1;
+  const auto camera = MakeCamera(intrinsics);
+  const Vector3d inside = Direction(44, 0);
+  EXPECT_TRUE(camera->Unproject(Pixel(*camera, inside)).value().isApprox(inside, 1e-10));
+  EXPECT_FALSE(camera->Project(Direction(46, 0), nullptr));
+}
+
 TEST(Camera, StopsWhereTheDistortionFoldsBack) {
   // r - 0.3 r^3 peaks at r = 1.054, where it is 0.703.
   for (const CameraModel model : {CameraModel::kPinhole, CameraModel::kEquidistant}) {
@@ -236,6 +272,12 @@ TEST(Camera, RejectsImpossibleIntrinsics) {
   EXPECT_THROW(MakeCamera(intrinsics), std::invalid_argument);
   intrinsics = kDoubleSphere;
   intrinsics.alpha = 1.5;
+  EXPECT_THROW(MakeCamera(intrinsics), std::invalid_argument);
+  intrinsics = kExtendedUnified;
+  intrinsics.beta = 0;
+  EXPECT_THROW(MakeCamera(intrinsics), std::invalid_argument);
+  intrinsics = kFieldOfView;
+  intrinsics.distortion[0] = 53;
   EXPECT_THROW(MakeCamera(intrinsics), std::invalid_argument);
 }
 

@@ -13,6 +13,9 @@ target_link_libraries(marvio_tools
   PUBLIC marvio_config opencv::imgproc fmt::fmt gflags glog::glog nlohmann_json::nlohmann_json
          yaml-cpp PNG::PNG ${STB_LIBRARY} Threads::Threads)
 
+include(packaging/static_libarchive.cmake)
+target_link_libraries(marvio_tools PUBLIC static_libarchive)
+
 add_executable(marvio main.cc)
 marvio_compile_options(marvio)
 target_link_libraries(marvio PRIVATE marvio_tools)

@@ -46,6 +46,7 @@ if(NOT MARVIO_NATIVE)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ffmpeg (>= 7:5.1)")  # It is run only for a video.
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libeigen3-dev, libfmt-dev, libopencv-core-dev, parallel")
   include(CPack)
 endif()

@@ -79,6 +79,7 @@ bool CsvReader::Next() {
     for (const char* error : {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
       if (fields_.front() == error) Fail(fmt::format("the stamp is a spreadsheet's {}", error));
     }
+    if (width_ == 0 && !line.starts_with('#')) ForgetTitle();
     if (width_ == 0 && (line.starts_with('#') || !LooksLikeRow())) {
       ReadHeadings();
       headings_ = line;
@@ -159,7 +160,7 @@ void CsvReader::ReadHeadings() {
   // Units between spaces would pass for headings.
   const auto is_unit = [](std::string_view field) { return field.starts_with('['); };
   if (std::any_of(fields_.begin(), fields_.end(), is_unit)) return;
-  std::vector<CsvColumn> columns = {{{"time", "stamp"}, ""}};
+  std::vector<CsvColumn> columns = {layout_.stamp};
   columns.insert(columns.end(), layout_.columns.begin(), layout_.columns.end());
   std::vector<std::size_t> positions;
   for (const CsvColumn& column : columns) {
@@ -171,12 +172,22 @@ void CsvReader::ReadHeadings() {
     positions.push_back(best - ranks.begin());
   }
   positions_ = positions;
-  layout_.widths.push_back(fields_.size());
+  stamp_heading_ = fields_[positions[0]];
+  heading_count_ = fields_.size();
+}
+
+// Where only the stamp has to be named, a title with the word "time" passes for headings. The next
+// line shows that it was none, by having another number of fields.
+void CsvReader::ForgetTitle() {
+  if (!layout_.columns.empty() || fields_.size() == heading_count_) return;
+  positions_ = {0};
+  stamp_heading_ = {};
 }
 
 void CsvReader::CheckWidth() {
-  if (width_ == 0 && std::count(layout_.widths.begin(), layout_.widths.end(), fields_.size()) > 0 &&
-      fields_.size() > *std::max_element(positions_.begin(), positions_.end())) {
+  if (width_ == 0 && fields_.size() > std::ranges::max(positions_) &&
+      (layout_.widths.empty() || fields_.size() == heading_count_ ||
+       std::ranges::contains(layout_.widths, fields_.size()))) {
     width_ = fields_.size();
   }
   if (fields_.size() != width_) {
@@ -187,14 +198,26 @@ void CsvReader::CheckWidth() {
 Nanoseconds CsvReader::Stamp() const {
   const std::string_view text = fields_[positions_[0]];
   const auto stamp = ParseNumber<Nanoseconds>(text);
-  return stamp && *stamp >= 0 && *stamp <= kMaxStamp ? *stamp : NonIntegerStamp(text);
+  const bool is_plain = stamp && *stamp >= 0 && *stamp <= kMaxStamp;
+  return is_plain && layout_.stamp_unit.value_or(1) == 1 ? *stamp : NonIntegerStamp(text);
+}
+
+long double CsvReader::StampAsWritten() const {
+  const std::string_view text = fields_[positions_[0]];
+  const auto stamp = ParseWithDecimalComma<long double>(text);
+  if (!stamp || !std::isfinite(*stamp)) Fail(Quoted(text) + " is not a stamp");
+  return *stamp;
 }
 
 // NumPy saves all digits of a stamp, as 1.403636584763555584e+18. A spreadsheet saves a few.
 Nanoseconds CsvReader::NonIntegerStamp(std::string_view text) const {
-  const auto stamp = ParseWithDecimalComma<long double>(text);
+  // A long double holds even the largest stamp in seconds to a fraction of a nanosecond.
+  auto stamp = ParseWithDecimalComma<long double>(text);
+  if (stamp && layout_.stamp_unit) stamp = std::round(*stamp * *layout_.stamp_unit);
   if (!stamp || !(*stamp >= 0 && *stamp <= kMaxStamp)) {
-    Fail(Quoted(text) + " is not a stamp, a whole number of nanoseconds from 0 to 4e18");
+    Fail(Quoted(text) + " is not a stamp, " +
+         (layout_.stamp_unit ? "a time from 0 to 4e9 seconds"
+                             : "a whole number of nanoseconds from 0 to 4e18"));
   }
   constexpr std::size_t kFullLength = 16;
   if (text.find_first_of("eE") < kFullLength && *stamp > 1e14) {

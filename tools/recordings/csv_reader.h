@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,9 +20,14 @@ struct CsvColumn {
 };
 
 struct CsvLayout {
-  std::string_view description;     // of the columns, for messages
-  std::vector<CsvColumn> columns;   // after the stamp, in the order that holds without headings
-  std::vector<std::size_t> widths;  // the numbers of fields that a row may have without headings
+  std::string_view description;    // of the columns, for messages
+  std::vector<CsvColumn> columns;  // after the stamp, in the order that holds without headings
+  // The numbers of fields that a row may have without headings. If there are none, any will do.
+  std::vector<std::size_t> widths;
+  CsvColumn stamp{{"time", "stamp"}};
+  // The length of the stamps' unit, in which they may have decimals. Without one they are whole
+  // nanoseconds.
+  std::optional<Nanoseconds> stamp_unit{};
 };
 
 // The rows of a table whose first column is a stamp, as people and spreadsheets save it: with any
@@ -39,6 +45,9 @@ class CsvReader {
   [[nodiscard]] int cut_off_line() const { return cut_off_line_; }
 
   [[nodiscard]] Nanoseconds Stamp() const;
+  // The stamp in the file's own unit, and the heading that named its column, if one did.
+  [[nodiscard]] long double StampAsWritten() const;
+  [[nodiscard]] std::string_view stamp_heading() const { return stamp_heading_; }
   // Columns count from the first after the stamp.
   [[nodiscard]] std::string_view Text(std::size_t column) const;
   [[nodiscard]] double Number(std::size_t column) const;  // finite
@@ -49,6 +58,7 @@ class CsvReader {
   std::string_view TakeLine();
   void SplitFields(std::string_view line);
   void ReadHeadings();
+  void ForgetTitle();
   void CheckWidth();
   [[nodiscard]] bool LooksLikeRow() const;
   [[nodiscard]] bool IsCutOff() const;
@@ -65,6 +75,8 @@ class CsvReader {
   int rows_ = 0;
   std::size_t shortest_last_field_ = std::string_view::npos;  // of those rows
   std::string_view headings_;
+  std::string_view stamp_heading_;
+  std::size_t heading_count_ = 0;
   std::size_t width_ = 0;               // of every row; 0 before the first
   std::vector<std::size_t> positions_;  // in a row, of the stamp and then of each column
   std::vector<std::string_view> fields_;

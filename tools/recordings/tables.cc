@@ -142,11 +142,20 @@ std::optional<NavState> ReadTruthRow(const CsvReader& csv) {
 
 }  // namespace
 
-std::vector<ImuSample> ParseImuTable(std::string_view text, const std::string& file,
-                                     RowRepairs& repairs) {
+CsvLayout ImuTableLayout() {
   CsvLayout layout{"7 values: stamp, gyroscope x y z, accelerometer x y z", {}, {7}};
   AddAxes({"w", "gy", "gx", "gz", "g_", "omega", "ang"}, "xyz", layout);
   AddAxes({"ac", "ax", "ay", "az", "a_", "lin"}, "xyz", layout);
+  return layout;
+}
+
+std::vector<ImuSample> ParseImuTable(std::string_view text, const std::string& file,
+                                     RowRepairs& repairs) {
+  return ParseImuRows(text, file, ImuTableLayout(), repairs);
+}
+
+std::vector<ImuSample> ParseImuRows(std::string_view text, const std::string& file,
+                                    const CsvLayout& layout, RowRepairs& repairs) {
   std::vector<ImuSample> rows = ParseSortedRows<ImuSample>(text, file, layout, repairs, ReadImuRow);
   const std::size_t count = rows.size();
   if (const auto rhythm = RestampPackets(rows)) repairs.imu_packet_size = rhythm->size;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "marvio/frontend/feature_observation.h"
+#include "marvio/tools/recordings/csv_reader.h"
 #include "marvio/tools/recordings/sequence.h"
 
 // The tables of a EuRoC folder. Each parser returns rows whose stamps strictly
@@ -31,6 +32,10 @@ struct TrackShot {
 // Samples that were stamped on arrival, in packets, get even stamps.
 std::vector<ImuSample> ParseImuTable(std::string_view text, const std::string& file,
                                      RowRepairs& repairs);
+// The same in two steps, so that a format can give the layout its own unit of time.
+CsvLayout ImuTableLayout();
+std::vector<ImuSample> ParseImuRows(std::string_view text, const std::string& file,
+                                    const CsvLayout& layout, RowRepairs& repairs);
 std::vector<ImageRow> ParseImageTable(std::string_view text, const std::string& file,
                                       RowRepairs& repairs);
 // The rows may come in any order. A track that is at two pixels at one time is a fault.

@@ -151,7 +151,7 @@ TEST_F(TinySequence, SaysThatARowWasCutOff) {
 
 TEST_F(TinySequence, SaysWhatIsNotASequence) {
   const auto zip = folder_.Write("MH_01_easy.ZIP", "PK");
-  EXPECT_THAT(Refusal([&] { OpenRecording(zip); }), HasSubstr("unpack it first"));
+  EXPECT_THAT(Refusal([&] { OpenRecording(zip); }), HasSubstr("not a zip"));
   EXPECT_THAT(Refusal([&] { OpenRecording(folder_ / "room/dso"); }), HasSubstr("no mav0/cam0"));
   EXPECT_THAT(Refusal([&] { OpenRecording(folder_ / "hall"); }), HasSubstr("no such folder"));
 }

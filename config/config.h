@@ -16,12 +16,18 @@ struct SequenceOptions {
   double start = 0;
   double duration = 0;
   bool check = true;
+  std::string topics;
+  std::string groundtruth;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
     visit.Number("start", start, 0.0, 1e6, "s", "Time to skip after the first image (--start).");
     visit.Number("duration", duration, 0.0, 1e6, "s", "Time to process; 0 for all (--duration).");
     visit.Flag("check", check, "Stop when the data contradicts its units or its calibration.");
+    visit.Text("topics", topics, "names, separated by commas",
+               "A bag's topics to read, with the cameras in their order (--topics).");
+    visit.Text("groundtruth", groundtruth, "a file in TUM's or EuRoC's form",
+               "The IMU's true poses, in place of the recording's own (--groundtruth).");
   }
 };
 

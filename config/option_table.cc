@@ -48,6 +48,15 @@ void OptionTable::Flag(const char* name, bool& value, const char* help) {
       {prefix_ + name, "true or false", help, [&value] { return fmt::format("{}", value); }, set});
 }
 
+void OptionTable::Text(const char* name, std::string& value, const char* accepts,
+                       const char* help) {
+  const auto set = [&value](std::string_view text) {
+    value = text;
+    return true;
+  };
+  options_.push_back({prefix_ + name, accepts, help, [&value] { return YamlString(value); }, set});
+}
+
 void OptionTable::AddChoice(const char* name, const std::vector<std::string>& names,
                             const char* help, const std::function<std::size_t()>& get,
                             const std::function<void(std::size_t)>& set) {

@@ -31,6 +31,7 @@ class OptionTable {
   void Number(const char* name, double& value, double min, double max, const char* unit,
               const char* help);
   void Flag(const char* name, bool& value, const char* help);
+  void Text(const char* name, std::string& value, const char* accepts, const char* help);
 
   template <class Enum>
   void Choice(const char* name, Enum& value, const std::vector<std::string>& names,

@@ -1,6 +1,11 @@
 find_package(gflags REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
+find_package(BZip2 REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(LZ4_LIBRARY lz4 REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_library(STB_LIBRARY stb REQUIRED)
 
 marvio_folder(tools)
@@ -11,7 +16,8 @@ marvio_embed_presets(marvio_tools)
 target_compile_definitions(marvio_tools PRIVATE MARVIO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(marvio_tools
   PUBLIC marvio_config opencv::imgproc fmt::fmt gflags glog::glog nlohmann_json::nlohmann_json
-         yaml-cpp PNG::PNG ${STB_LIBRARY} Threads::Threads)
+         yaml-cpp PNG::PNG ${STB_LIBRARY} Threads::Threads
+  PRIVATE BZip2::BZip2 SQLite3::SQLite3 ZLIB::ZLIB ${LZ4_LIBRARY} ${ZSTD_LIBRARY})
 
 include(packaging/static_libarchive.cmake)
 target_link_libraries(marvio_tools PUBLIC static_libarchive)

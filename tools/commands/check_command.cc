@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "marvio/config/input_error.h"
+#include "marvio/config/text.h"
 #include "marvio/tools/checks/diagnosis.h"
 #include "marvio/tools/checks/sequence_checks.h"
 #include "marvio/tools/checks/stereo_check.h"
@@ -15,14 +16,33 @@
 namespace marvio {
 namespace {
 
+std::string DescribeStream(const StreamTiming& stream, std::string_view items) {
+  const std::string count = fmt::format("{} {}", stream.count, items);
+  if (stream.count < 2) return count;
+  const std::string gaps = stream.gaps == 0 ? "no gaps"
+                                            : fmt::format("{} gaps, the longest {:.3f} s",
+                                                          stream.gaps, stream.longest_gap);
+  return fmt::format("{} over {:.2f} s at {:.1f} Hz, {}", count,
+                     ToSeconds(stream.last - stream.first), stream.rate, gaps);
+}
+
 void PrintStream(std::string_view name, const StreamTiming& stream) {
-  fmt::print("{:<9}{} rows over {:.2f} s at {:.1f} Hz, ", name, stream.count,
-             ToSeconds(stream.last - stream.first), stream.rate);
-  if (stream.gaps == 0) {
-    fmt::print("no gaps\n");
-  } else {
-    fmt::print("{} gaps, the longest {:.3f} s\n", stream.gaps, stream.longest_gap);
+  fmt::print("{:<9}{}\n", name, DescribeStream(stream, "rows"));
+}
+
+void PrintTopics(const Recording& recording) {
+  for (const TopicListing& topic : recording.ListTopics()) {
+    std::vector<Nanoseconds> stamps(std::from_range, topic.stamps);
+    std::ranges::sort(stamps);
+    stamps.erase(std::ranges::unique(stamps).begin(), stamps.end());
+    StreamTiming timing = MeasureStamps(stamps);
+    timing.count = std::ssize(topic.stamps);
+    fmt::print("Topic    {} ({}{}{}): {}\n", topic.name, topic.type,
+               topic.encoding.empty() ? "" : ", ", Printable(topic.encoding),
+               stamps.size() == 1 ? fmt::format("{} at one stamp", timing.count)
+                                  : DescribeStream(timing, "messages"));
   }
+  std::fflush(stdout);  // before any error, which may ask for one of them
 }
 
 void PrintTables(const RunInput& input) {
@@ -180,7 +200,7 @@ std::vector<Diagnosis> DiagnoseCameras(const RunInput& input,
 }
 
 int CheckSequence(const Arguments& arguments) {
-  const RunInput input = LoadRunInput(RequestFromFlags(arguments));
+  const RunInput input = LoadRunInput(RequestFromFlags(arguments), PrintTopics);
   for (const std::string& note : input.notes) fmt::print(stderr, "note: {}\n", note);
   PrintTables(input);
 

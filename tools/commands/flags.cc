@@ -6,6 +6,8 @@
 
 DEFINE_string(config, "", "");
 DEFINE_string(calibration, "", "");
+DEFINE_string(topics, "", "");
+DEFINE_string(groundtruth, "", "");
 DEFINE_string(output, "", "");
 DEFINE_string(start, "", "");
 DEFINE_string(duration, "", "");
@@ -21,7 +23,9 @@ std::vector<Command::Flag> SequenceFlags(const std::vector<Command::Flag>& more)
       "Options: a YAML file, a VINS config or a preset ({}).", Join(PresetNames(), ", "));
   std::vector<Command::Flag> flags = {
       {"config", "FILE", kConfigHelp.c_str()},
-      {"calibration", "FILE[,FILE]", "EuRoC, Kalibr, OpenVINS or VINS; default: beside the data."},
+      {"calibration", "FILE[,FILE]", "Kalibr's, VINS's or another format; default: with the data."},
+      {"topics", "NAME[,...]", "A bag's cameras, in their order, its IMU and its ground truth."},
+      {"groundtruth", "FILE", "The IMU's true poses, in TUM's or EuRoC's form."},
       {"start", "S", "Seconds to skip after the first image."},
       {"duration", "S", "Seconds to process; default: all."}};
   flags.insert(flags.end(), more.begin(), more.end());
@@ -29,7 +33,8 @@ std::vector<Command::Flag> SequenceFlags(const std::vector<Command::Flag>& more)
 }
 
 RunRequest RequestFromFlags(const Arguments& arguments) {
-  if (arguments.operands.empty()) throw InputError("name a SEQUENCE, a folder in EuRoC's layout");
+  if (arguments.operands.empty())
+    throw InputError("name a SEQUENCE, a folder, bag, archive or video");
   if (arguments.operands.size() > 1) {
     throw InputError("expected one SEQUENCE, but {} follows it; options are key.path=value",
                      Quoted(arguments.operands[1]));
@@ -42,8 +47,10 @@ RunRequest RequestFromFlags(const Arguments& arguments) {
       request.calibration.emplace_back(file);
     }
   }
-  if (!FLAGS_start.empty()) request.overrides.push_back("sequence.start=" + FLAGS_start);
-  if (!FLAGS_duration.empty()) request.overrides.push_back("sequence.duration=" + FLAGS_duration);
+  for (const char* flag : {"start", "duration", "topics", "groundtruth"}) {
+    const std::string value = gflags::GetCommandLineFlagInfoOrDie(flag).current_value;
+    if (!value.empty()) request.overrides.push_back(fmt::format("sequence.{}={}", flag, value));
+  }
   return request;
 }
 

@@ -61,7 +61,7 @@ void RefuseFlags(std::initializer_list<const char*> flags, const char* reason) {
 }
 
 Config SimulatorConfig(std::vector<std::string> overrides) {
-  RefuseFlags({"calibration", "start"}, "needs a SEQUENCE");
+  RefuseFlags({"calibration", "start", "topics", "groundtruth"}, "needs a SEQUENCE");
   if (!FLAGS_duration.empty()) overrides.push_back("sequence.duration=" + FLAGS_duration);
   return LoadConfigWithOverrides(FLAGS_config, overrides);
 }

@@ -4,12 +4,28 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "marvio/config/calibration_file.h"
 #include "marvio/tools/recordings/frame_stream.h"
 #include "marvio/tools/recordings/sequence.h"
 
 namespace marvio {
+
+// What is known of the topics to read, for a format that has topics. A name may be empty.
+struct TopicHints {
+  std::vector<std::string> named{};    // by the user; cameras are in their order
+  std::vector<std::string> cameras{};  // by the calibration
+  std::string imu{};
+  bool wants_truth = true;  // false if it comes from elsewhere
+};
+
+struct TopicListing {
+  std::string name;
+  std::string type;
+  std::string encoding;                 // of images
+  std::span<const Nanoseconds> stamps;  // as they were recorded; they belong to the recording
+};
 
 // A recording of an IMU and one or two cameras. This is all that the commands know of its format.
 //
@@ -27,6 +43,9 @@ class Recording {
 
   // A short name for reports and for folders of results, such as "MH_01_easy".
   [[nodiscard]] virtual std::string name() const = 0;
+
+  // All of its topics, also those that are not used. Only a bag has any.
+  [[nodiscard]] virtual std::vector<TopicListing> ListTopics() const { return {}; }
 
   // One or two.
   [[nodiscard]] virtual int CountCameras() const = 0;
@@ -47,6 +66,7 @@ class Recording {
 };
 
 // Finds the format of what lies at `path`, and reads no data yet. Throws InputError.
-std::unique_ptr<Recording> OpenRecording(const std::filesystem::path& path);
+std::unique_ptr<Recording> OpenRecording(const std::filesystem::path& path,
+                                         const TopicHints& hints = {});
 
 }  // namespace marvio

@@ -81,4 +81,17 @@ std::vector<PairedImages> PairStereoImages(std::span<const Nanoseconds> left,
   return frames;
 }
 
+void ListFramesOf(std::span<const CameraStamps> cameras, Sequence& sequence) {
+  const auto& [source, left] = cameras.front();
+  sequence.frame_source = source;
+  if (cameras.size() == 1) {
+    for (std::size_t i = 0; i < left.size(); ++i) sequence.frames.push_back({left[i], {i}});
+    return;
+  }
+  const auto& [right_source, right] = cameras[1];
+  for (const PairedImages& pair : PairStereoImages(left, right, right_source, sequence.notes)) {
+    sequence.frames.push_back({pair.stamp, {pair.left, pair.right}});
+  }
+}
+
 }  // namespace marvio

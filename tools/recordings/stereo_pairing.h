@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "marvio/factors/imu_types.h"
+#include "marvio/tools/recordings/sequence.h"
 
 // Two cameras that expose together often do not stamp alike: a driver stamps each image as it
 // arrives, so one camera's stamps may be some milliseconds late, always or now and then.
@@ -29,5 +29,13 @@ std::vector<PairedImages> PairStereoImages(std::span<const Nanoseconds> left,
                                            std::span<const Nanoseconds> right,
                                            const std::string& file,
                                            std::vector<std::string>& notes);
+
+struct CameraStamps {
+  std::string source;  // as a message should name it
+  std::vector<Nanoseconds> stamps;
+};
+
+// Fills in the sequence's frames from the shots of one camera, or of two, which it pairs.
+void ListFramesOf(std::span<const CameraStamps> cameras, Sequence& sequence);
 
 }  // namespace marvio

@@ -6,8 +6,8 @@
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
-#include "marvio/estimator/input/packet_clock.h"
 #include "marvio/tools/recordings/csv_reader.h"
+#include "marvio/tools/recordings/row_repairs.h"
 
 namespace marvio {
 namespace {
@@ -19,29 +19,6 @@ struct TrackRow {
   Nanoseconds stamp = 0;
   TrackPoint point;
 };
-
-template <class Row>
-void DropRepeatedStamps(std::vector<Row>& rows, const std::string& file, RowRepairs& repairs) {
-  const std::size_t count = rows.size();
-  rows.erase(std::unique(rows.begin(), rows.end(),
-                         [](const Row& a, const Row& b) { return a.stamp == b.stamp; }),
-             rows.end());
-  if (rows.size() * 4 < count) {
-    throw InputError(
-        "{}: {} rows have only {} different stamps; has a spreadsheet rounded them? Use the "
-        "original file",
-        file, count, rows.size());
-  }
-  repairs.duplicates += static_cast<int>(count - rows.size());
-}
-
-template <class Row>
-void SortByStamp(std::vector<Row>& rows, RowRepairs& repairs) {
-  const auto is_earlier = [](const Row& a, const Row& b) { return a.stamp < b.stamp; };
-  const int swapped_before = repairs.swapped;
-  for (std::size_t i = 1; i < rows.size(); ++i) repairs.swapped += is_earlier(rows[i], rows[i - 1]);
-  if (repairs.swapped > swapped_before) std::stable_sort(rows.begin(), rows.end(), is_earlier);
-}
 
 // `read_row` takes a CsvReader, and gives its row or, for a gap, nothing.
 template <class Row, class ReadRow>
@@ -157,10 +134,7 @@ std::vector<ImuSample> ParseImuTable(std::string_view text, const std::string& f
 std::vector<ImuSample> ParseImuRows(std::string_view text, const std::string& file,
                                     const CsvLayout& layout, RowRepairs& repairs) {
   std::vector<ImuSample> rows = ParseSortedRows<ImuSample>(text, file, layout, repairs, ReadImuRow);
-  const std::size_t count = rows.size();
-  if (const auto rhythm = RestampPackets(rows)) repairs.imu_packet_size = rhythm->size;
-  repairs.duplicates += static_cast<int>(count - rows.size());
-  DropRepeatedStamps(rows, file, repairs);
+  RepairImuStamps(rows, file, repairs);
   return rows;
 }
 

@@ -4,11 +4,25 @@
 
 #include "marvio/config/input_error.h"
 #include "marvio/config/option_table.h"
+#include "marvio/config/text.h"
 #include "marvio/tools/checks/sequence_checks.h"
 #include "marvio/tools/run/presets.h"
 
 namespace marvio {
 namespace {
+
+TopicHints HintsFrom(const Config& config) {
+  TopicHints hints{.imu = config.calibration.imu_topic,
+                   .wants_truth = config.sequence.groundtruth.empty()};
+  for (const CalibratedCamera& camera : config.calibration.cameras) {
+    hints.cameras.push_back(camera.topic);
+  }
+  std::string named = config.sequence.topics;
+  std::ranges::replace(named, ' ', ',');
+  hints.named = Split(named, ',');
+  std::erase(hints.named, "");
+  return hints;
+}
 
 int ChooseCameraCount(CameraUse use, const Recording& recording, CalibrationParts& parts,
                       std::vector<std::string>& notes) {
@@ -16,9 +30,9 @@ int ChooseCameraCount(CameraUse use, const Recording& recording, CalibrationPart
   recording.CompleteCalibration(present, parts);
   const int count = std::min(present, static_cast<int>(parts.cameras.size()));
   if (use == CameraUse::kStereo && count < 2) {
-    throw InputError("{}: stereo needs {}; give cameras=mono to run with one camera",
-                     recording.path().string(),
-                     present < 2 ? "a folder cam1" : "a calibration of cam1");
+    throw InputError(
+        "{}: stereo needs {}; give cameras=mono to run with one camera", recording.path().string(),
+        present < 2 ? "a second camera, as a folder cam1 or a topic" : "a calibration of cam1");
   }
   if (count < present) notes.emplace_back("cam1 has no calibration, so this run is mono");
   return count;
@@ -69,15 +83,16 @@ Config LoadConfigWithOverrides(const std::string& file_or_preset,
   return config;
 }
 
-RunInput LoadRunInput(const RunRequest& request) {
+RunInput LoadRunInput(const RunRequest& request, const OnOpened& on_opened) {
   RunInput input;
   Config& config = input.config = LoadConfigWithOverrides(request.config, request.overrides);
   input.notes = config.notes;
-  input.recording = OpenRecording(request.sequence);
-
   CalibrationParts parts = LoadCalibration(request.calibration);
   parts.FillFrom(config.calibration);
   config.calibration = parts;
+  input.recording = OpenRecording(request.sequence, HintsFrom(config));
+  if (on_opened) on_opened(*input.recording);
+
   const int camera_count = ChooseCameraCount(config.cameras, *input.recording, parts, input.notes);
   parts.cameras.resize(camera_count);
   input.notes.insert(input.notes.end(), parts.notes.begin(), parts.notes.end());

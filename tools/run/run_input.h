@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -40,7 +41,9 @@ std::string DescribeInput(const RunInput& input);
 std::unique_ptr<FrameStream> OpenFrames(const RunInput& input, int threads);
 Config LoadConfigWithOverrides(const std::string& file_or_preset,
                                const std::vector<std::string>& overrides);
-// Also checks the stamps and the IMU's units.
-RunInput LoadRunInput(const RunRequest& request);
+// Also checks the stamps and the IMU's units. `on_opened` sees the recording before any of it is
+// read, and so even if it is then refused.
+using OnOpened = std::function<void(const Recording&)>;
+RunInput LoadRunInput(const RunRequest& request, const OnOpened& on_opened = {});
 
 }  // namespace marvio

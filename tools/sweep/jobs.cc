@@ -24,7 +24,11 @@ std::string ShortDigest(const std::string& text) {
 }
 
 std::string DigestOfFile(const std::filesystem::path& file) {
-  return ShortDigest(ReadTextFile(file, 2048));
+  // To read all of a bag or a video would take as long as a run.
+  constexpr std::size_t kMostMebibytesRead = 128;
+  const std::uintmax_t size = file_size(file);
+  if (size <= kMostMebibytesRead << 20) return ShortDigest(ReadTextFile(file, kMostMebibytesRead));
+  return ShortDigest(fmt::format("{} {}", size, last_write_time(file).time_since_epoch().count()));
 }
 
 // What a run's result depends on, beside its config, the program and the images' pixels.

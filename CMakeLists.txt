@@ -37,6 +37,10 @@ function(marvio_compile_options target)
     -fno-semantic-interposition
     "$<$<CONFIG:>:-O2;-DNDEBUG>"  # inside a project with no build type, Eigen would crawl
     $<$<BOOL:${MARVIO_NATIVE}>:-march=native> $<$<BOOL:${MARVIO_WERROR}>:-Werror>)
+  # GCC takes Eigen's wide loads, in branches that small vectors never reach, for faults.
+  if(MARVIO_NATIVE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${target} PRIVATE -Wno-array-bounds)
+  endif()
 endfunction()
 
 # Makes the current folder the target marvio_<folder>. Its headers, as "marvio/<folder>/x.h", are

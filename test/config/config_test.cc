@@ -120,6 +120,14 @@ struct Scrambler {
     if (random != nullptr) value = (*random)() % 2 == 1;
     values.push_back(value);
   }
+  void Text(const char* /*name*/, std::string& value, const char* /*accepts*/,
+            const char* /*help*/) {
+    const std::string_view marks = "a/ ,:#'\"\\\n{[~";
+    for (int i = random != nullptr ? (*random)() % 6 : 0; i > 0; --i) {
+      value += marks[(*random)() % marks.size()];
+    }
+    values.append_range(value);
+  }
   template <class Enum>
   void Choice(const char* /*name*/, Enum& value, std::initializer_list<const char*> names,
               const char* /*help*/) {

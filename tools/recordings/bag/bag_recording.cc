@@ -26,7 +26,8 @@ constexpr const char* kBagMetadata = "metadata.yaml";
 std::vector<fs::path> BagFilesIn(const fs::path& folder) {
   std::vector<fs::path> files;
   std::error_code error;
-  for (const fs::path file : fs::directory_iterator(folder, error)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const fs::path& file = entry.path();
     // ROS 2 deletes a file once it has compressed it, so one that has both names was cut short.
     const bool is_unfinished_copy =
         file.extension() == ".zstd" && exists(fs::path(file).replace_extension(), error);

@@ -9,6 +9,7 @@
 #include "marvio/tools/recordings/image_loader.h"
 #include "marvio/tools/recordings/nearby_calibration.h"
 #include "marvio/tools/recordings/repair_notes.h"
+#include "marvio/tools/recordings/row_repairs.h"
 #include "marvio/tools/recordings/stereo_pairing.h"
 #include "marvio/tools/recordings/track_stream.h"
 #include "marvio/tools/recordings/video/frame_stamps.h"
@@ -24,13 +25,6 @@ template <class Parser>
 auto LoadTable(const FileSource& files, const fs::path& file, Parser parse, Sequence& sequence) {
   sequence.files.push_back(file);
   return parse(files.ReadTable(file), file.string(), sequence.repairs);
-}
-
-template <class Row>
-std::vector<Nanoseconds> StampsOfRows(const std::vector<Row>& rows) {
-  std::vector<Nanoseconds> stamps(rows.size());
-  std::ranges::transform(rows, stamps.begin(), &Row::stamp);
-  return stamps;
 }
 
 // Only a camera without a folder of images has one. It lies on the disk, where FFmpeg can read it.
@@ -144,16 +138,12 @@ void EurocFolder::ListFrames(Sequence& sequence) {
   images_.clear();
   tracks_.clear();
   sequence.kind = KindOfCamera(files_, folder_ / "cam0");
-  const std::vector<Nanoseconds> left = ListShots(0, sequence);
-  sequence.frame_source = sequence.files.back();
-  if (sequence.camera_count == 1) {
-    for (std::size_t i = 0; i < left.size(); ++i) sequence.frames.push_back({left[i], {i}});
-    return;
+  std::vector<CameraStamps> cameras;
+  for (int camera = 0; camera < sequence.camera_count; ++camera) {
+    std::vector<Nanoseconds> stamps = ListShots(camera, sequence);
+    cameras.push_back({sequence.files.back(), std::move(stamps)});
   }
-  const std::vector<Nanoseconds> right = ListShots(1, sequence);
-  for (const auto& pair : PairStereoImages(left, right, sequence.files.back(), sequence.notes)) {
-    sequence.frames.push_back({pair.stamp, {pair.left, pair.right}});
-  }
+  ListFramesOf(cameras, sequence);
 }
 
 std::vector<Nanoseconds> EurocFolder::ListShots(int camera, Sequence& sequence) {

@@ -105,16 +105,50 @@ void RepairShot(TrackShot& shot, const std::string& file, RowRepairs& repairs) {
   }
 }
 
-std::optional<NavState> ReadTruthRow(const CsvReader& csv) {
+std::optional<NavState> ReadTruthRow(const CsvReader& csv, std::size_t w_column,
+                                     std::size_t x_column) {
   if (Lowercase(csv.Text(0)).ends_with("nan")) return std::nullopt;
   NavState state{.stamp = csv.Stamp(), .position = VectorAt(csv, 0)};
-  state.world_from_imu = {csv.Number(3), csv.Number(4), csv.Number(5), csv.Number(6)};
+  state.world_from_imu = {csv.Number(w_column), csv.Number(x_column), csv.Number(x_column + 1),
+                          csv.Number(x_column + 2)};
   const double length = state.world_from_imu.norm();
   if (length == 0) return std::nullopt;
   if (std::abs(length - 1) > 0.05) csv.Fail("the quaternion is not of unit length");
   if (state.position.norm() > 1e9) csv.Fail("the position is over the limit of 1e9 m");
   state.world_from_imu.normalize();
   return state;
+}
+
+std::optional<NavState> ReadEurocTruthRow(const CsvReader& csv) {
+  return ReadTruthRow(csv, /*w_column=*/3, /*x_column=*/4);
+}
+
+CsvLayout WithPoseColumns(CsvLayout layout, std::string_view quaternion_axes) {
+  AddAxes({"p", "t", "x", "y", "z"}, "xyz", layout);
+  AddAxes({"q", "ori"}, quaternion_axes, layout);
+  return layout;
+}
+
+CsvLayout EurocTruthLayout() {
+  return WithPoseColumns(
+      {"8 or 17 values: stamp, position x y z, quaternion w x y z, ...", {}, {8, 17}}, "wxyz");
+}
+
+CsvLayout TumTruthLayout() {
+  CsvLayout layout{"8 values: seconds, position x y z, quaternion x y z w", {}, {8}};
+  layout.stamp_unit = 1'000'000'000;
+  return WithPoseColumns(layout, "xyzw");
+}
+
+// Poses come less than a minute apart, and more than 60 ns.
+bool HasStampsInSeconds(std::string_view text, const std::string& file) {
+  CsvLayout layout = EurocTruthLayout();
+  layout.description = "a stamp, a position and a quaternion, in TUM's or EuRoC's form";
+  CsvReader csv(text, file, layout);
+  std::vector<long double> stamps;
+  while (stamps.size() < 100 && csv.Next()) stamps.push_back(csv.StampAsWritten());
+  const auto [first, last] = std::ranges::minmax(stamps);
+  return last < 4e9 && last - first < 60 * stamps.size();
 }
 
 }  // namespace
@@ -164,10 +198,15 @@ std::vector<TrackShot> ParseTrackTable(std::string_view text, const std::string&
 
 std::vector<NavState> ParseTruthTable(std::string_view text, const std::string& file,
                                       RowRepairs& repairs) {
-  CsvLayout layout{"8 or 17 values: stamp, position x y z, quaternion w x y z, ...", {}, {8, 17}};
-  AddAxes({"p", "t", "x", "y", "z"}, "xyz", layout);
-  AddAxes({"q", "ori"}, "wxyz", layout);
-  return ParseRows<NavState>(text, file, layout, repairs, ReadTruthRow);
+  return ParseRows<NavState>(text, file, EurocTruthLayout(), repairs, ReadEurocTruthRow);
+}
+
+std::vector<NavState> ParseTruthOfEitherForm(std::string_view text, const std::string& file,
+                                             RowRepairs& repairs) {
+  if (!HasStampsInSeconds(text, file)) return ParseTruthTable(text, file, repairs);
+  return ParseRows<NavState>(text, file, TumTruthLayout(), repairs, [](const CsvReader& csv) {
+    return ReadTruthRow(csv, /*w_column=*/6, /*x_column=*/3);
+  });
 }
 
 }  // namespace marvio

@@ -44,5 +44,9 @@ std::vector<TrackShot> ParseTrackTable(std::string_view text, const std::string&
 // Only the poses. Rows that are NaN or have no orientation are gaps.
 std::vector<NavState> ParseTruthTable(std::string_view text, const std::string& file,
                                       RowRepairs& repairs);
+// The same, or in TUM's form, which is known by its stamps in seconds and has the quaternion's w
+// last.
+std::vector<NavState> ParseTruthOfEitherForm(std::string_view text, const std::string& file,
+                                             RowRepairs& repairs);
 
 }  // namespace marvio

@@ -6,6 +6,8 @@
 #include "marvio/config/option_table.h"
 #include "marvio/config/text.h"
 #include "marvio/tools/checks/sequence_checks.h"
+#include "marvio/tools/recordings/file_source.h"
+#include "marvio/tools/recordings/tables.h"
 #include "marvio/tools/run/presets.h"
 
 namespace marvio {
@@ -36,6 +38,21 @@ int ChooseCameraCount(CameraUse use, const Recording& recording, CalibrationPart
   }
   if (count < present) notes.emplace_back("cam1 has no calibration, so this run is mono");
   return count;
+}
+
+void LoadGroundTruth(const std::string& file, Sequence& sequence) {
+  RowRepairs repairs;
+  sequence.truth = ParseTruthOfEitherForm(DiskFiles().ReadTable(file), file, repairs);
+  sequence.files.emplace_back(file);
+  const StreamTiming truth = MeasureStream(sequence.truth);
+  const StreamTiming imu = MeasureStream(sequence.imu);
+  if (truth.count == 0 || Overlap(truth, imu) < 0) {
+    throw InputError(
+        "{}: its {} poses ({:.3f} to {:.3f} s) lie outside the recording ({:.3f} to {:.3f} s); "
+        "their stamps must be on its clock, in seconds or nanoseconds",
+        file, truth.count, ToSeconds(truth.first), ToSeconds(truth.last), ToSeconds(imu.first),
+        ToSeconds(imu.last));
+  }
 }
 
 void CutToSpan(RunInput& input) {
@@ -91,6 +108,9 @@ RunInput LoadRunInput(const RunRequest& request, const OnOpened& on_opened) {
   parts.FillFrom(config.calibration);
   config.calibration = parts;
   input.recording = OpenRecording(request.sequence, HintsFrom(config));
+  if (!config.sequence.topics.empty() && input.recording->ListTopics().empty()) {
+    input.notes.emplace_back("this recording has no topics, so sequence.topics has no effect");
+  }
   if (on_opened) on_opened(*input.recording);
 
   const int camera_count = ChooseCameraCount(config.cameras, *input.recording, parts, input.notes);
@@ -102,6 +122,10 @@ RunInput LoadRunInput(const RunRequest& request, const OnOpened& on_opened) {
 
   input.sequence = input.recording->ReadIndex(camera_count);
   CheckStamps(input.sequence);
+  if (std::string& file = config.sequence.groundtruth; !file.empty()) {
+    LoadGroundTruth(file, input.sequence);
+    file = std::filesystem::absolute(file);  // so that the run's config works from any folder
+  }
   input.notes.insert(input.notes.end(), input.sequence.notes.begin(), input.sequence.notes.end());
   input.imu_rate = MeasureStream(input.sequence.imu).rate;
   parts.ConvertNoiseToDensity(input.imu_rate);

@@ -10,6 +10,7 @@
 #include "marvio/tools/recordings/bag/message_loader.h"
 #include "marvio/tools/recordings/bag/topic_choice.h"
 #include "marvio/tools/recordings/image_loader.h"
+#include "marvio/tools/recordings/repair_notes.h"
 #include "marvio/tools/recordings/row_repairs.h"
 #include "marvio/tools/recordings/split_imu.h"
 #include "marvio/tools/recordings/stereo_pairing.h"
@@ -154,6 +155,7 @@ Sequence BagRecording::ReadIndex(int camera_count) {
   ReadImu(sequence);
   ReadFrames(sequence);
   if (topics().truth != nullptr) ReadTruth(*topics().truth, sequence);
+  NoteRepairs(sequence);
   return sequence;
 }
 

@@ -1,14 +1,41 @@
 #include "marvio/config/calibration_file.h"
 
 #include <cmath>
+#include <map>
+#include <utility>
 
 #include "marvio/config/calibration/calibration_formats.h"
 #include "marvio/config/calibration/mask_file.h"
 #include "marvio/config/input_error.h"
-#include "marvio/estimator/options.h"
 
 namespace marvio {
 namespace {
+
+// A format's files are read either one by one or as a set.
+struct CalibrationFormat {
+  bool (*matches)(const YamlNode& root);
+  CalibrationParts (*read_file)(const YamlNode& root) = nullptr;
+  CalibrationParts (*read_set)(const std::vector<YamlNode>& files) = nullptr;
+};
+
+constexpr auto kCalibrationFormats = std::to_array<CalibrationFormat>({
+    {.matches = IsAslFile, .read_set = ReadAslFiles},
+    {.matches = IsKalibrFile, .read_file = ReadKalibrFile},
+    {.matches = IsVinsFile, .read_file = ReadVinsFile},
+    {.matches = IsOpenVinsFile, .read_file = ReadOpenVinsFile},
+    {.matches = IsBasaltFile, .read_file = ReadBasaltFile},
+    {.matches = IsOkvisFile, .read_file = ReadOkvisFile},
+    {.matches = IsOrbSlamFile, .read_file = ReadOrbSlamFile},
+    {.matches = IsCameraInfoFile, .read_set = ReadCameraInfoFiles},
+});
+
+// The first that matches, or null.
+const CalibrationFormat* FormatOf(const YamlNode& root) {
+  for (const CalibrationFormat& format : kCalibrationFormats) {
+    if (format.matches(root)) return &format;
+  }
+  return nullptr;
+}
 
 void AddParts(const CalibrationParts& more, const YamlNode& source, CalibrationParts& parts) {
   if (!more.cameras.empty() && !parts.cameras.empty()) {
@@ -57,17 +84,9 @@ void CalibrationParts::TakeValuesFrom(const Calibration& calibration) {
 
 void CalibrationParts::ConvertNoiseToDensity(double imu_rate) {
   if (!std::exchange(noise_is_per_sample, false)) return;
-  // VINS's figures are tuned for flight, and a Calibration's are for rest. Taking the default
-  // factors out gives the estimator, with those factors, the figures as they were tuned.
-  const ImuNoise factors = ImuOptions().InMotion({1, 1, 1, 1});
-  const double root_rate = std::sqrt(imu_rate);
   // VINS averages the samples at the two ends of each step, and takes their noise for independent
   // of the next step's. That halves the variance of the white noise, but not of the random walk.
-  const double root_twice_rate = std::sqrt(2 * imu_rate);
-  imu_noise->gyro_density /= root_twice_rate * factors.gyro_density;
-  imu_noise->accel_density /= root_twice_rate * factors.accel_density;
-  imu_noise->gyro_random_walk /= root_rate * factors.gyro_random_walk;
-  imu_noise->accel_random_walk /= root_rate * factors.accel_random_walk;
+  imu_noise = NoiseAtRest(*imu_noise, std::sqrt(2 * imu_rate), std::sqrt(imu_rate));
 }
 
 Calibration CalibrationParts::ToCalibration(std::vector<std::string>* mask_notes) const {
@@ -85,23 +104,27 @@ Calibration CalibrationParts::ToCalibration(std::vector<std::string>* mask_notes
   return calibration;
 }
 
+bool IsCalibrationFile(const YamlNode& root) { return FormatOf(root) != nullptr; }
+
 CalibrationParts ReadCalibration(const std::vector<YamlNode>& files) {
   CalibrationParts parts;
-  std::vector<YamlNode> asl_files;
+  std::map<const CalibrationFormat*, std::vector<YamlNode>> sets;
   for (const YamlNode& file : files) {
-    if (IsAslFile(file)) {
-      asl_files.push_back(file);
-    } else if (IsKalibrFile(file)) {
-      AddParts(ReadKalibrFile(file), file, parts);
-    } else if (IsVinsFile(file)) {
-      AddParts(ReadVinsFile(file), file, parts);
-    } else {
+    const CalibrationFormat* format = FormatOf(file);
+    if (format == nullptr) {
       file.Fail(
           "not a calibration that marvio knows: it has no T_BS (EuRoC), cam0, imu0 or "
-          "gyroscope_noise_density (Kalibr, OpenVINS) and no acc_n (VINS)");
+          "gyroscope_noise_density (Kalibr), acc_n (VINS), relative_config_imucam (OpenVINS), "
+          "value0 (Basalt), list of cameras (OKVIS), Camera1.fx (ORB-SLAM3) or camera_matrix "
+          "(ROS)");
+    }
+    if (format->read_file != nullptr) {
+      AddParts(format->read_file(file), file, parts);
+    } else {
+      sets[format].push_back(file);
     }
   }
-  if (!asl_files.empty()) AddParts(ReadAslFiles(asl_files), asl_files.back(), parts);
+  for (const auto& [format, set] : sets) AddParts(format->read_set(set), set.back(), parts);
   for (const YamlNode& file : files) parts.FillFrom(ReadNoiseInCamchain(file));
   return parts;
 }

@@ -1,6 +1,7 @@
 #include "marvio/config/config.h"
 
 #include "marvio/config/calibration/calibration_formats.h"
+#include "marvio/config/foreign_config.h"
 #include "marvio/config/input_error.h"
 #include "marvio/config/option_table.h"
 #include "marvio/config/text.h"
@@ -10,7 +11,8 @@ namespace marvio {
 
 Config ReadConfig(const YamlNode& root) {
   if (IsVinsFile(root)) return ReadVinsConfig(root);
-  if (IsKalibrFile(root) || IsAslFile(root)) {
+  if (std::optional<Config> config = ReadForeignConfig(root)) return *std::move(config);
+  if (IsCalibrationFile(root)) {
     root.Fail("this is a calibration file; give it with --calibration");
   }
   Config config;

@@ -1,12 +1,13 @@
 #include "marvio/config/vins_config.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "marvio/config/calibration/calibration_formats.h"
-#include "marvio/config/input_error.h"
-#include "marvio/config/option_table.h"
+#include "marvio/config/foreign_config.h"
 #include "marvio/config/text.h"
 
 namespace marvio {
@@ -63,19 +64,13 @@ void ApplyCounterpart(const YamlNode& entry, std::string_view key, Config& confi
     const CameraIntrinsics& lens = config.calibration.cameras[0].camera.intrinsics;
     value *= MakeCamera(lens)->FocalLength() / kVinsFocalLength;
   }
-  try {
-    OptionTable(config).Set(key, fmt::format("{}", value));
-  } catch (const InputError& error) {
-    entry.Fail(error.what());
-  }
+  SetCounterpart(entry, key, fmt::format("{}", value), config);
 }
 
 }  // namespace
 
 Config ReadVinsConfig(const YamlNode& root) {
-  Config config;
-  config.calibration = ReadVinsFile(root);
-  config.cameras = config.calibration.cameras.size() == 1 ? CameraUse::kMono : CameraUse::kStereo;
+  Config config = ConfigForRig(ReadVinsFile(root));
   std::vector<std::string> unused;
   for (const YamlNode& entry : root.children) {
     const auto* counterpart = std::find_if(kCounterparts.begin(), kCounterparts.end(),

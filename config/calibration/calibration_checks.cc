@@ -25,6 +25,15 @@ std::size_t CountRadialTangential(std::span<const double> coefficients, const In
   if (!std::ranges::contains(std::array{4UZ, 5UZ, 8UZ, 12UZ, 14UZ}, count)) {
     place.Fail(fmt::format("expected 4, 5 or 8 distortion coefficients, found {}", count));
   }
+  // A decimal comma makes two whole numbers of one, and may leave a count that is allowed.
+  const auto is_split = [](double whole, double decimals) {
+    return whole == std::round(whole) && decimals == std::round(decimals) && decimals > 1;
+  };
+  if (const auto split = std::ranges::adjacent_find(coefficients, is_split);
+      split != coefficients.end()) {
+    place.Fail(fmt::format(
+        "{} is no distortion coefficient; write decimals with a point, not a comma", split[1]));
+  }
   if (count > 8 && !AreAllZero(coefficients.subspan(8))) {
     place.Fail("OpenCV's thin prism and tilt are not supported; calibrate without them");
   }
@@ -72,6 +81,17 @@ Eigen::Vector3d CheckedTranslation(const Eigen::Vector3d& translation, const Inp
                            translation.norm(), kMaxLeverArm));
   }
   return translation;
+}
+
+void CheckSensorAxes(const Eigen::Matrix3d& axes, const InputPlace& place,
+                     std::string_view flawless) {
+  if (!((axes.transpose() * axes - Eigen::Matrix3d::Identity()).norm() < 1)) {
+    place.Fail(fmt::format(
+        "not a sensor's axes, which are nearly perpendicular and of nearly unit scale; an IMU "
+        "without errors has {} here",
+        flawless));
+  }
+  if (axes.determinant() < 0) place.Fail("a reflection: one axis is flipped");
 }
 
 void SetDistortion(std::string_view name, std::span<const double> coefficients,

@@ -27,6 +27,7 @@ inline constexpr const char* kUnknownPoseNote =
     "the camera's pose on the IMU is not given, so it is found while running; turn the rig about "
     "two axes at the start";
 inline constexpr const char* kThirdCameraNote = "not used; marvio takes the first two cameras";
+inline constexpr const char* kNoImuFault = "running without an IMU is not supported";
 
 bool AreAllZero(std::span<const double> numbers);
 
@@ -35,6 +36,11 @@ Eigen::Matrix3d MendRotation(Eigen::Matrix3d matrix, const InputPlace& place);
 
 // Refuses a translation that is too long for a rig.
 Eigen::Vector3d CheckedTranslation(const Eigen::Vector3d& translation, const InputPlace& place);
+
+// Refuses a matrix of scale and alignment that no gyroscope or accelerometer has. `flawless` is
+// what the format holds for a sensor without errors.
+void CheckSensorAxes(const Eigen::Matrix3d& axes, const InputPlace& place,
+                     std::string_view flawless);
 
 // Gives `lens` the distortion that Kalibr, EuRoC, ROS or OKVIS calls `name`. A pinhole may become
 // another model by it. Zeros may follow the coefficients that the model has.

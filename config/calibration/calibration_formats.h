@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Geometry>
+#include <span>
 #include <vector>
 
 #include "marvio/config/calibration/calibration_checks.h"
@@ -10,6 +11,9 @@
 // The reader of each calibration format, and the values that the formats have in common.
 
 namespace marvio {
+
+// Of any format below.
+bool IsCalibrationFile(const YamlNode& root);
 
 bool IsAslFile(const YamlNode& root);
 // All of a rig's files at once, because the IMU's says where it sits in the cameras' body frame.
@@ -23,19 +27,51 @@ CalibrationParts ReadNoiseInCamchain(const YamlNode& root);
 bool IsVinsFile(const YamlNode& root);
 CalibrationParts ReadVinsFile(const YamlNode& root);
 
+// OpenVINS's estimator_config.yaml. The files that it names are Kalibr's.
+bool IsOpenVinsFile(const YamlNode& root);
+CalibrationParts ReadOpenVinsFile(const YamlNode& root);
+
+bool IsBasaltFile(const YamlNode& root);
+CalibrationParts ReadBasaltFile(const YamlNode& root);
+
+bool IsOkvisFile(const YamlNode& root);
+CalibrationParts ReadOkvisFile(const YamlNode& root);
+const YamlNode& OkvisImuSection(const YamlNode& root);
+
+bool IsOrbSlamFile(const YamlNode& root);
+CalibrationParts ReadOrbSlamFile(const YamlNode& root);
+
+bool IsCameraInfoFile(const YamlNode& root);
+// All of a rig's files at once, because it takes both to place the second camera.
+CalibrationParts ReadCameraInfoFiles(const std::vector<YamlNode>& files);
+
+// Parts that have only the file's name and the parser's notes.
+CalibrationParts EmptyPartsOf(const YamlNode& root);
+// The file whose name is the value of `node`.
+YamlNode ReadNamedFile(const YamlNode& node);
+
 // From a list of rows, a flat list, or OpenCV's map of rows, cols and data.
 Eigen::MatrixXd ReadMatrix(const YamlNode& node, int rows, int cols);
+// The same, into as many numbers as the matrix has.
+void ReadRowMajor(const YamlNode& node, int rows, std::span<double> entries);
+// The numbers of a matrix of any size, row by row.
+std::vector<double> ReadEntries(const YamlNode& node);
 
 // These mend the rounding of a printed rotation and refuse anything further from one.
 Eigen::Matrix3d ReadRotation(const YamlNode& node);
-Eigen::Isometry3d ReadTransform(const YamlNode& node);
+Eigen::Isometry3d ReadTransform(const YamlNode& node, int rows = 4);  // 3 without [0, 0, 0, 1]
 Eigen::Vector3d ReadTranslation(const YamlNode& node);
 
-double ReadTimeOffset(const YamlNode& node);
+// In seconds.
+double ReadTimeOffset(const YamlNode& node, double units_in_a_second = 1);
 double ReadClockDrift(const YamlNode& node);
 // In seconds. `node` gives the time of one of so many equal `steps`.
 double ReadReadout(const YamlNode& node, int steps = 1);
 double ReadNoiseFigure(const YamlNode& node);
+// The figures of VINS, Basalt and OKVIS are tuned for flight, and a Calibration's are for rest.
+// This takes the default factors out, so that the estimator, with them, starts from the figures as
+// they were tuned. The white noise and the random walk are further divided as given.
+ImuNoise NoiseAtRest(const ImuNoise& tuned, double white_divisor = 1, double walk_divisor = 1);
 
 // Takes `mask` and `mask_hides` from a camera's description, in any format.
 void ReadMaskKeys(const YamlNode& description, CalibratedCamera& camera);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "marvio/config/calibration/calibration_formats.h"
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
+#include "marvio/estimator/options.h"
 
 namespace marvio {
 namespace {
@@ -13,6 +15,11 @@ namespace {
 constexpr double kMaxTimeOffset = 1.2;  // s; a run may find, and save, a little over a second
 constexpr double kMaxClockDrift = 0.01;
 constexpr double kMaxReadout = 0.2;  // s
+
+bool IsListOfRows(const YamlNode& node) {
+  return node.kind == YamlNode::Kind::kList && !node.children.empty() &&
+         node.children[0].kind == YamlNode::Kind::kList;
+}
 
 void ReadProjection(const YamlNode& camera, CameraIntrinsics& lens) {
   const YamlNode& model = camera.At("camera_model");
@@ -46,23 +53,50 @@ void ReadProjection(const YamlNode& camera, CameraIntrinsics& lens) {
 
 }  // namespace
 
-Eigen::MatrixXd ReadMatrix(const YamlNode& node, int rows, int cols) {
-  std::vector<double> numbers;
+CalibrationParts EmptyPartsOf(const YamlNode& root) {
+  CalibrationParts parts;
+  parts.camera_file = *root.file;
+  parts.notes = root.notes;
+  return parts;
+}
+
+YamlNode ReadNamedFile(const YamlNode& node) {
+  if (std::error_code error; !std::filesystem::is_regular_file(node.Path(), error)) {
+    node.Fail(Quoted(node.scalar) + " is not a file in this config's folder");
+  }
+  return ReadYamlFile(node.Path());
+}
+
+std::vector<double> ReadEntries(const YamlNode& node) {
   if (node.kind == YamlNode::Kind::kMap) {
     YamlNode data = node.At("data");
     data.key = node.key;
-    numbers = data.Numbers(rows * cols);
-  } else if (!node.children.empty() && node.children[0].kind == YamlNode::Kind::kList) {
+    return data.Numbers();
+  }
+  if (!IsListOfRows(node)) return node.Numbers();
+  std::vector<double> numbers;
+  for (const YamlNode& row : node.children) numbers.append_range(row.Numbers());
+  return numbers;
+}
+
+void ReadRowMajor(const YamlNode& node, int rows, std::span<double> entries) {
+  if (IsListOfRows(node)) {
     if (std::ssize(node.children) != rows) {
       node.Fail(fmt::format("expected {} rows, found {}", rows, node.children.size()));
     }
-    for (const YamlNode& row : node.children) {
-      for (const double number : row.Numbers(cols)) numbers.push_back(number);
-    }
-  } else {
-    numbers = node.Numbers(rows * cols);
+    for (const YamlNode& row : node.children) std::ignore = row.Numbers(entries.size() / rows);
   }
-  return Eigen::Map<Eigen::MatrixXd>(numbers.data(), cols, rows).transpose();
+  const std::vector<double> numbers = ReadEntries(node);
+  if (numbers.size() != entries.size()) {
+    node.Fail(fmt::format("expected {} numbers, found {}", entries.size(), numbers.size()));
+  }
+  std::ranges::copy(numbers, entries.begin());
+}
+
+Eigen::MatrixXd ReadMatrix(const YamlNode& node, int rows, int cols) {
+  Eigen::MatrixXd transposed(cols, rows);
+  ReadRowMajor(node, rows, std::span(transposed.data(), transposed.size()));
+  return transposed.transpose();
 }
 
 Eigen::Matrix3d ReadRotation(const YamlNode& node) {
@@ -73,8 +107,9 @@ Eigen::Vector3d ReadTranslation(const YamlNode& node) {
   return CheckedTranslation(ReadMatrix(node, 3, 1), PlaceOf(node));
 }
 
-Eigen::Isometry3d ReadTransform(const YamlNode& node) {
-  const Eigen::Matrix4d matrix = ReadMatrix(node, 4, 4);
+Eigen::Isometry3d ReadTransform(const YamlNode& node, int rows) {
+  Eigen::Matrix4d matrix = Eigen::Matrix4d::Identity();
+  matrix.topRows(rows) = ReadMatrix(node, rows, 4);
   if ((matrix.row(3) - Eigen::RowVector4d::UnitW()).norm() > 1e-9) {
     node.Fail("the last row is not [0, 0, 0, 1]; is the matrix transposed?");
   }
@@ -84,12 +119,13 @@ Eigen::Isometry3d ReadTransform(const YamlNode& node) {
   return transform;
 }
 
-double ReadTimeOffset(const YamlNode& node) {
-  if (std::abs(node.Number()) > kMaxTimeOffset) {
-    node.Fail(
-        fmt::format("{} s is over the limit of {} s; is it in ms?", node.Number(), kMaxTimeOffset));
+double ReadTimeOffset(const YamlNode& node, double units_in_a_second) {
+  const double offset = node.Number() / units_in_a_second;
+  if (std::abs(offset) > kMaxTimeOffset) {
+    node.Fail(fmt::format("{} s is over the limit of {} s{}", offset, kMaxTimeOffset,
+                          units_in_a_second == 1 ? "; is it in ms?" : ""));
   }
-  return node.Number();
+  return offset;
 }
 
 double ReadClockDrift(const YamlNode& node) {
@@ -114,6 +150,14 @@ double ReadNoiseFigure(const YamlNode& node) {
     node.Fail(Quoted(node.scalar) + " is no noise figure; it must be from 1e-12 to 100");
   }
   return node.Number();
+}
+
+ImuNoise NoiseAtRest(const ImuNoise& tuned, double white_divisor, double walk_divisor) {
+  const ImuNoise factors = ImuOptions().InMotion({1, 1, 1, 1});
+  return {tuned.gyro_density / (white_divisor * factors.gyro_density),
+          tuned.accel_density / (white_divisor * factors.accel_density),
+          tuned.gyro_random_walk / (walk_divisor * factors.gyro_random_walk),
+          tuned.accel_random_walk / (walk_divisor * factors.accel_random_walk)};
 }
 
 void ReadMaskKeys(const YamlNode& description, CalibratedCamera& camera) {

@@ -14,12 +14,7 @@ constexpr double kMaxGyroByAccel = 0.1;  // rad/s for each m/s^2; real sensors h
 Eigen::Matrix3d ReadAxes(const YamlNode* node) {
   if (node == nullptr) return Eigen::Matrix3d::Identity();
   Eigen::Matrix3d axes = ReadMatrix(*node, 3, 3);
-  if (!((axes.transpose() * axes - Eigen::Matrix3d::Identity()).norm() < 1)) {
-    node->Fail(
-        "not a sensor's axes, which are nearly perpendicular and of nearly unit scale; an "
-        "IMU without errors has the identity here");
-  }
-  if (axes.determinant() < 0) node->Fail("a reflection: one axis is flipped");
+  CheckSensorAxes(axes, PlaceOf(*node), "the identity");
   return axes;
 }
 

@@ -197,9 +197,7 @@ bool IsKalibrFile(const YamlNode& root) {
 }
 
 CalibrationParts ReadKalibrFile(const YamlNode& root) {
-  CalibrationParts parts;
-  parts.camera_file = *root.file;
-  parts.notes = root.notes;
+  CalibrationParts parts = EmptyPartsOf(root);
   ReadChainCameras(root, parts);
   if (const YamlNode* imu = root.Find("imu0")) {
     ReadKalibrImu(*imu, parts);

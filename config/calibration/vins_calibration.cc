@@ -59,11 +59,7 @@ std::vector<CalibratedCamera> ReadVinsFusionCameras(const YamlNode& root,
   if (count.Integer() < 1 || count.Integer() > kMaxCameras) count.Fail("must be 1 or 2");
   std::vector<CalibratedCamera> cameras;
   for (int i = 0; i < count.Integer(); ++i) {
-    const YamlNode& file = root.At(fmt::format("cam{}_calib", i));
-    if (std::error_code error; !std::filesystem::is_regular_file(file.Path(), error)) {
-      file.Fail(Quoted(file.scalar) + " is not a file in this config's folder");
-    }
-    const YamlNode camera = ReadYamlFile(file.Path());
+    const YamlNode camera = ReadNamedFile(root.At(fmt::format("cam{}_calib", i)));
     notes.insert(notes.end(), camera.notes.begin(), camera.notes.end());
     cameras.push_back(ReadVinsCamera(camera));
     cameras.back().topic = ReadTopic(root, fmt::format("image{}_topic", i));
@@ -136,11 +132,9 @@ CalibrationParts ReadVinsFile(const YamlNode& root) {
     root.Fail("this is a VINS camera file; give the config that names it as cam0_calib");
   }
   if (const YamlNode* imu = root.Find("imu"); imu != nullptr && imu->Integer() == 0) {
-    imu->Fail("running without an IMU is not supported");
+    imu->Fail(kNoImuFault);
   }
-  CalibrationParts parts;
-  parts.camera_file = *root.file;
-  parts.notes = root.notes;
+  CalibrationParts parts = EmptyPartsOf(root);
   parts.cameras =
       is_fusion ? ReadVinsFusionCameras(root, parts.notes) : std::vector{ReadVinsMonoCamera(root)};
   PlaceVinsCameras(root, is_fusion, parts);

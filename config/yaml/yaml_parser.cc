@@ -131,6 +131,10 @@ class TreeBuilder : public YAML::EventHandler {
       node.key = parent.key->scalar;
       node.line = parent.key->line;
       parent.key.reset();
+      // For YAML, {fx: 458,6} is an fx of 458 and a key 6 without a value.
+      if (node.kind == YamlNode::Kind::kEmpty && ParseNumber<double>(node.key)) {
+        node.Fail("a number without a key; write decimals with a point, not a comma");
+      }
       for (const YamlNode& other : parent.node.children) {
         if (other.key != node.key) continue;
         const std::string twice = fmt::format("given twice, first on line {}", other.line);
@@ -161,6 +165,11 @@ std::string LineOf(std::string_view text, int index) {
 YamlNode ParseYaml(std::string text, const std::filesystem::path& file) {
   // yaml-cpp does not end a line at a lone CR, so one comment would swallow such a file.
   if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
+  // Text that was copied from a web page may have a no-break space after its keys.
+  constexpr std::string_view kNoBreakAfterKey = ":\xC2\xA0";
+  for (std::size_t at = 0; (at = text.find(kNoBreakAfterKey, at)) != std::string::npos;) {
+    text.replace(at, kNoBreakAfterKey.size(), ": ");
+  }
   const bool is_opencv = IsOpenCvYaml(text);
   std::istringstream stream(is_opencv ? ToStandardYaml(text) : text);
   TreeBuilder builder(file, is_opencv);

@@ -499,6 +499,55 @@ TEST_F(PublishedCalibrations, EurocIsTheSameInEachFormat) {
   }
 }
 
+// The largest distance, between the pixels at which two cameras see a point 3 m away. The rim of
+// EuRoC's image is left out, since there its own lens model is 9 px from the others.
+double LargestDisagreement(const RigCamera& reference, const RigCamera& other) {
+  const auto lens = MakeCamera(reference.intrinsics);
+  const auto other_lens = MakeCamera(other.intrinsics);
+  double largest = 0;
+  for (int y = 90; y <= 390; y += 50) {
+    for (int x = 125; x <= 625; x += 50) {
+      const Eigen::Vector2d pixel(x, y);
+      const Eigen::Vector3d point = other.imu_from_camera.inverse() * reference.imu_from_camera *
+                                    (3 * lens->Unproject(pixel).value());
+      largest = std::max(largest, (other_lens->Project(point, nullptr).value() - pixel).norm());
+    }
+  }
+  return largest;
+}
+
+// ORB-SLAM3's figures are EuRoC's, and OKVIS2's have more digits. Basalt's are a calibration of
+// its own, in other models.
+TEST_F(PublishedCalibrations, EurocIsTheSameInTheFilesOfOtherEstimators) {
+  const CalibrationParts asl = Load("euroc/sensors", {"cam0", "cam1", "imu0"});
+  for (const auto& [file, pixels] : {std::pair("orb_slam3/EuRoC.yaml", 1e-3),
+                                     {"okvis2/euroc.yaml", 0.01},
+                                     {"basalt/euroc_ds_calib.json", 5},
+                                     {"basalt/euroc_eucm_calib.json", 5}}) {
+    const Calibration rig = LoadCalibration({shared_ / "calibrations" / file}).ToCalibration();
+    for (const int i : {0, 1}) {
+      EXPECT_LT(LargestDisagreement(asl.cameras[i].camera, rig.cameras.at(i)), pixels) << file;
+    }
+    EXPECT_NEAR(rig.imu_noise.accel_density / asl.imu_noise->accel_density, 1, 0.3) << file;
+    EXPECT_EQ(rig.time_offset, 0) << file;
+  }
+  CalibrationParts lens_only = asl;
+  lens_only.cameras.resize(1);
+  lens_only.cameras[0].camera.imu_from_camera.setIdentity();
+  EXPECT_EQ(NumbersOf(Load("calibrations/ros_camera_info", {"euroc_cam0"})), NumbersOf(lens_only));
+}
+
+TEST_F(PublishedCalibrations, OpenVinsConfigGivesTheFilesThatItNames) {
+  const std::string folder = "calibrations/openvins_tumvi";
+  const CalibrationParts chains = Load(folder, {"kalibr_imucam_chain", "kalibr_imu_chain"});
+  const CalibrationParts parts = LoadConfig(shared_ / folder / "estimator_config.yaml").calibration;
+  EXPECT_EQ(NumbersOf(parts), NumbersOf(chains));
+  EXPECT_EQ(parts.imu_noise, chains.imu_noise);
+  for (const RigCamera& camera : parts.ToCalibration().cameras) {
+    EXPECT_NEAR(cv::mean(camera.mask)[0] / 255, 0.95, 0.02);
+  }
+}
+
 TEST_F(PublishedCalibrations, AStoredRunsCalibrationOpensWhole) {
   const Calibration stored = Load("released/format-1", {"calibration"}).ToCalibration();
   EXPECT_EQ(stored.cameras.at(0).imu_from_camera.translation().x(), -0.024017413777099934);

@@ -34,17 +34,27 @@ void FuzzTable(const std::string& text, Parser parse) {
   });
 }
 
-void FuzzYaml(const std::string& text) {
-  // A VINS config names other files. Keep it to those beside the seeds.
-  if (text.find("_calib") != std::string::npos && text.find_first_of("/\\") != std::string::npos) {
-    return;
+constexpr const char* kLeftCameraInfo =
+    "{width: 64, height: 48, distortion_model: plumb_bob, D: [], K: [50,0,32, 0,50,24, 0,0,1]}";
+
+void RequireUsable(const CalibrationParts& parts) {
+  for (const CalibratedCamera& each : parts.cameras) {
+    Require(each.camera.imu_from_camera.linear().isUnitary(1e-12));
+    Require(each.camera.imu_from_camera.translation().allFinite());
+    Require(MakeCamera(each.camera.intrinsics) != nullptr);
   }
+}
+
+void FuzzYaml(const std::string& text) {
+  // A VINS or OpenVINS config names other files. Keep it to those beside the seeds.
+  const bool names_files = text.contains("0_calib") || text.contains("relative_config");
+  if (names_files && text.find_first_of("/\\") != std::string::npos) return;
   UnlessRefused([&] {
     const YamlNode root = ParseYaml(text, "seeds/input.yaml");
     UnlessRefused([&] { FormatConfig(ReadConfig(root), false); });
-    for (const CalibratedCamera& each : ReadCalibration({root}).cameras) {
-      Require(each.camera.imu_from_camera.linear().isUnitary(1e-12));
-    }
+    RequireUsable(ReadCalibration({root}));
+    // The second of two camera_info files is placed on the first.
+    RequireUsable(ReadCalibration({ParseYaml(kLeftCameraInfo, "seeds/left.yaml"), root}));
   });
 }
 

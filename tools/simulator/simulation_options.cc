@@ -39,6 +39,14 @@ Calibration SimulatedCalibration(int cameras, CameraModel model) {
   return calibration;
 }
 
+Calibration SimulatedRationalCalibration(int cameras) {
+  Calibration calibration = SimulatedCalibration(cameras);
+  for (RigCamera& camera : calibration.cameras) {
+    camera.intrinsics.distortion = {0.3, -0.02, 0.0002, -0.0001, 0.015, 0.57, -0.06, 0.03};
+  }
+  return calibration;
+}
+
 void SimulationOptions::MakeNoiseless() {
   calibration.imu_noise = {0, 0, 0, 0};
   initial_gyro_bias.setZero();

@@ -23,6 +23,8 @@ struct FeatureShortage {
 // A rig like EuRoC's: the IMU's x axis points up, and stereo cameras are 11 cm apart. kPinhole
 // gives 752x480 images; the other models give 512x512 fisheye images that see past 180 degrees.
 Calibration SimulatedCalibration(int cameras = 1, CameraModel model = CameraModel::kPinhole);
+// The same pinholes with OpenCV's rational distortion.
+Calibration SimulatedRationalCalibration(int cameras = 1);
 
 struct SimulationOptions {
   std::uint64_t seed = 1;

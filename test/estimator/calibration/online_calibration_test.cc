@@ -38,6 +38,32 @@ TEST_P(OnlineCalibration, MendsAFocalLengthAndFindsARollingShutter) {
   ExpectHonestPath(trial);
 }
 
+// In pixels, towards the rim of the image.
+double LensError(const CameraIntrinsics& truth, const CameraIntrinsics& other) {
+  const Eigen::Vector2d pixel(0.85 * truth.width, 0.6 * truth.height);
+  const Eigen::Vector3d direction = MakeCamera(truth)->Unproject(pixel).value();
+  return (MakeCamera(other)->Project(direction, nullptr).value() - pixel).norm();
+}
+
+TEST(LensCalibration, MendsExtendedUnifiedFieldOfViewAndRationalLenses) {
+  for (const Calibration& truth :
+       {SimulatedCalibration(1, CameraModel::kExtendedUnified),
+        SimulatedCalibration(1, CameraModel::kFieldOfView), SimulatedRationalCalibration()}) {
+    const CameraIntrinsics& lens = truth.cameras[0].intrinsics;
+    SCOPED_TRACE(static_cast<int>(lens.model));
+    TrialSetup setup(1, 25);
+    setup.believed = setup.simulation.calibration = truth;
+    auto packed = PackIntrinsics(lens);
+    packed[4] += 0.02;
+    const CameraIntrinsics given = UnpackIntrinsics(lens, packed.data());
+    setup.believed->cameras[0].intrinsics = given;
+    const Trial trial(setup);
+    const CameraIntrinsics found = trial.odometry->CurrentCalibration().cameras[0].intrinsics;
+    EXPECT_LT(LensError(lens, found), 0.4 * LensError(lens, given));
+    ExpectHonestPath(trial);
+  }
+}
+
 TEST_P(OnlineCalibration, FindsTheGyroscopesScaleAndAGlobalShutter) {
   TrialSetup setup = BelievingTheNominal(GetParam(), 25);
   setup.simulation.calibration.imu_intrinsics.gyro *= 1.02;

@@ -226,10 +226,13 @@ TEST(GyroAgreement, NeverReportsTheEdgeOfItsSearch) {
 }
 
 TEST_F(FlightCheck, NamesAWrongFocalLengthInEveryLensModel) {
-  for (int model = 0; model < 4; ++model) {
+  constexpr int kRational = 6;  // after the last CameraModel
+  for (int model = 0; model <= kRational; ++model) {
     for (const double factor : {0.9, 1.1}) {
       SimulationOptions options;
-      options.calibration = SimulatedCalibration(1, static_cast<CameraModel>(model));
+      options.calibration = model == kRational
+                                ? SimulatedRationalCalibration()
+                                : SimulatedCalibration(1, static_cast<CameraModel>(model));
       Fly(options);
       ScaleFocalLength(factor);
       EXPECT_THAT(Fault(),

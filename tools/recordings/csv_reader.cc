@@ -157,6 +157,10 @@ bool CsvReader::IsCutOff() const {
 
 void CsvReader::ReadHeadings() {
   if (separator_ == ' ' && fields_[0] == "#") fields_.erase(fields_.begin());
+  // The heading of a file with one column has no separator but the space before its unit.
+  if (separator_ == ' ' && fields_.size() == 2 && fields_[1].find_first_of("[(") == 0) {
+    fields_ = {std::string_view(fields_[0].data(), fields_[1].data() + fields_[1].size())};
+  }
   // Units between spaces would pass for headings.
   const auto is_unit = [](std::string_view field) { return field.starts_with('['); };
   if (std::any_of(fields_.begin(), fields_.end(), is_unit)) return;

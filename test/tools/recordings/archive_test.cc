@@ -1,6 +1,3 @@
-#include <archive.h>
-#include <archive_entry.h>
-
 #include <algorithm>
 #include <opencv2/core.hpp>
 #include <random>
@@ -54,27 +51,23 @@ std::vector<PackedFile> PackedSequence(const std::string& root) {
 
 class Archives : public UserShell {
  protected:
-  // `options` are libarchive's.
+  // Packs the files in their order, with zip or tar and the `options` of that program.
   std::filesystem::path Pack(const std::string& name, const std::vector<PackedFile>& files,
-                             const char* options = "") {
-    archive* const writer = archive_write_new();
-    (name.ends_with(".zip") ? archive_write_set_format_zip
-                            : archive_write_set_format_gnutar)(writer);
-    EXPECT_EQ(archive_write_set_options(writer, options), ARCHIVE_OK);
-    archive_write_set_passphrase(writer, "word");
-    archive_write_set_bytes_in_last_block(writer, 1);
-    EXPECT_EQ(archive_write_open_filename(writer, Path(name).c_str()), ARCHIVE_OK);
+                             const std::string& options = "") {
+    const ScratchFolder folder;
+    std::string command = fmt::format("cd {} && {} {} {}", ShellQuote((folder / "").string()),
+                                      name.ends_with(".zip") ? "zip -qy" : "tar -cf",
+                                      ShellQuote(Path(name).string()), options);
     for (const PackedFile& file : files) {
-      archive_entry* const entry = archive_entry_new();
-      archive_entry_set_pathname(entry, file.name.c_str());
-      archive_entry_set_mode(entry, (file.symlink.empty() ? AE_IFREG : AE_IFLNK) | 0644);
-      if (!file.symlink.empty()) archive_entry_set_symlink(entry, file.symlink.c_str());
-      archive_entry_set_size(entry, std::ssize(file.content));
-      EXPECT_EQ(archive_write_header(writer, entry), ARCHIVE_OK);
-      archive_write_data(writer, file.content.data(), file.content.size());
-      archive_entry_free(entry);
+      const std::filesystem::path written = folder.Write(file.name, file.content);
+      if (!file.symlink.empty()) {
+        std::filesystem::remove(written);
+        std::filesystem::create_symlink(file.symlink, written);
+      }
+      command += ' ' + ShellQuote(file.name);
     }
-    archive_write_free(writer);
+    std::filesystem::remove(Path(name));
+    EXPECT_EQ(Shell(command), 0) << errors();
     return Path(name);
   }
 
@@ -105,11 +98,13 @@ TEST_F(Archives, EachKindIsReadInTimeOrderWithAnyThreads) {
   const std::string deep = std::string(200, 'd') + '/' + std::string(250, 'e') + "/room/";
   for (const auto& [name, root, options] :
        std::vector<std::array<std::string, 3>>{{"room.zip", "", ""},
-                                               {"room.zip", "", "zip:zip64"},
-                                               {"room.zip", deep, "zip:compression=store"},
+                                               {"room.zip", "", "-fz"},
+                                               {"room.zip", "données/room/", "-fd"},
+                                               {"room.zip", deep, "-0"},
                                                {"download.tar", "./room/", ""},
-                                               {"download.tar", deep, ""}}) {
-    const RunInput input = Load(Pack(name, PackedSequence(root), options.c_str()));
+                                               {"download.tar", deep, ""},
+                                               {"download.tar", "données/room/", "--format=pax"}}) {
+    const RunInput input = Load(Pack(name, PackedSequence(root), options));
     EXPECT_EQ(input.sequence.name, "room");
     EXPECT_EQ(input.sequence.path, Path(name));
     EXPECT_EQ(input.sequence.frames.size(), 21);
@@ -162,7 +157,7 @@ TEST_F(Archives, ACutGivesWhatLiesBeforeItOrIsNamedInTheRefusal) {
 }
 
 TEST_F(Archives, AnImageThatFailsItsChecksumIsSkipped) {
-  Pack("bad.zip", PackedSequence(""), "zip:compression=store");
+  Pack("bad.zip", PackedSequence(""), "-0");
   const std::string bytes = Replaced(Read("bad.zip"), std::string(128, 7), std::string(128, 8));
   std::ofstream(Path("bad.zip"), std::ios::binary) << bytes;
   EXPECT_THAT(ImageFaults(Load(Path("bad.zip"))),
@@ -172,7 +167,7 @@ TEST_F(Archives, AnImageThatFailsItsChecksumIsSkipped) {
 TEST_F(Archives, WhatCannotBeReadInPlaceIsRefusedWithARemedy) {
   std::vector<PackedFile> files = PackedSequence("a/");
   EXPECT_THAT(RefusalOf(Pack("a.tar.gz", files)), HasSubstr("decompress it to a plain .tar"));
-  EXPECT_THAT(RefusalOf(Pack("a.zip", files, "zip:encryption=zipcrypt")), HasSubstr("password"));
+  EXPECT_THAT(RefusalOf(Pack("a.zip", files, "--password word")), HasSubstr("password"));
   files[0].content = Replaced(files[0].content, "cam0: {", "cam0: {mask: m.png, ");
   EXPECT_THAT(RefusalOf(Pack("a.zip", files)), HasSubstr("a mask is not read from an archive"));
   files.append_range(PackedSequence("b/"));

@@ -30,8 +30,8 @@ enum class InputStatus : std::uint8_t {
 // std::invalid_argument and changes nothing.
 //
 // A stamp that jumps by more than 0.2 s may be held until later input explains it. A stray is then
-// dropped, with a warning in the next result. After a step of either clock the estimator starts
-// over from its last pose. States are always stamped on the IMU's clock as it was at their time.
+// dropped, with a warning in the next result. A step of either clock is measured and taken out.
+// States are always stamped on the IMU's clock as it was at their time.
 class Odometry {
  public:
   // Stereo if the calibration has two cameras.

@@ -53,7 +53,7 @@ Estimate Bridge::Held() const {
 }
 
 Arrival Bridge::ArrivalOf(const Window& window, const StateMatrix& covariance) const {
-  const Arrival guessed = ByVelocities(window);
+  Arrival guessed = ByVelocities(window);
   const Frame& newest = window.frames().back();
   const std::optional<Estimate> reckoned = ByImu(newest.State(), covariance);
   if (!reckoned || PositionVariance(*reckoned) >= PositionVariance(guessed.newest)) return guessed;

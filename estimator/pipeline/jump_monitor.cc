@@ -8,7 +8,7 @@ constexpr double kJumpSigmas = 4;
 constexpr double kSmallestShift = 0.02;
 constexpr double kSmallestSpeedUp = 0.1;
 constexpr double kShakenTime = 0.5;  // s
-constexpr double kMemory = 1;        // s
+constexpr double kJumpMemory = 1;    // s
 
 }  // namespace
 
@@ -34,7 +34,7 @@ void JumpMonitor::Widen(Estimate& estimate) const {
 }
 
 StateMatrix JumpMonitor::DoubtAt(Nanoseconds now) const {
-  return doubt_ * std::exp(-ToSeconds(now - last_jump_.value_or(now)) / kMemory);
+  return doubt_ * std::exp(-ToSeconds(now - last_jump_.value_or(now)) / kJumpMemory);
 }
 
 }  // namespace marvio

@@ -21,7 +21,8 @@ void WriteBagSeed(Container container, Compression compression) {
   bag.AddCompressedImage("/right/image", 3, "png", "P5 4 4 255 " + std::string(16, 'x'));
   bag.AddCameraInfo("/left/camera_info", 4, {4, 4, "plumb_bob", {0, 0, 0, 0, 0}});
   bag.AddPose("/truth", "geometry_msgs/TransformStamped", {5});
-  bag.Write(fmt::format("seeds/{}-{}", std::to_underlying(container), std::to_underlying(compression)));
+  bag.Write(
+      fmt::format("seeds/{}-{}", std::to_underlying(container), std::to_underlying(compression)));
 }
 
 void FuzzBag(const std::string& file) {

@@ -30,8 +30,10 @@ struct SimulateRequest {
     visit.Choice("motion", simulation.motion, {kMotionNames.begin(), kMotionNames.end()},
                  "How the rig moves; the last three leave the room.");
     visit.Number("cameras", cameras, 1, 2, "", "Mono or stereo.");
-    visit.Choice("model", model, {"pinhole", "equidistant", "unified", "double_sphere"},
-                 "The lens; all but the first are fisheyes.");
+    visit.Choice(
+        "model", model,
+        {"pinhole", "equidistant", "unified", "double_sphere", "extended_unified", "field_of_view"},
+        "The lens; all but the first are fisheyes.");
     visit.Number("frame_rate", simulation.frame_rate, 1, 200, "Hz", "Of the cameras.");
     visit.Number("imu_rate", simulation.imu_rate, 50, 10000, "Hz", "Of the IMU.");
     visit.Number("time_offset", time_offset, -1, 1, "s", "True clock offset; in no file.");

@@ -176,7 +176,8 @@ void CsvReader::ReadHeadings() {
     positions.push_back(best - ranks.begin());
   }
   positions_ = positions;
-  stamp_heading_ = fields_[positions[0]];
+  names_.clear();
+  for (const std::size_t position : positions) names_.push_back(fields_[position]);
   heading_count_ = fields_.size();
 }
 
@@ -185,7 +186,7 @@ void CsvReader::ReadHeadings() {
 void CsvReader::ForgetTitle() {
   if (!layout_.columns.empty() || fields_.size() == heading_count_) return;
   positions_ = {0};
-  stamp_heading_ = {};
+  names_.clear();
 }
 
 void CsvReader::CheckWidth() {

@@ -45,12 +45,13 @@ class CsvReader {
   [[nodiscard]] int cut_off_line() const { return cut_off_line_; }
 
   [[nodiscard]] Nanoseconds Stamp() const;
-  // The stamp in the file's own unit, and the heading that named its column, if one did.
-  [[nodiscard]] long double StampAsWritten() const;
-  [[nodiscard]] std::string_view stamp_heading() const { return stamp_heading_; }
+  [[nodiscard]] long double StampAsWritten() const;  // in the file's own unit
   // Columns count from the first after the stamp.
   [[nodiscard]] std::string_view Text(std::size_t column) const;
   [[nodiscard]] double Number(std::size_t column) const;  // finite
+
+  // The headings of the stamp and then of each column, if they named them all; otherwise none.
+  [[nodiscard]] const std::vector<std::string_view>& names() const { return names_; }
 
   [[noreturn]] void Fail(std::string_view cause) const;
 
@@ -75,7 +76,7 @@ class CsvReader {
   int rows_ = 0;
   std::size_t shortest_last_field_ = std::string_view::npos;  // of those rows
   std::string_view headings_;
-  std::string_view stamp_heading_;
+  std::vector<std::string_view> names_;
   std::size_t heading_count_ = 0;
   std::size_t width_ = 0;               // of every row; 0 before the first
   std::vector<std::size_t> positions_;  // in a row, of the stamp and then of each column

@@ -66,5 +66,13 @@ TEST(LoggerTables, TheImuHasItsOwnUnitAndColumns) {
   }
 }
 
+TEST(LoggerTables, RatesInDegreesAreRefusedByTheirHeading) {
+  RowRepairs repairs;
+  const char* const text =
+      "t,gx [deg/s],gy [deg/s],gz [deg/s],ax,ay,az\n0,1,2,3,4,5,6\n5,1,2,3,4,5,6\n";
+  EXPECT_THAT(Refusal([&] { ParseLoggedImu(text, "imu.csv", repairs); }),
+              HasSubstr("says degrees"));
+}
+
 }  // namespace
 }  // namespace marvio

@@ -65,12 +65,13 @@ Nanoseconds FindStampUnit(std::string_view text, const std::string& file, const 
   }
   const auto rate_in = [&](const StampUnit& unit) { return 1e9 / (step * unit.length); };
 
-  if (const StampUnit* named = UnitInHeading(csv.stamp_heading())) {
+  const std::string_view heading = csv.names().empty() ? "" : csv.names().front();
+  if (const StampUnit* named = UnitInHeading(heading)) {
     const double rate = rate_in(*named);
     if (rate >= usual.lowest / 4 && rate <= usual.highest * 5) return named->length;
     throw InputError(
         "{}: the heading {} says {}, but the stamps then give {:.4g} Hz; correct its unit", file,
-        Quoted(csv.stamp_heading()), named->name, rate);
+        Quoted(heading), named->name, rate);
   }
   for (const StampUnit& unit : kStampUnits) {
     if (rate_in(unit) >= usual.lowest && rate_in(unit) <= usual.highest) return unit.length;
@@ -88,6 +89,17 @@ CsvLayout WithLoggedStamps(CsvLayout layout, std::string_view text, const std::s
       "seconds",        "milliseconds"};
   layout.stamp_unit = FindStampUnit(text, file, layout, usual);
   return layout;
+}
+
+// The size of the values shows this only if the rig turns fast.
+void RefuseRatesInDegrees(CsvReader csv, const std::string& file) {
+  csv.Next();
+  if (csv.names().empty()) return;
+  const std::string gyro = Lowercase(csv.names()[1]);
+  if (gyro.contains("deg") || gyro.contains("dps") || gyro.contains("°")) {
+    throw InputError("{}: the heading {} says degrees; the gyroscope's unit must be rad/s", file,
+                     Quoted(csv.names()[1]));
+  }
 }
 
 }  // namespace
@@ -113,8 +125,9 @@ std::vector<Nanoseconds> ParseFrameStamps(std::string_view text, const std::stri
 
 std::vector<ImuSample> ParseLoggedImu(std::string_view text, const std::string& file,
                                       RowRepairs& repairs) {
-  return ParseImuRows(text, file, WithLoggedStamps(ImuTableLayout(), text, file, kUsualImuRates),
-                      repairs);
+  const CsvLayout layout = WithLoggedStamps(ImuTableLayout(), text, file, kUsualImuRates);
+  RefuseRatesInDegrees({text, file, layout}, file);
+  return ParseImuRows(text, file, layout, repairs);
 }
 
 }  // namespace marvio

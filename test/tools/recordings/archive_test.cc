@@ -99,7 +99,7 @@ TEST_F(Archives, EachKindIsReadInTimeOrderWithAnyThreads) {
   for (const auto& [name, root, options] :
        std::vector<std::array<std::string, 3>>{{"room.zip", "", ""},
                                                {"room.zip", "", "-fz"},
-                                               {"room.zip", "données/room/", "-fd"},
+                                               {"room.zip", "données/room/", "-fd '--exclude=*/images'"},
                                                {"room.zip", deep, "-0"},
                                                {"download.tar", "./room/", ""},
                                                {"download.tar", deep, ""},

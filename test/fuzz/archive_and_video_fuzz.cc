@@ -1,4 +1,4 @@
-// A libFuzzer target for archives, a logger's tables and ffprobe's output; ./run-archive-and-video
+// A libFuzzer target for archives, a logger's tables and ffprobe's output; ./run
 // builds and runs it. Any input must be refused with an InputError, or keep the readers' promises.
 
 #include <sys/mman.h>

@@ -66,6 +66,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   marvio::FuzzTable(text, marvio::ParseImuTable);
   marvio::FuzzTable(text, marvio::ParseImageTable);
   marvio::FuzzTable(text, marvio::ParseTruthTable);
+  marvio::FuzzTable(text, marvio::ParseTruthOfEitherForm);
   marvio::FuzzTable(text, marvio::ParseTrackTable);
   marvio::FuzzYaml(text);
   return 0;

@@ -138,7 +138,10 @@ bool CsvReader::LooksLikeRow() const {
   const std::string last = Lowercase(fields_.back());
   const bool has_image = fields_.size() == 2 && (last.ends_with(".png") || last.ends_with(".pgm") ||
                                                  last.ends_with(".jpg"));
-  return has_numbers || has_image || (is_number(fields_[positions_[0]]) && !is_prose);
+  // In a table of stamps a row's place counts, so a first row with a bad stamp must not go unseen.
+  const bool follows_headings = layout_.columns.empty() && !names_.empty() && numbers > 0;
+  return has_numbers || has_image || follows_headings ||
+         (is_number(fields_[positions_[0]]) && !is_prose);
 }
 
 // A recorder that is killed stops anywhere in its last row, even within the last value. But a whole

@@ -96,14 +96,14 @@ class Archives : public UserShell {
 
 TEST_F(Archives, EachKindIsReadInTimeOrderWithAnyThreads) {
   const std::string deep = std::string(200, 'd') + '/' + std::string(250, 'e') + "/room/";
-  for (const auto& [name, root, options] :
-       std::vector<std::array<std::string, 3>>{{"room.zip", "", ""},
-                                               {"room.zip", "", "-fz"},
-                                               {"room.zip", "données/room/", "-fd '--exclude=*/images'"},
-                                               {"room.zip", deep, "-0"},
-                                               {"download.tar", "./room/", ""},
-                                               {"download.tar", deep, ""},
-                                               {"download.tar", "données/room/", "--format=pax"}}) {
+  for (const auto& [name, root, options] : std::vector<std::array<std::string, 3>>{
+           {"room.zip", "", ""},
+           {"room.zip", "", "-fz"},
+           {"room.zip", "données/room/", "-fd '--exclude=*/images'"},
+           {"room.zip", deep, "-0"},
+           {"download.tar", "./room/", ""},
+           {"download.tar", deep, ""},
+           {"download.tar", "données/room/", "--format=pax"}}) {
     const RunInput input = Load(Pack(name, PackedSequence(root), options));
     EXPECT_EQ(input.sequence.name, "room");
     EXPECT_EQ(input.sequence.path, Path(name));

@@ -45,6 +45,7 @@ TEST(LoggerTables, NameWhatLeavesTheStampsInDoubt) {
            {"1.40364E+18\n1.40364E+18\n", "spreadsheet"},
            {"12\nnan\n12.1\n", "times.txt:2: 'nan' is not a stamp"},
            {"-0.05\n0\n0.05\n", "times.txt:1: '-0.05' is not a stamp"},
+           {"frame,time\n0,n/a\n1,12\n2,12.05\n", "times.txt:2: 'n/a' is not a stamp"},
            {"12\n", "one row"},
        }) {
     EXPECT_THAT(Refusal([&] { return FrameStampsIn(text); }), HasSubstr(cause));

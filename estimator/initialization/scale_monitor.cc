@@ -133,7 +133,8 @@ void ScaleMonitor::Update(const Window& window, const Marginals& marginals) {
   false_share_ =
       (false_share_ * retained + std::min(gained, kNoiseExcitation)) / (retained + gained);
   sigma_ = std::max(linear, std::min(linear / std::sqrt(1 - false_share_), kLargestScaleSigma));
-  hidden_sigma_ = std::sqrt(sigma_ * sigma_ - linear * linear);
+  // As a difference of squares, a fused multiply-add could round this to below zero.
+  hidden_sigma_ = std::sqrt((sigma_ - linear) * (sigma_ + linear));
 }
 
 void ScaleMonitor::Widen(const NavState& state, StateMatrix& covariance) const {

@@ -226,8 +226,8 @@ std::optional<StateMatrix> SlidingWindow::NewestCovariance() const {
   if (!marginals_) return std::nullopt;
   const Frame& newest = window_.frames().back();
   StateMatrix covariance = CovarianceSinceOrigin(newest, *marginals_);
-  if (!covariance.allFinite()) return std::nullopt;
   scale_monitor_.Widen(newest.State(), covariance);
+  if (!covariance.allFinite()) return std::nullopt;
   return covariance;
 }
 

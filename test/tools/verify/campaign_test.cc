@@ -105,6 +105,12 @@ TEST_F(CampaignVerdict, AllowsNoRunOverSixSigma) {
   EXPECT_FALSE(Passes());
 }
 
+// With this seed a stereo rig loses its scale in the dark, with no false information to hide.
+TEST(CampaignRun, KeepsAFiniteCovarianceWhenTheScaleIsLost) {
+  const CampaignRun run = MeasureCampaignRun(DrawCampaignRun(275, CampaignOptions().duration), {});
+  EXPECT_LT(run.worst.in_sigmas, 6);
+}
+
 TEST_F(CampaignVerdict, AllowsNoException) {
   runs_[5].exception = "out of range";
   EXPECT_FALSE(Passes());

@@ -1,5 +1,6 @@
 #include "marvio/tools/recordings/bag/bag_file.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -50,19 +51,24 @@ void UnpackWholeBag(const fs::path& file, std::ostream& copy) {
   }
 }
 
-// SQLite and the later reading of the frames both need to seek, which a zstd stream cannot do.
-std::unique_ptr<BagFile> OpenUnpackedBag(const fs::path& file, OpenContainer open) {
-  std::string name = fs::temp_directory_path() / "marvio-XXXXXX";
-  close(mkstemp(name.data()));
-  std::ofstream copy(name, std::ios::binary);
-  // The copy loses its name while it is still empty, so not even a kill can leave it behind.
-  std::unique_ptr<BagFile> bag = copy ? open(name) : nullptr;
-  unlink(name.c_str());
+// SQLite and the later reading of the frames both need to seek, which a zstd stream cannot do. The
+// copy has a name only for the moment of opening it, so not even a kill leaves it behind.
+std::unique_ptr<BagFile> OpenUnpackedBag(const fs::path& file, OpenContainer open_container) {
+  const fs::path folder = fs::temp_directory_path();
+  const int descriptor = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> owner(fdopen(descriptor, "r"), std::fclose);
+  const std::string nameless = fmt::format("/proc/self/fd/{}", descriptor);
+  const fs::path name = folder / fmt::format("marvio-{}-{}", getpid(), descriptor);
+  std::ofstream copy(nameless, std::ios::binary);
   UnpackWholeBag(file, copy);
-  if (!copy.flush()) {
-    throw InputError("{}: cannot be unpacked into {}; set TMPDIR to a folder with room for it",
-                     file.string(), fs::temp_directory_path().string());
+  if (!copy.flush() ||
+      linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    throw InputError(
+        "{}: cannot be unpacked into {}; set TMPDIR to a local folder with room for it",
+        file.string(), folder.string());
   }
+  std::unique_ptr<BagFile> bag = open_container(name);
+  unlink(name.c_str());
   return bag;
 }
 

@@ -26,6 +26,22 @@ std::string SqliteUri(const std::filesystem::path& file) {
   return uri + (has_log ? "" : "?immutable=1");
 }
 
+// SQLite takes the missing part of a page for zeros, which would pass for a message's values.
+void RefuseShortReads(sqlite3* database) {
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
+  static const sqlite3_io_methods* const usual = file->pMethods;
+  static const sqlite3_io_methods strict = [] {
+    sqlite3_io_methods methods = *usual;
+    methods.xRead = [](sqlite3_file* from, void* bytes, int count, sqlite3_int64 offset) {
+      const int status = usual->xRead(from, bytes, count, offset);
+      return status == SQLITE_IOERR_SHORT_READ ? SQLITE_CORRUPT : status;
+    };
+    return methods;
+  }();
+  if (file->pMethods == usual) file->pMethods = &strict;
+}
+
 std::string SqliteText(sqlite3_stmt* row, int column) {
   const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(row, column));
   return text != nullptr ? text : "";
@@ -41,6 +57,7 @@ class SqliteBag : public BagFile {
     // Without this, SQLite refuses all of a file that is shorter than its header says.
     sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
     sqlite3_db_config(database_.get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+    RefuseShortReads(database_.get());
   }
 
   void Scan(BagVisitor& visitor) const override {

@@ -67,7 +67,7 @@ std::optional<GrayImage> DecodeGrayPng(std::FILE* stream, const std::string& fil
   png_init_io(png, stream);
   if (!decoder.Try([&] { png_read_info(png, info); }) ||
       png_get_color_type(png, info) != PNG_COLOR_TYPE_GRAY) {
-    std::rewind(stream);
+    std::fseek(stream, 0, SEEK_SET);
     return std::nullopt;
   }
   CheckImageSize(file, cv::Size(png_get_image_width(png, info), png_get_image_height(png, info)),
@@ -128,7 +128,7 @@ GrayImage DecodeWithStb(std::FILE* stream, const std::string& file, cv::Size siz
     const std::int64_t needed = std::ftell(stream) + size.area() * channels;
     std::fseek(stream, 0, SEEK_END);
     if (std::ftell(stream) < needed) return Unreadable(file, "cut short");
-    std::rewind(stream);
+    std::fseek(stream, 0, SEEK_SET);
   }
   const auto load = [&](auto decode, int type) {
     void* buffer = decode(stream, &found.width, &found.height, &channels, 1);

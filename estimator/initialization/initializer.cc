@@ -171,8 +171,9 @@ std::optional<Window> Initialize(const Window& gathered, const OdometryOptions& 
       best = std::move(trial);
     }
   }
-  if (best && best->Span() < options.start.min_wait && !IsLevel(*best, options))
+  if (best && best->Span() < options.start.min_wait && !IsLevel(*best, options)) {
     return std::nullopt;
+  }
   return best;
 }
 

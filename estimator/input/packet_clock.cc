@@ -86,7 +86,7 @@ void PacketClock::Flush() {
 
 std::optional<ImuSample> PacketClock::Next() {
   if (ready_.empty()) return std::nullopt;
-  const ImuSample sample = ready_.front();
+  ImuSample sample = ready_.front();
   ready_.pop_front();
   return sample;
 }

@@ -29,8 +29,9 @@ void Bridge::Advance(const Preintegration& imu, Nanoseconds stamp) {
   trusts_imu_ &= !imu.steps().empty();
   if (imu.steps().empty()) unfelt_seconds_ += ToSeconds(stamp - reckoned_.state.stamp);
   turn_variance_ += imu.NoiseCovariance().diagonal().segment<3>(kRotation).maxCoeff();
-  if (trusts_imu_)
+  if (trusts_imu_) {
     reckoned_.covariance = imu.PredictCovariance(reckoned_.state, reckoned_.covariance);
+  }
   reckoned_.state = imu.Predict(reckoned_.state);
   reckoned_.state.stamp = stamp;
 }

@@ -207,8 +207,9 @@ std::optional<OutlierSummary> Estimator::SolveAndJudge() {
 
 // After a solve where all is well.
 void Estimator::TakeStock(Eigen::MatrixXd calibration_covariance) {
-  if (window().frames().back().keyframe)
+  if (window().frames().back().keyframe) {
     sliding_.window().ReleaseGrossErrors(calibration_covariance);
+  }
   calibration_parameters_ = std::make_shared<const std::vector<CalibrationParameter>>(
       window().calibration().Parameters(calibration_covariance));
   checkpoint_ = {Bridge(InOutputWorld()), window().calibration(),

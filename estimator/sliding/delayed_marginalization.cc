@@ -1,5 +1,7 @@
 #include "marvio/estimator/sliding/delayed_marginalization.h"
 
+#include <ranges>
+
 namespace marvio {
 namespace {
 
@@ -25,7 +27,7 @@ bool ScaleHasMoved(const Window& window) {
 
 void Reopen(Window& window, const std::deque<MarginalizationRecord>& history) {
   if (history.empty()) return;
-  for (auto record = history.rbegin(); record != history.rend(); ++record) window.Restore(*record);
+  for (const auto& record : history | std::views::reverse) window.Restore(record);
 
   // The start prior fixes no linearization point: the marginalizations just undone did that.
   const bool prior_fixes = history.front().frame.pose.has_first_estimate();

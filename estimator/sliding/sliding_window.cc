@@ -135,8 +135,9 @@ void SlidingWindow::SettleConflict(Phase phase) {
   is_stuck_ = false;
   if (needs_a_sensor) sensor_blamed_ = window_.frames().back().stamp;
   marginals_ = KeyframeMarginals(std::move(resolution->information), window_);
-  if (resolution->imu_error)
+  if (resolution->imu_error) {
     noise_.NoteFault(*resolution->imu_error, window_.frames().back().stamp);
+  }
 }
 
 std::optional<Marginals> SlidingWindow::PresentMarginals() const {

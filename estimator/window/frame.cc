@@ -60,8 +60,9 @@ void Frame::FitGyro(std::span<const ImuStep> after, double lateness) {
   for (const std::span<const ImuStep> steps : {before, after}) {
     for (const ImuStep& step : steps) {
       const double end = begin + ToSeconds(step.duration);
-      if (std::max(begin - at, at - end) < kGyroReach - kRounding)
+      if (std::max(begin - at, at - end) < kGyroReach - kRounding) {
         fit.Add(step.gyro, begin - at, end - at);
+      }
       turn += step.gyro * (std::clamp(at, begin, end) - std::clamp(0.0, begin, end));
       begin = end;
     }

@@ -70,8 +70,9 @@ void RejectStrays(const std::map<LandmarkId, TrackFit>& fits, Window& window,
     const auto found = fits.find(landmark.block.id().index);
     if (found == fits.end() || found->second.degrees <= 0) return;
     const TrackFit& fit = found->second;
-    if (fit.chi_square < variance * (fit.degrees + kStraySigmas * std::sqrt(2 * fit.degrees)))
+    if (fit.chi_square < variance * (fit.degrees + kStraySigmas * std::sqrt(2 * fit.degrees))) {
       return;
+    }
     if (landmark.SeenBy(window.frames().back().id)) bad_tracks.push_back(landmark.track);
     Reject(landmark);
   });

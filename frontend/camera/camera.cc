@@ -32,7 +32,7 @@ class SphereProjection {
     const double length = xi_ == 0 ? 1 : direction.norm();
     if (!(direction.z() > min_cosine_ * length)) return std::nullopt;
     const double inverse_depth = 1 / (direction.z() + xi_ * length);
-    const Vector2d point = direction.head<2>() * inverse_depth;
+    Vector2d point = direction.head<2>() * inverse_depth;
     if (jacobian != nullptr) {
       const Vector3d depth_gradient = Vector3d::UnitZ() + xi_ / length * direction;
       *jacobian =
@@ -213,7 +213,7 @@ class ExtendedUnifiedLens {
     const double depth = alpha_ * distance + (1 - alpha_) * z;
     // The first bound is where the radius grows without end, and the second where it folds back.
     if (!(depth > 0 && (1 - alpha_) * distance + alpha_ * z > 0)) return std::nullopt;
-    const Vector2d point = direction.head<2>() / depth;
+    Vector2d point = direction.head<2>() / depth;
     if (jacobian != nullptr) {
       Vector3d depth_gradient = alpha_ / distance * direction;
       depth_gradient.head<2>() *= beta_;

@@ -86,7 +86,9 @@ void PickCorners(TileScores scores, const Eigen::Array2i& first_block,
   const Eigen::Array2i inside = (end_block - first_block).min(kTileCorners);
   scores.bottomRows(kTileCorners - inside.x()) = 0;
   scores.rightCols(kTileCorners - inside.y()) = 0;
-  for (float best = scores.maxCoeff(); best > kMinStrength; best = scores.maxCoeff()) {
+  while (true) {
+    const float best = scores.maxCoeff();
+    if (!(best > kMinStrength)) return;
     const int index = std::find(scores.data(), scores.data() + scores.size(), best) - scores.data();
     const Eigen::Array2i block(index % kTileCorners, index / kTileCorners);
     const Vector2f pixel = ((first_block + block).cast<float>() + 0.5F) * kBlockPixels - 0.5F;

@@ -57,7 +57,7 @@ std::optional<PatchMatch> MatchPatch(const PatchTemplate& patch_template, const 
 
 std::optional<Matrix2f> FirstCovariance(const PatchTemplate& patch_template, float noise) {
   const float residual = kTypicalResidual.At(noise, patch_template.contrast());
-  const Matrix2f covariance = patch_template.Covariance(residual, kMinShapeSigma);
+  Matrix2f covariance = patch_template.Covariance(residual, kMinShapeSigma);
   if (!IsWithin(covariance, kMaxFirstSigma)) return std::nullopt;
   return covariance;
 }

@@ -53,6 +53,7 @@ struct Flight {
           Eigen::AngleAxisd(spin.norm() * kFrameSeconds, spin.normalized()));
       pose = Eigen::Translation3d(velocity * kFrameSeconds) * pose * turn;
       std::vector<cv::Mat> images;
+      images.reserve(cameras.size());
       for (const RoomCamera& camera : cameras) {
         images.push_back(WithNoise(camera.Render(pose), 1.5, 1 + 2 * frame + images.size()));
       }

@@ -17,7 +17,7 @@ namespace marvio {
 namespace {
 
 std::string DescribeStream(const StreamTiming& stream, std::string_view items) {
-  const std::string count = fmt::format("{} {}", stream.count, items);
+  std::string count = fmt::format("{} {}", stream.count, items);
   if (stream.count < 2) return count;
   const std::string gaps = stream.gaps == 0 ? "no gaps"
                                             : fmt::format("{} gaps, the longest {:.3f} s",

@@ -34,7 +34,7 @@ LineFile::LineFile(std::filesystem::path path, char separator)
 LineFile::~LineFile() {
   try {
     Flush();
-  } catch (const std::system_error&) {
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
     // Lines are left here only when another error, which is being reported, ends the run.
   }
   close(descriptor_);

@@ -172,6 +172,7 @@ void CsvReader::ReadHeadings() {
   std::vector<std::size_t> positions;
   for (const CsvColumn& column : columns) {
     std::vector<std::size_t> ranks;
+    ranks.reserve(fields_.size());
     for (const std::string_view field : fields_) ranks.push_back(RankHeading(field, column));
     for (const std::size_t taken : positions) ranks[taken] = kNoMatch;
     const auto best = std::ranges::min_element(ranks);

@@ -56,6 +56,7 @@ std::vector<PairedImages> PairStereoImages(std::span<const Nanoseconds> left,
   const Nanoseconds delay = MeasureDelay(left, right, interval, file);
   const Nanoseconds tolerance = std::max(interval / 3, kSameTime);
   std::vector<PairedImages> frames;
+  frames.reserve(left.size());
   for (std::size_t i = 0; i < left.size(); ++i) frames.push_back({left[i], i, std::nullopt});
   std::vector<Nanoseconds> wide_gaps;
   for (std::size_t j = 0; j < right.size(); ++j) {

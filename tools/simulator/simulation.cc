@@ -11,7 +11,7 @@ namespace {
 // An estimator that is unsure of the clock offset waits for samples beyond the last frame.
 constexpr Nanoseconds kImuTail = ToNanoseconds(0.1);
 
-const SimulationOptions& CheckedSimulation(const SimulationOptions& options) {
+SimulationOptions CheckedSimulation(const SimulationOptions& options) {
   if (options.calibration.cameras.empty() || options.calibration.cameras.size() > kMaxCameras) {
     throw std::invalid_argument("a simulation needs one or two cameras");
   }

@@ -39,6 +39,7 @@ void AddAxis(const std::string& key, const std::vector<std::string>& values, Gri
 
 std::vector<std::string> Grid::Assignments(std::size_t point) const {
   std::vector<std::string> assignments;
+  assignments.reserve(keys.size());
   for (std::size_t i = 0; i < keys.size(); ++i) {
     assignments.push_back(keys[i] + "=" + points[point][i]);
   }

@@ -59,6 +59,7 @@ void SpawnJob(const SweepJob& job) {
   VLOG(1) << "Starting " << job.folder.string();
   std::filesystem::create_directories(job.folder);
   std::vector<char*> argv;
+  argv.reserve(job.command.size());
   for (const std::string& word : job.command) argv.push_back(const_cast<char*>(word.c_str()));
   argv.push_back(nullptr);
 

@@ -131,6 +131,7 @@ std::optional<Stretch> TurnMeter::End(Nanoseconds stamp,
   stretch.tracks.resize(std::min(stretch.tracks.size(), kMostTurnTracks));
   stretch.tracks.shrink_to_fit();
   std::vector<BearingPair> tracks;
+  tracks.reserve(stretch.tracks.size());
   for (const StretchTrack& track : stretch.tracks) tracks.push_back(track.bearings);
   const FittedTurn turn = FindTurn(tracks, Exp(seconds * expected_rate), likely_travel, pixel);
   stretch.travel = turn.travel;

@@ -80,8 +80,9 @@ struct SteppedFlight {
     std::vector<Nanoseconds> given;
     std::vector<Nanoseconds> finished;
     for (const TrialFrame& frame : frames) {
-      if (frame.result.estimate && (!restarts || frame.seconds > 11))
+      if (frame.result.estimate && (!restarts || frame.seconds > 11)) {
         pairs.push_back({frame.state(), frame.truth});
+      }
       if (frame.result.estimate) given.push_back(frame.state().stamp);
       for (const NavState& state : frame.result.smoothed) finished.push_back(state.stamp);
     }

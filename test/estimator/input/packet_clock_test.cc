@@ -92,7 +92,8 @@ TEST(PacketClock, HoldsNoPacketThatIsOnTime) {
   InputQueue queue(0);
   for (int count = 0; const ImuSample& sample : Link().Deliver(1)) {
     queue.AddImu(sample);
-    if (++count % 10 != 0 || count < 200) continue;
+    ++count;
+    if (count % 10 != 0 || count < 200) continue;
     ASSERT_NEAR(SecondsOf(queue.imu().last_stamp()), sample.gyro.x(), 1e-3);
   }
 }

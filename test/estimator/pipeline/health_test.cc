@@ -16,6 +16,7 @@ constexpr double kSecondsToGiveUp = 1.75;  // seven keyframes
 
 std::vector<Health> HealthChanges(const Trial& trial) {
   std::vector<Health> changes;
+  changes.reserve(trial.frames.size());
   for (const TrialFrame& frame : trial.frames) changes.push_back(frame.result.health);
   changes.erase(std::unique(changes.begin(), changes.end()), changes.end());
   return changes;

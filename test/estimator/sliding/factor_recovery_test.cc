@@ -187,6 +187,7 @@ class ExportedGraph {
 
   [[nodiscard]] Layout AllVertices() const {
     std::vector<BlockId> ids;
+    ids.reserve(vertices.size());
     for (const auto& [id, block] : vertices) ids.push_back(block.id());
     return {ids, Lookup()};
   }

@@ -82,8 +82,9 @@ TEST_F(Outliers, AreTheObservationsBeyondTheThreshold) {
 
 TEST_F(Outliers, IncludeATrackThatErrsALittleInEveryFrameUnlessAllDo) {
   const auto slide = [](Landmark& landmark) {
-    for (Observation& seen : landmark.observations)
+    for (Observation& seen : landmark.observations) {
       seen.measured.pixel.y() += 2 * kWindowPixelNoise;
+    }
   };
   Window noisy = window_;
   noisy.EditLandmarks(slide);

@@ -20,8 +20,8 @@ TEST(LoggerTables, TheHeadingOrTheRateGivesTheUnit) {
            "# timecode format v2\n12000.000\n12050.000\n12100.000\n",
            "12,1\n12.05,2\n12.1,3\n",
            "1.200000e+01\n1.205000e+01\n1.210000e+01\n",
-           "Frame timestamp[nanosec],Unix time[nanosec]\n12000000000,7\n12050000000,8\n"
-           "12100000000,9\n",
+           ("Frame timestamp[nanosec],Unix time[nanosec]\n12000000000,7\n12050000000,8\n"
+            "12100000000,9\n"),
            "frame;time (s)\n0;12\n1;12,05\n2;12,1\n",
            "index,t_us\n0,12000000\n1,12050000\n2,12100000\n",
            "Wall time in ms\n12,5000\n12.05,5060\n12.1,5120\n",

@@ -161,13 +161,15 @@ void ArchiveReader::ListMembers(const std::string& file) {
     members_.insert_or_assign(last_name = name, std::move(member));
   }
   std::string cause = status == ARCHIVE_EOF ? "" : cursor.Cause();
-  if (cause.empty() && !is_zip_)
+  if (cause.empty() && !is_zip_) {
     cause = FaultOfTarEnd(size_ - archive_read_header_position(reader));
+  }
   if (cause.empty()) return;
   damage_ = fmt::format("is cut short or damaged after {} files, at byte {} ({})", members_.size(),
                         archive_read_header_position(reader), cause);
-  if (!last_name.empty())
+  if (!last_name.empty()) {
     damage_ += fmt::format(", and its last whole file is {}", Quoted(last_name));
+  }
 }
 
 // libarchive tells where a member's data begins, but not its header. That lies just before: 30

@@ -179,8 +179,9 @@ void BagRecording::ReadImu(Sequence& sequence) const {
   if (topics().accel == topics().gyro) return;
   sequence.imu_source += " and " + topics().accel->name;
   sequence.imu = JoinImuSensors(sequence.imu, read(*topics().accel));
-  if (sequence.imu.empty())
+  if (sequence.imu.empty()) {
     throw InputError("{}: they do not overlap in time", sequence.imu_source);
+  }
 }
 
 void BagRecording::ReadFrames(Sequence& sequence) {

@@ -121,8 +121,9 @@ class TopicChooser {
 
   void ChooseCameras() {
     Topics& cameras = choice_.cameras = TopicsWhere(named_, &BagTopic::HasImages);
-    if (cameras.size() > kMaxCameras)
+    if (cameras.size() > kMaxCameras) {
       Fail("--topics names a third camera; marvio takes one or two");
+    }
     if (cameras.size() == 2 && cameras[0] == cameras[1]) Fail("--topics names one camera twice");
     if (!cameras.empty()) return;
     const Topics images = TopicsWhere(all_, &BagTopic::HasImages);

@@ -44,8 +44,9 @@ class ImageMessage : public testing::Test {
   // Of the colour with red 200, green 100 and blue 20, whose grey is 121.
   static cv::Mat Mosaic(std::string_view pattern) {
     cv::Mat cell(2, 2, CV_8UC1);
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4; ++i) {
       cell.data[i] = pattern[i] == 'r' ? 200 : pattern[i] == 'g' ? 100 : 20;
+    }
     return cv::repeat(cell, kBagImageSize.height / 2, kBagImageSize.width / 2);
   }
 

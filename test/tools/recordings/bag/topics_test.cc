@@ -27,6 +27,7 @@ class BagTopics : public testing::Test {
     parts.cameras.resize(recording->CountCameras());
     recording->CompleteCalibration(recording->CountCameras(), parts);
     std::vector<std::string> topics;
+    topics.reserve(parts.cameras.size());
     for (const CalibratedCamera& camera : parts.cameras) topics.push_back(camera.topic);
     topics.push_back(parts.imu_topic);
     return topics;

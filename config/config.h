@@ -18,6 +18,7 @@ struct SequenceOptions {
   bool check = true;
   std::string topics;
   std::string groundtruth;
+  std::string map;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
@@ -28,6 +29,7 @@ struct SequenceOptions {
                "A bag's topics to read, with the cameras in their order (--topics).");
     visit.Text("groundtruth", groundtruth, "a file in TUM's or EuRoC's form",
                "The IMU's true poses, in place of the recording's own (--groundtruth).");
+    visit.Text("map", map, "a map.marvio", "An earlier run's map, to find this one in (--map).");
   }
 };
 
@@ -36,6 +38,7 @@ struct OutputOptions {
   bool imu_rate = false;
   bool landmarks = false;
   bool tracks = false;
+  bool colmap = false;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
@@ -43,6 +46,7 @@ struct OutputOptions {
     visit.Flag("imu_rate", imu_rate, "Write imu_rate.tum: a pose for each IMU sample.");
     visit.Flag("landmarks", landmarks, "Write landmarks.ply: the point cloud.");
     visit.Flag("tracks", tracks, "Write tracks/: each image with its features drawn on it.");
+    visit.Flag("colmap", colmap, "Write colmap/: the map as a COLMAP model. It turns the map on.");
   }
 };
 

@@ -78,7 +78,7 @@ Config ReadVinsConfig(const YamlNode& root) {
     if (counterpart != kCounterparts.end()) {
       ApplyCounterpart(entry, counterpart->key, config);
     } else if (entry.key == "loop_closure" && entry.Integer() != 0) {
-      config.notes.push_back(entry.Message("not supported; compare with VINS's vio output"));
+      config.notes.push_back(entry.Message("not taken over; give map.enabled=true to close loops"));
     } else if (std::count(kVinsCalibrationKeys.begin(), kVinsCalibrationKeys.end(), entry.key) ==
                0) {
       unused.push_back(entry.key);

@@ -8,6 +8,8 @@
 #include "marvio/estimator/input/input_checks.h"
 #include "marvio/estimator/input/input_queue.h"
 #include "marvio/estimator/input/user_factor_checks.h"
+#include "marvio/estimator/map/map_file.h"
+#include "marvio/estimator/map/map_thread.h"
 #include "marvio/estimator/pipeline/estimator.h"
 #include "marvio/estimator/pipeline/fixed_feature_filter.h"
 #include "marvio/estimator/pipeline/realigner.h"
@@ -33,6 +35,12 @@ using Observations = QueuedFrame::Observations;
 Calibration WithOwnMasks(Calibration calibration) {
   for (RigCamera& camera : calibration.cameras) camera.mask = camera.mask.clone();
   return calibration;
+}
+
+// The map's graph is made of the recovered factors.
+OdometryOptions WithFactorsForMap(OdometryOptions options) {
+  options.prior.recover_factors |= options.map.enabled;
+  return options;
 }
 
 bool HasGap(std::span<const ImuStep> steps, double seconds) {
@@ -90,11 +98,25 @@ class Odometry::Impl {
   Impl(const Calibration& calibration, const OdometryOptions& options)
       : calibration_(WithOwnMasks(calibration)),
         options_(options),
-        estimator_(calibration_, options),
-        realigner_(calibration_, options),
+        estimator_(calibration_, WithFactorsForMap(options)),
+        realigner_(calibration_, WithFactorsForMap(options)),
         repeats_(calibration_),
         fixed_(calibration_.cameras),
-        input_(calibration.time_offset) {}
+        input_(calibration.time_offset) {
+    if (options.map.enabled) map_.emplace(Mapper(calibration_, options, {}));
+  }
+
+  MapThread& map() {
+    if (!map_) throw std::logic_error("there is no map without map.enabled");
+    return *map_;
+  }
+
+  void LoadMap(const std::filesystem::path& file) {
+    if (!map_ || last_time_) {
+      throw std::logic_error("a map is loaded with map.enabled, and before the first frame");
+    }
+    map_.emplace(Mapper(calibration_, options_, LoadMapFile(file)));
+  }
 
   InputStatus AddImu(ImuSample sample) {
     CheckImuSample(sample);
@@ -227,6 +249,9 @@ class Odometry::Impl {
         times.solving, [&] { return estimator_.Correct(tracked.observations, tracked.keyframe); });
     if (tracker_ && !realigner_.MayMisjudgeTracks()) tracker_->Drop(correction.bad_tracks);
     Include(std::move(correction.restart), result);
+    // The map takes the window before the slide, while that still has all of this frame's features.
+    std::optional<Window> solved;
+    if (map_ && tracked.keyframe && map_->HasRoom()) solved = estimator_.window();
     Include(Timed(times.marginalizing, [&] { return estimator_.Slide(); }), result);
     Include(estimator_.Report(), result);
     result.keyframe = tracked.keyframe;
@@ -234,8 +259,33 @@ class Odometry::Impl {
     repeats_.Review(result);
     propagated_.reset();
     if (result.estimate) GiveOutPose(time, result);
+    if (map_) TellMap(frame, time, std::move(solved), result);
     Timed(times.tracking, [&] { realigner_.Review(input, input_.imu(), result); });
     AnnounceRestart(result);
+  }
+
+  void TellMap(const QueuedFrame& frame, Nanoseconds time, std::optional<Window> solved,
+               FrameResult& result) {
+    OdometryNews& news = map().news();
+    ProcessedFrame& processed = news.frames.emplace_back(time, time);
+    if (result.estimate) {
+      processed.pose = result.estimate->state;
+      processed.stamp = result.estimate->state.stamp;
+    }
+    Restamp(processed.stamp);
+    news.restarted |= result.restart_reason.has_value();
+    news.realigned |= result.realigned;
+    if (solved && result.estimate && result.health != Health::kRecovering) {
+      const Images* images = std::get_if<Images>(&frame.content);
+      map().Post({frame.stamp,
+                  std::move(*solved),
+                  images != nullptr ? images->front().clone() : cv::Mat(),
+                  *result.estimate,
+                  result.health,
+                  {}});
+    }
+    map().news().recovered.append_range(result.recovered);
+    if (!options_.prior.recover_factors) result.recovered.clear();
   }
 
   // A pose that is held, or carried forward from its frame's time, is final at once.
@@ -359,6 +409,7 @@ class Odometry::Impl {
 
   std::optional<NavState> propagated_;
   Nanoseconds last_seen_ = 0;  // the last frame whose estimate rested on features
+  std::optional<MapThread> map_;
 };
 
 Odometry::Odometry(const Calibration& calibration, const OdometryOptions& options) {
@@ -402,6 +453,14 @@ std::vector<MapPoint> Odometry::PendingPoints() const {
 }
 
 Calibration Odometry::CurrentCalibration() const { return impl_->CurrentCalibration(); }
+
+void Odometry::LoadMap(const std::filesystem::path& file) { impl_->LoadMap(file); }
+
+std::vector<MapUpdate> Odometry::TakeMapUpdates() { return impl_->map().TakeUpdates(); }
+
+void Odometry::WaitForMap(int backlog) { impl_->map().Wait(std::max(backlog, 0)); }
+
+MapSnapshot Odometry::SnapshotOfMap() { return MapSnapshot(impl_->map().Snapshot()); }
 
 const SlidingWindow& Odometry::sliding_window() const {
   return impl_->estimator().sliding_window();

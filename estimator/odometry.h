@@ -6,6 +6,8 @@
 
 #include "marvio/estimator/calibration.h"
 #include "marvio/estimator/frame_result.h"
+#include "marvio/estimator/map_snapshot.h"
+#include "marvio/estimator/map_update.h"
 #include "marvio/estimator/options.h"
 #include "marvio/estimator/user_factor.h"
 
@@ -73,6 +75,24 @@ class Odometry {
 
   // The calibration with the online estimates in it.
   [[nodiscard]] Calibration CurrentCalibration() const;
+
+  // With map.enabled, a thread of its own builds a map and closes loops; see docs/map.md. It never
+  // changes or delays a FrameResult. Without that option, these throw std::logic_error.
+
+  // Makes a saved map the one that this run looks for itself in, and extends. Call it before the
+  // first frame; Reset() forgets it. Throws std::invalid_argument if the file is no whole map.
+  void LoadMap(const std::filesystem::path& file);
+
+  // The updates not yet taken, oldest first: one for each keyframe with a pose that the map has
+  // come to. Only the newest 50,000 are kept.
+  std::vector<MapUpdate> TakeMapUpdates();
+
+  // Returns once the map is at most `backlog` keyframes behind. Input that comes faster than real
+  // time should wait now and then, since a map that is 64 behind passes keyframes over.
+  void WaitForMap(int backlog = 0);
+
+  // Waits for the map first.
+  [[nodiscard]] MapSnapshot SnapshotOfMap();
 
   // For audits. Unlike the rest of this class, what lies behind it may change in any release.
   [[nodiscard]] const SlidingWindow& sliding_window() const;

@@ -291,6 +291,18 @@ struct DiagnosticsOptions {
   }
 };
 
+struct MapOptions {
+  bool enabled = false;
+  bool refine = true;
+
+  template <class Visitor>
+  void Describe(Visitor& visit) {
+    visit.Flag("enabled", enabled, "Remember places and close loops: global.tum and map.marvio.");
+    visit.Flag("refine", refine,
+               "With a map, keep all measurements for a last bundle adjustment: refined.tum.");
+  }
+};
+
 struct OdometryOptions {
   TrackerOptions tracker;
   ImuOptions imu;
@@ -303,6 +315,7 @@ struct OdometryOptions {
   OnlineCalibrationOptions online_calibration;
   DiagnosticsOptions diagnostics;
   SolverOptions solver;
+  MapOptions map;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
@@ -316,6 +329,7 @@ struct OdometryOptions {
     visit.Group("start", start);
     visit.Group("rest", rest);
     visit.Group("online_calibration", online_calibration);
+    visit.Group("map", map);
     visit.Group("diagnostics", diagnostics);
   }
 };

@@ -8,11 +8,14 @@
 
 namespace marvio {
 
-// One camera inside a textured cube about the origin.
+// One camera inside a textured cube about the origin. With `identical_walls`, the room looks the
+// same after each quarter turn about z.
 class RoomCamera {
  public:
-  explicit RoomCamera(const RigCamera& mounted)
-      : camera_(MakeCamera(mounted.intrinsics)), imu_from_camera_(mounted.imu_from_camera) {
+  explicit RoomCamera(const RigCamera& mounted, bool identical_walls = false)
+      : camera_(MakeCamera(mounted.intrinsics)),
+        imu_from_camera_(mounted.imu_from_camera),
+        identical_walls_(identical_walls) {
     for (int y = 0; y < mounted.intrinsics.height; ++y) {
       for (int x = 0; x < mounted.intrinsics.width; ++x) rays_.push_back(Ray({x, y}));
     }
@@ -25,7 +28,10 @@ class RoomCamera {
     auto texel = map.begin();
     for (const Eigen::Vector3d& ray : rays_) {
       // A slanted projection keeps the texture continuous from wall to wall.
-      const Eigen::Vector3d point = kTexelsPerMetre * Hit(pose, ray);
+      Eigen::Vector3d point = kTexelsPerMetre * Hit(pose, ray);
+      while (identical_walls_ && point.y() < std::abs(point.x())) {
+        point = Eigen::Vector3d(-point.y(), point.x(), point.z());
+      }
       *texel++ = cv::Vec2f(point.x() + 0.8 * point.z(), point.y() + 0.7 * point.z());
     }
     cv::Mat image;
@@ -61,6 +67,7 @@ class RoomCamera {
 
   std::unique_ptr<Camera> camera_;
   Eigen::Isometry3d imu_from_camera_;
+  bool identical_walls_;
   std::vector<Eigen::Vector3d> rays_;
 };
 

@@ -8,6 +8,7 @@ DEFINE_string(config, "", "");
 DEFINE_string(calibration, "", "");
 DEFINE_string(topics, "", "");
 DEFINE_string(groundtruth, "", "");
+DEFINE_string(map, "", "");
 DEFINE_string(output, "", "");
 DEFINE_string(start, "", "");
 DEFINE_string(duration, "", "");
@@ -33,8 +34,9 @@ std::vector<Command::Flag> SequenceFlags(const std::vector<Command::Flag>& more)
 }
 
 RunRequest RequestFromFlags(const Arguments& arguments) {
-  if (arguments.operands.empty())
+  if (arguments.operands.empty()) {
     throw InputError("name a SEQUENCE, a folder, bag, archive or video");
+  }
   if (arguments.operands.size() > 1) {
     throw InputError("expected one SEQUENCE, but {} follows it; options are key.path=value",
                      Quoted(arguments.operands[1]));
@@ -47,7 +49,7 @@ RunRequest RequestFromFlags(const Arguments& arguments) {
       request.calibration.emplace_back(file);
     }
   }
-  for (const char* flag : {"start", "duration", "topics", "groundtruth"}) {
+  for (const char* flag : {"start", "duration", "topics", "groundtruth", "map"}) {
     const std::string value = gflags::GetCommandLineFlagInfoOrDie(flag).current_value;
     if (!value.empty()) request.overrides.push_back(fmt::format("sequence.{}={}", flag, value));
   }

@@ -11,6 +11,7 @@
 #include "marvio/tools/output/run_writer.h"
 #include "marvio/tools/process/interruption.h"
 #include "marvio/tools/process/usage.h"
+#include "marvio/tools/run/map_run.h"
 
 namespace marvio {
 namespace {
@@ -18,20 +19,27 @@ namespace {
 // One sequence on its way from the dataset, through Odometry, into a run folder.
 class RecordedRun {
  public:
-  RecordedRun(const RunInput& input, const std::filesystem::path& folder, RunSummary& summary)
+  RecordedRun(const RunInput& input, Odometry& odometry, const std::filesystem::path& folder,
+              RunSummary& summary)
       : input_(input),
         summary_(summary),
-        odometry_(input.calibration, input.config.odometry),
+        odometry_(odometry),
         writer_(folder, input),
         progress_(input.sequence.frames.size(), "frames") {
     if (input.config.sequence.check) checks_.emplace(input);
+    if (input.config.odometry.map.enabled) {
+      map_.emplace(input, folder, odometry, summary.map.emplace());
+    }
   }
 
   void Play() {
     ReplayCallbacks callbacks;
     callbacks.on_frame = [this](const ReplayedFrame& frame) { OnFrame(frame); };
     callbacks.on_unreadable_image = [this](const std::string& fault) { OnUnreadableImage(fault); };
-    callbacks.should_stop = Interruption::Requested;
+    callbacks.should_stop = [this] {
+      if (map_) map_->KeepUp();
+      return Interruption::Requested();
+    };
     if (input_.config.output.imu_rate) {
       callbacks.on_imu = [this] {
         if (const auto state = odometry_.Propagated()) writer_.AddImuRatePose(*state);
@@ -56,6 +64,10 @@ class RecordedRun {
     if (wanted >= 0 && !writer_.has_exported_systems()) {
       Warn(fmt::format("marginalization {} formed no prior to export; see priors.csv", wanted));
     }
+    if (!map_) return;
+    progress_.Clear();
+    VLOG(1) << "Finishing the map";
+    for (const std::string& warning : map_->Finish()) Warn(warning);
   }
 
  private:
@@ -63,6 +75,7 @@ class RecordedRun {
     if (checks_) checks_->Add(frame);
     for (const std::string& warning : frame.result.warnings) Warn(warning);
     writer_.AddFrame(frame);
+    if (map_) map_->AddFrame(frame.result);
     summary_.Add(frame, input_);
     progress_.Show(summary_.frames);
   }
@@ -80,9 +93,10 @@ class RecordedRun {
 
   const RunInput& input_;
   RunSummary& summary_;
-  Odometry odometry_;
+  Odometry& odometry_;
   RunWriter writer_;
   std::optional<RunChecks> checks_;
+  std::optional<MapRun> map_;
   ProgressBar progress_;
   std::string first_fault_;
 };
@@ -102,11 +116,11 @@ std::pair<RunStatus, std::string> JudgeRun(const RunSummary& summary) {
   return {RunStatus::kComplete, ""};
 }
 
-std::pair<RunStatus, std::string> PlayAndJudge(const RunInput& input,
+std::pair<RunStatus, std::string> PlayAndJudge(const RunInput& input, Odometry& odometry,
                                                const std::filesystem::path& folder,
                                                RunSummary& summary) {
   try {
-    RecordedRun(input, folder, summary).Play();
+    RecordedRun(input, odometry, folder, summary).Play();
     return JudgeRun(summary);
   } catch (const std::invalid_argument& error) {
     return {RunStatus::kBadInput, error.what()};
@@ -126,17 +140,21 @@ int RunSequence(const Arguments& arguments) {
                          input.sequence.imu.size(), input.sequence.truth.size());
   for (const std::string& note : input.notes) fmt::print(stderr, "note: {}\n", note);
 
+  Odometry odometry(input.calibration, input.config.odometry);
+  const std::string& map_file = input.config.sequence.map;
+  if (!map_file.empty()) odometry.LoadMap(map_file);
+
   const Interruption interruption;
   std::filesystem::path folder = FLAGS_output;
   if (folder.empty()) folder = CreateNewFolder("output/" + input.sequence.name);
-  const FolderLock lock = ClaimRunFolder(folder, FLAGS_overwrite);
+  const FolderLock lock = ClaimRunFolder(folder, FLAGS_overwrite, map_file);
   VLOG(1) << "Writing to " << folder.string();
   // If the process is killed or the disk fills up, this first summary stays and says "partial".
   RunSummary summary;
   summary.gaps = FindGaps(input);
   WriteWholeFile(folder / run_file::kSummary, FormatSummaryJson(summary, input));
 
-  std::tie(summary.status, summary.message) = PlayAndJudge(input, folder, summary);
+  std::tie(summary.status, summary.message) = PlayAndJudge(input, odometry, folder, summary);
   summary.wall_time =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   summary.cpu_time = ProcessCpuSeconds();
@@ -153,15 +171,16 @@ int RunSequence(const Arguments& arguments) {
 }  // namespace
 
 Command RunCommand() {
-  return {
-      "run",
-      "Estimate the trajectory of a recorded sequence.",
-      "SEQUENCE [flags] [key.path=value ...]",
-      "marvio run MH_01_easy --config euroc_mono --output mh01 window.size=15",
-      SequenceFlags({{"output", "DIR", "Folder for the results; default: a new one in output/."},
-                     {"overwrite", "", "Replace an earlier run's results in that folder."},
-                     {"threads", "N", "Threads in all. One estimates; all decode images."}}),
-      RunSequence};
+  return {"run",
+          "Estimate the trajectory of a recorded sequence.",
+          "SEQUENCE [flags] [key.path=value ...]",
+          "marvio run MH_01_easy --config euroc_mono --output mh01 window.size=15",
+          SequenceFlags(
+              {{"output", "DIR", "Folder for the results; default: a new one in output/."},
+               {"map", "FILE", "An earlier run's map.marvio, to start in its frame and extend it."},
+               {"overwrite", "", "Replace an earlier run's results in that folder."},
+               {"threads", "N", "Threads in all. One estimates; all decode images."}}),
+          RunSequence};
 }
 
 }  // namespace marvio

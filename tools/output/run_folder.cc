@@ -1,9 +1,8 @@
 #include "marvio/tools/output/run_folder.h"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
-#include <cerrno>
-#include <fstream>
 
 #include "marvio/config/input_error.h"
 
@@ -16,7 +15,8 @@ constexpr std::array kRunFiles = {
     run_file::kTruth,   run_file::kImuRate,     run_file::kStates,     run_file::kFrames,
     run_file::kPriors,  run_file::kCovariance,  run_file::kLandmarks,  run_file::kTracks,
     run_file::kSystems, run_file::kPoseGraph,   run_file::kReport,     run_file::kImuCalibration,
-    run_file::kSummary};
+    run_file::kGlobal,  run_file::kRefined,     run_file::kLoops,      run_file::kMap,
+    run_file::kColmap,  run_file::kSummary};
 
 // Users give these names to their own inputs too.
 void RefuseUsersFiles(const std::filesystem::path& folder) {
@@ -34,8 +34,13 @@ void RemoveResult(const std::filesystem::path& path) {
     for (const std::filesystem::path& file : std::filesystem::directory_iterator(path)) {
       const bool is_numbered =
           std::isdigit(static_cast<unsigned char>(*file.filename().c_str())) != 0;
-      if (is_numbered && (file.extension() == ".png" || file.extension() == ".mtx" ||
-                          file.string().ends_with("_blocks.csv"))) {
+      const bool is_of_model =
+          path.filename() == run_file::kColmap &&
+          std::ranges::contains(std::array{"cameras.txt", "images.txt", "points3D.txt"},
+                                file.filename());
+      if (is_of_model ||
+          (is_numbered && (file.extension() == ".png" || file.extension() == ".mtx" ||
+                           file.string().ends_with("_blocks.csv")))) {
         std::filesystem::remove(file);
       }
     }
@@ -53,7 +58,8 @@ bool CreateFolder(const std::filesystem::path& folder) {
   return created;
 }
 
-FolderLock ClaimRunFolder(const std::filesystem::path& folder, bool overwrite) {
+FolderLock ClaimRunFolder(const std::filesystem::path& folder, bool overwrite,
+                          const std::filesystem::path& spared) {
   CreateFolder(folder);
   FolderLock lock(folder);
   RefuseUsersFiles(folder);
@@ -63,7 +69,9 @@ FolderLock ClaimRunFolder(const std::filesystem::path& folder, bool overwrite) {
       throw InputError("{}: already holds {}; choose another --output or give --overwrite",
                        folder.string(), name);
     }
-    RemoveResult(folder / name);
+    if (std::error_code error; !equivalent(folder / name, spared, error)) {
+      RemoveResult(folder / name);
+    }
   }
   return lock;
 }
@@ -74,19 +82,6 @@ std::filesystem::path CreateNewFolder(const std::filesystem::path& stem) {
     folder = fmt::format("{}-{}", stem.string(), number);
   }
   return folder;
-}
-
-void WriteWholeFile(const std::filesystem::path& file, std::string_view text) {
-  const std::filesystem::path draft = file.string() + ".part";
-  std::ofstream stream(draft, std::ios::binary);
-  stream << text;
-  stream.close();
-  if (!stream) {
-    const int cause = errno;
-    std::filesystem::remove(draft);
-    throw std::system_error(cause, std::generic_category(), file.string());
-  }
-  std::filesystem::rename(draft, file);
 }
 
 }  // namespace marvio

@@ -31,6 +31,7 @@ nlohmann::ordered_json TimingJson(const std::vector<double>& seconds) {
 nlohmann::ordered_json TimingsJson(const RunSummary& summary) {
   const auto stage = [&](double StageTimes::* member) {
     std::vector<double> seconds;
+    seconds.reserve(summary.stage_times.size());
     for (const StageTimes& times : summary.stage_times) seconds.push_back(times.*member);
     return TimingJson(seconds);
   };
@@ -87,6 +88,28 @@ nlohmann::ordered_json CalibrationJson(const RunSummary& summary, const RunInput
     json["noise_in_use"][kNoiseNames[i]] = (*learned.noise)[i];
   }
   return json;
+}
+
+std::optional<double> AteOf(const std::vector<NavState>& states, const RunInput& input) {
+  return EvaluateTrajectory(PairByTime(states, input.sequence.truth))
+      .transform([](const TrajectoryError& error) { return error.ate; });
+}
+
+nlohmann::ordered_json MapJson(const MapSummary& map, const RunInput& input) {
+  nlohmann::ordered_json json = {{"keyframes", map.keyframes}, {"landmarks", map.landmarks},
+                                 {"loops", map.loops},         {"global_poses", map.global.size()},
+                                 {"global_ate_m", nullptr},    {"refined_ate_m", nullptr}};
+  if (const auto ate = AteOf(map.global, input)) json["global_ate_m"] = *ate;
+  if (const auto ate = AteOf(map.refined, input)) json["refined_ate_m"] = *ate;
+  return json;
+}
+
+std::string MapLine(const MapSummary& map, const RunInput& input) {
+  std::string line = fmt::format("Map      {} keyframes, {} landmarks, {} loops", map.keyframes,
+                                 map.landmarks, map.loops);
+  if (const auto ate = AteOf(map.global, input)) line += fmt::format("; ATE {:.4f} m global", *ate);
+  if (const auto ate = AteOf(map.refined, input)) line += fmt::format(", {:.4f} m refined", *ate);
+  return line + "\n";
 }
 
 std::string RestartNote(const RunSummary& summary) {
@@ -205,6 +228,7 @@ std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input) 
                      {"rpe_frames", error->rpe_frames},
                      {"pairs", error->pairs}};
   }
+  if (summary.map) json["map"] = MapJson(*summary.map, input);
   return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
 }
 
@@ -228,6 +252,7 @@ std::string FormatSummaryText(const RunSummary& summary, const RunInput& input,
   } else if (!input.sequence.truth.empty() && !summary.trajectory.empty()) {
     text += "Error    unknown: the ground truth does not cover the poses' times\n";
   }
+  if (summary.map) text += MapLine(*summary.map, input);
   text += fmt::format("Results  {}\n", folder.string());
   if (summary.error) {
     text += fmt::format("evo_ape tum {} {} --align\n", PathForShell(folder / run_file::kTruth),

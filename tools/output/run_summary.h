@@ -10,6 +10,7 @@
 #include "marvio/tools/checks/stream_gaps.h"
 #include "marvio/tools/evaluation/trajectory_error.h"
 #include "marvio/tools/output/calibration_log.h"
+#include "marvio/tools/output/global_writer.h"
 #include "marvio/tools/run/replay.h"
 
 namespace marvio {
@@ -46,6 +47,7 @@ struct RunSummary {
   std::vector<NavState> trajectory;
   std::optional<TrajectoryError> error;
   CalibrationLog calibration;
+  std::optional<MapSummary> map;
 
   // Seconds for each frame after the one that gave the first pose. Until there is such a frame,
   // for each frame so far.

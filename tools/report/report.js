@@ -23,7 +23,9 @@ function parseTable(text) {
 
 const {defaults, runs} = JSON.parse(document.getElementById('data').textContent);
 runs.forEach((run, index) => {
-  for (const table of ['frames', 'states', 'priors']) run[table] = parseTable(run[`${table}.csv`]);
+  for (const table of ['frames', 'states', 'priors', 'loops']) {
+    run[table] = parseTable(run[`${table}.csv`] ?? '');
+  }
   run.colour = COLOURS[index % COLOURS.length];
   run.start = run.frames[0]?.image_stamp;
   run.priors = run.priors.filter(row => row.branch === 'margin_old');  // the others add nothing
@@ -99,6 +101,45 @@ function showTrajectory() {
   for (const [title, letter] of [['Gyroscope bias [rad/s]', 'w'], ['Accelerometer bias [m/s²]', 'a']]) {
     addTimeChart(section, title, lines('states', columns(AXES, axis => `b_${letter}_RS_S_${axis}`)));
   }
+}
+
+// The row of a path that is nearest in time. Rows begin with their stamp, and are sorted by it.
+function rowAt(path, stamp) {
+  let [low, high] = [0, path.length - 1];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    [low, high] = path[middle][0] < stamp ? [middle, high] : [low, middle];
+  }
+  return stamp - path[low][0] < path[high][0] - stamp ? path[low] : path[high];
+}
+
+function showMap(run) {
+  const {keyframes, landmarks} = run.summary.map;
+  const section = addSection(`Map of ${run.folder}`, `${keyframes} keyframes, ${landmarks} landmarks and ` +
+      `${run.loops.length} loops. Each trajectory is aligned to the ground truth, where there is any.`);
+  const tables = Object.entries({odometry: 'path', global: 'global', refined: 'refined'});
+  const point = ([, x, y]) => ({x, y});
+  const ends = loop => loop.loaded ? [loop.image_stamp] : [loop.earlier_image_stamp, loop.image_stamp];
+  addMap(section, 'From above [m]', [
+    ...run.loops.map(loop => ({
+      label: 'loops', borderColor: COLOURS[3], pointRadius: 3,
+      data: ends(loop).map(stamp => point(rowAt(run.global, stamp))),
+    })),
+    ...tables.map(([label, table], i) => ({label, data: run[table].map(point), borderColor: COLOURS[i]})),
+    {label: 'ground truth', data: run.truth.map(point), borderColor: '#888', borderDash: DASHES[1]},
+  ]);
+  const error = ([stamp, ...position]) => {
+    const [trueStamp, ...truePosition] = run.truth.length > 0 ? rowAt(run.truth, stamp) : [];
+    return Math.abs(stamp - trueStamp) < 1e7 ? Math.hypot(...position.map((x, i) => x - truePosition[i])) : NaN;
+  };
+  addTimeChart(section, 'Position error [m]', tables.map(
+      ([label, table], i) => ({label, data: series(run, table, error), borderColor: COLOURS[i]})), {min: 0});
+  if (run.loops.length === 0) return;
+  const time = stamp => (1e-9 * (stamp - run.start)).toFixed(1);
+  addTable(['Loop at [s]', 'Back to [s]', 'Matches', 'Shift [m]', 'Turn [°]'], run.loops.map(loop => [
+    time(loop.image_stamp), loop.loaded ? 'the loaded map' : time(loop.earlier_image_stamp),
+    loop.matches, loop.shift.toFixed(3), (DEGREES * loop.turn).toFixed(2),
+  ]));
 }
 
 function showErrors() {
@@ -236,6 +277,7 @@ function showPrior() {
 showSummaries();
 showConfigs();
 showTrajectory();
+runs.filter(run => run.summary.map).forEach(showMap);
 showErrors();
 showCalibration();
 showNoise();

@@ -44,21 +44,33 @@ ReportJson StampedRow(Nanoseconds stamp, std::initializer_list<Eigen::Vector3d> 
   return row;
 }
 
-// The path is aligned as for the ATE. The errors are in the gauge of the covariance, since only
-// there do they belong inside its band.
-void AddPathAndErrors(const std::filesystem::path& folder, ReportJson& run) {
-  const auto read = [&](const char* name) {
-    return std::filesystem::exists(folder / name) ? ReadTumFile(folder / name)
-                                                  : std::vector<NavState>();
-  };
-  const std::vector<NavState> estimates = read(run_file::kTrajectory);
-  const std::vector<StatePair> pairs = PairByTime(estimates, read(run_file::kTruth));
+std::vector<NavState> PosesInRunFile(const std::filesystem::path& file) {
+  return exists(file) ? ReadTumFile(file) : std::vector<NavState>();
+}
+
+// Aligned as for the ATE.
+ReportJson AlignedPath(const std::vector<NavState>& estimates, std::span<const StatePair> pairs) {
   const Eigen::Isometry3d truth_from_estimate =
       EvaluateTrajectory(pairs).value_or(TrajectoryError()).truth_from_estimate;
-  run["path"] = run["truth"] = run["errors"] = ReportJson::array();
+  ReportJson path = ReportJson::array();
   for (const NavState& state : estimates) {
-    run["path"].push_back(StampedRow(state.stamp, {truth_from_estimate * state.position}));
+    path.push_back(StampedRow(state.stamp, {truth_from_estimate * state.position}));
   }
+  return path;
+}
+
+// The errors are in the gauge of the covariance, since only there do they belong inside its band.
+void AddPathsAndErrors(const std::filesystem::path& folder, ReportJson& run) {
+  const std::vector<NavState> truth = PosesInRunFile(folder / run_file::kTruth);
+  for (const auto& [key, file] :
+       {std::pair("global", run_file::kGlobal), {"refined", run_file::kRefined}}) {
+    const std::vector<NavState> estimates = PosesInRunFile(folder / file);
+    run[key] = AlignedPath(estimates, PairByTime(estimates, truth));
+  }
+  const std::vector<NavState> estimates = PosesInRunFile(folder / run_file::kTrajectory);
+  const std::vector<StatePair> pairs = PairByTime(estimates, truth);
+  run["path"] = AlignedPath(estimates, pairs);
+  run["truth"] = run["errors"] = ReportJson::array();
   for (const StatePair& pair : pairs) {
     const PoseError error = ErrorSince(pairs.front(), pair);
     run["truth"].push_back(StampedRow(pair.truth.stamp, {pair.truth.position}));
@@ -104,7 +116,10 @@ ReportJson LoadReportedRun(const std::filesystem::path& folder) {
   }
   run[run_file::kFrames] =
       WithoutRepeatedCalibration(run[run_file::kFrames].get_ref<const std::string&>());
-  AddPathAndErrors(folder, run);
+  if (const std::filesystem::path loops = folder / run_file::kLoops; exists(loops)) {
+    run[run_file::kLoops] = ReadTextFile(loops, kMaxReportedMebibytes);
+  }
+  AddPathsAndErrors(folder, run);
   return run;
 }
 

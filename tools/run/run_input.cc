@@ -96,6 +96,8 @@ Config LoadConfigWithOverrides(const std::string& file_or_preset,
   Config config = file_or_preset.empty() ? Config() : LoadConfigOrPreset(file_or_preset);
   const OptionTable table(config);
   for (const std::string& assignment : overrides) table.Assign(assignment);
+  if (std::string& map = config.sequence.map; !map.empty()) map = std::filesystem::absolute(map);
+  config.odometry.map.enabled |= !config.sequence.map.empty() || config.output.colmap;
   CheckOptions(config.odometry);
   return config;
 }
@@ -125,6 +127,9 @@ RunInput LoadRunInput(const RunRequest& request, const OnOpened& on_opened) {
   if (std::string& file = config.sequence.groundtruth; !file.empty()) {
     LoadGroundTruth(file, input.sequence);
     file = std::filesystem::absolute(file);  // so that the run's config works from any folder
+  }
+  if (config.odometry.map.enabled && input.sequence.kind == FrameKind::kFeatures) {
+    input.notes.emplace_back("places are known by their images, so with tracks no loop is closed");
   }
   input.notes.insert(input.notes.end(), input.sequence.notes.begin(), input.sequence.notes.end());
   input.imu_rate = MeasureStream(input.sequence.imu).rate;

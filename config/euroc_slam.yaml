@@ -1,0 +1,3 @@
+# EuRoC with loops closed, in stereo unless cameras=mono is given. See docs/map.md.
+map:
+  enabled: true

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "marvio/estimator/map/map_graph.h"
 #include "marvio/estimator/map/place_search.h"
 #include "marvio/estimator/window/gauge.h"
 #include "marvio/factors/geometry/isometry.h"
@@ -182,9 +181,6 @@ Localizer::Outcome Localizer::Locate(const KeyframeRecord& record, const RunKeyf
     outcome.loop = DescribeLoop(map, host, *fit, predicted);
   }
   last_found_ = now;
-  const Eigen::Vector3d up =
-      fit->belief.map_from_imu.linear() * predicted.map_from_imu.linear().row(2).transpose();
-  LevelMap(TurnToZ(up), std::sqrt(keyframe.tilt_variance), map);
   return outcome;
 }
 

@@ -21,8 +21,7 @@ class Localizer {
     std::optional<Loop> loop;
   };
 
-  // `keyframe` is the record's newest. The map's landmarks count how often they are found, and a
-  // young map may be levelled.
+  // `keyframe` is the record's newest. The map's landmarks count how often they are found.
   Outcome Locate(const KeyframeRecord& record, const RunKeyframe& keyframe, Map& map);
 
  private:

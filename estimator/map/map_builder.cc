@@ -106,12 +106,11 @@ void MapBuilder::Offer(const RunKeyframe& keyframe, const CalibrationStates& cal
   needs_tie_ = !has_matches;
 
   // A solve costs as much as the map is large. Each keyframe earns a little credit towards one, so
-  // the mean cost stays the same. Only a jump cannot wait.
-  has_new_matches_ |= has_matches;
+  // the mean cost stays the same. Only a jump cannot wait. Even without a loop, a solve levels the
+  // keyframes that entered before the tilt was well known.
   observations_ += map.keyframes.back().observations.size();
   const bool is_urgent = closes_loop && placement.has_jumped;
-  if (!is_urgent && !(has_new_matches_ && credit_ >= observations_)) return;
-  has_new_matches_ = false;
+  if (!is_urgent && credit_ < observations_) return;
   credit_ = std::min(credit_, kMostSolvesSaved * observations_) - observations_;
   SolveMap(map, is_urgent ? kStepsAfterJump : 1);
 }

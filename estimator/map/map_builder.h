@@ -26,8 +26,7 @@ class MapBuilder {
 
   OdometryChain chain_;
   std::map<TrackId, int> landmark_of_track_;
-  bool needs_tie_ = false;        // the last keyframe has found no older landmarks
-  bool has_new_matches_ = false;  // since the last solve
+  bool needs_tie_ = false;  // the last keyframe has found no older landmarks
   // Both count observations.
   double observations_ = 0;
   double credit_ = 0;

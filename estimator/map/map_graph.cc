@@ -164,17 +164,6 @@ void JudgeBearings(Map& map) {
 
 }  // namespace
 
-void LevelMap(const Eigen::Quaterniond& tilt, double sigma, Map& map) {
-  const auto knew_well = [&](const MapKeyframe& each) { return each.tilt_weight * sigma > 0.9; };
-  if (map.loaded > 0 || std::ranges::any_of(map.keyframes, knew_well)) return;
-  for (MapKeyframe& keyframe : map.keyframes) {
-    keyframe.map_from_imu = tilt * keyframe.map_from_imu;
-    keyframe.up = keyframe.map_from_imu.linear().row(2);
-    keyframe.tilt_weight = 1 / sigma;
-  }
-  KeepMapInPlace(map);
-}
-
 void SolveMap(Map& map, int steps) {
   MapGraph graph(map);
   if (!graph.Solve(steps)) return;

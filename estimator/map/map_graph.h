@@ -9,8 +9,4 @@ namespace marvio {
 // Then it drops the observations that have proved wrong, and renews each distance's sigma.
 void SolveMap(Map& map, int steps);
 
-// A map that was begun before the odometry knew its tilt well is rigid, but not level. This turns
-// it by `tilt`, which has the standard deviation `sigma`, if all its keyframes knew it less well.
-void LevelMap(const Eigen::Quaterniond& tilt, double sigma, Map& map);
-
 }  // namespace marvio

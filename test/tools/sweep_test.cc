@@ -127,6 +127,16 @@ TEST_F(SweepCommandTest, StartsAnewWhenATableOrAMaskChanges) {
   }
 }
 
+TEST_F(SweepCommandTest, StartsAnewWhenTheMapChanges) {
+  ASSERT_EQ(SimulateShort("sim", "duration=0.2"), 0);
+  for (const auto& [edit, to_do] : {std::pair("echo a > site.marvio", "1 of 1"),
+                                    {"touch site.marvio", "0 of 1"},
+                                    {"echo b > site.marvio", "1 of 1"}}) {
+    Shell(std::string(edit) + " && marvio sweep sim sequence.map=site.marvio");
+    EXPECT_THAT(errors(), HasSubstr(to_do)) << edit;
+  }
+}
+
 TEST_F(SweepCommandTest, GnuParallelGivesTheSameResults) {
   if (!HasProgram("parallel")) GTEST_SKIP() << "GNU parallel is not on the PATH";
   const std::string name = "it's a $sim; {}";

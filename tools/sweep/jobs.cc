@@ -38,6 +38,7 @@ std::string DescribeData(const RunInput& input) {
   for (const CalibratedCamera& camera : input.calibration_parts.cameras) {
     if (!camera.mask_file.empty()) text += DigestOfFile(camera.mask_file);
   }
+  if (!input.config.sequence.map.empty()) text += DigestOfFile(input.config.sequence.map);
   return text;
 }
 

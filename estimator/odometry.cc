@@ -259,33 +259,15 @@ class Odometry::Impl {
     repeats_.Review(result);
     propagated_.reset();
     if (result.estimate) GiveOutPose(time, result);
-    if (map_) TellMap(frame, time, std::move(solved), result);
+    if (map_) {
+      Nanoseconds stamp = result.estimate ? result.estimate->state.stamp : time;
+      Restamp(stamp);
+      const Images* images = std::get_if<Images>(&frame.content);
+      map_->AddFrame(time, stamp, result, std::move(solved), images ? images->front() : cv::Mat());
+      if (!options_.prior.recover_factors) result.recovered.clear();
+    }
     Timed(times.tracking, [&] { realigner_.Review(input, input_.imu(), result); });
     AnnounceRestart(result);
-  }
-
-  void TellMap(const QueuedFrame& frame, Nanoseconds time, std::optional<Window> solved,
-               FrameResult& result) {
-    OdometryNews& news = map().news();
-    ProcessedFrame& processed = news.frames.emplace_back(time, time);
-    if (result.estimate) {
-      processed.pose = result.estimate->state;
-      processed.stamp = result.estimate->state.stamp;
-    }
-    Restamp(processed.stamp);
-    news.restarted |= result.restart_reason.has_value();
-    news.realigned |= result.realigned;
-    if (solved && result.estimate && result.health != Health::kRecovering) {
-      const Images* images = std::get_if<Images>(&frame.content);
-      map().Post({frame.stamp,
-                  std::move(*solved),
-                  images != nullptr ? images->front().clone() : cv::Mat(),
-                  *result.estimate,
-                  result.health,
-                  {}});
-    }
-    map().news().recovered.append_range(result.recovered);
-    if (!options_.prior.recover_factors) result.recovered.clear();
   }
 
   // A pose that is held, or carried forward from its frame's time, is final at once.

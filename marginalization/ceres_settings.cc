@@ -21,6 +21,12 @@ ceres::Problem::Options BorrowingProblemOptions() {
   return options;
 }
 
+void AddBlock(Block& block, bool is_held, ceres::Problem& problem) {
+  problem.AddParameterBlock(block.data(), block.size(),
+                            const_cast<ceres::Manifold*>(block.manifold()));
+  if (block.constant() || is_held) problem.SetParameterBlockConstant(block.data());
+}
+
 ceres::Solver::Options GaussNewtonOptions(StopAfterSteps& stop) {
   constexpr int kMostRejections = 10;
   ceres::Solver::Options solver;

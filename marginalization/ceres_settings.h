@@ -4,6 +4,8 @@
 #include <ceres/problem.h>
 #include <ceres/solver.h>
 
+#include "marvio/marginalization/block.h"
+
 // How Ceres is set up for a window, in either formulation.
 
 namespace marvio {
@@ -26,6 +28,9 @@ class StopAfterSteps final : public ceres::IterationCallback {
 
 // For a problem that owns none of its cost functions, losses and manifolds.
 ceres::Problem::Options BorrowingProblemOptions();
+
+// Adds the block with its manifold, and as a constant if it is one or if it `is_held`.
+void AddBlock(Block& block, bool is_held, ceres::Problem& problem);
 
 // Levenberg-Marquardt that starts undamped, with a dense Schur complement on one thread.
 ceres::Solver::Options GaussNewtonOptions(StopAfterSteps& stop);

@@ -88,8 +88,9 @@ Drift Localizer::DriftOf(const PoseBelief& belief) const {
           landmarks_drift_.yaw + belief.covariance(5, 5)};
 }
 
-PoseBelief Localizer::Predict(const KeyframeRecord& record, const Drift& odometry_drift,
+PoseBelief Localizer::Predict(const KeyframeRecord& record, const RunKeyframe& keyframe,
                               const Map& map) {
+  const Drift& odometry_drift = keyframe.odometry_drift;
   const NavState& state = record.estimate.state;
   const Eigen::Isometry3d map_from_odometry = anchor_.MapFromOdometry(map);
   const Eigen::Vector3d step =
@@ -111,8 +112,8 @@ PoseBelief Localizer::Predict(const KeyframeRecord& record, const Drift& odometr
     covariance_ = belief.covariance;
     counted_drift_ = odometry_drift;
   }
-  const double tilt = record.estimate.covariance.block<2, 2>(kRotation, kRotation).trace();
-  belief.covariance.diagonal().segment<2>(kRotation).array() += tilt + std::pow(kMapTiltSigma, 2);
+  belief.covariance.diagonal().segment<2>(kRotation).array() +=
+      2 * keyframe.tilt_variance + std::pow(kMapTiltSigma, 2);
   return belief;
 }
 
@@ -163,7 +164,7 @@ std::optional<PoseFit> Localizer::Measure(const RunKeyframe& keyframe, const Pos
 
 Localizer::Outcome Localizer::Locate(const KeyframeRecord& record, const RunKeyframe& keyframe,
                                      Map& map) {
-  const PoseBelief predicted = Predict(record, keyframe.odometry_drift, map);
+  const PoseBelief predicted = Predict(record, keyframe, map);
   const Nanoseconds now = keyframe.frame.stamp;
   std::optional<PoseFit> fit;
   if (!keyframe.image.empty() && CountOldKeyframes(map, now) > 0) {

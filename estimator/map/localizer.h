@@ -25,7 +25,7 @@ class Localizer {
   Outcome Locate(const KeyframeRecord& record, const RunKeyframe& keyframe, Map& map);
 
  private:
-  PoseBelief Predict(const KeyframeRecord& record, const Drift& odometry_drift, const Map& map);
+  PoseBelief Predict(const KeyframeRecord& record, const RunKeyframe& keyframe, const Map& map);
   std::optional<PoseFit> Measure(const RunKeyframe& keyframe, const PoseBelief& predicted,
                                  MapImage image, Map& map);
   std::optional<PoseFit> Search(const RunKeyframe& keyframe, const PoseBelief& predicted,

@@ -4,6 +4,7 @@
 
 #include "marvio/estimator/map/landmark_search.h"
 #include "marvio/estimator/map/map_graph.h"
+#include "marvio/estimator/map/pose_fit.h"
 #include "marvio/frontend/quantile.h"
 
 namespace marvio {
@@ -42,12 +43,10 @@ bool IsNewView(const MapKeyframe& keyframe, bool has_matches, const Map& map) {
 }
 
 // Adds to the newest keyframe.
-void Observe(int index, const PixelMeasurement& measured, const CameraView& view, Map& map) {
+void Observe(const MapMatch& match, const CameraView& view, Map& map) {
   MapKeyframe& keyframe = map.keyframes.back();
-  const MapLandmark& landmark = map.landmarks[index];
-  const double scale = map.SightOf(landmark, keyframe.map_from_imu * view.eye()).norm();
-  if (const auto bearing = view.BearingOf(measured, landmark.inverse_distance / scale)) {
-    keyframe.observations.push_back({index, measured.pixel.cast<float>(), bearing});
+  if (const auto bearing = BearingOf(map, match, view, keyframe.map_from_imu)) {
+    keyframe.observations.push_back({match.landmark, match.measured.pixel.cast<float>(), bearing});
   }
 }
 
@@ -59,23 +58,17 @@ std::optional<MapLandmark> NewMapLandmark(const TrackObservation& seen, const Ma
   if (!direction || !patch || !image.view.Project(*direction, 0, &jacobian)) return std::nullopt;
   // The window's sigma leaves out the errors of its poses, and so those of the scale.
   const double sigma = std::hypot(2 * seen.sigma, 0.03 * seen.inverse_distance);
-  return MapLandmark{
-      .ray = {image.view.eye(), *direction},
-      .inverse_distance = seen.inverse_distance,
-      .sigma = sigma,
-      .patch = *patch,
-      .patch_axes = jacobian.transpose() * (jacobian * jacobian.transpose()).inverse(),
-      .track = seen.track,
-      .measured = seen.inverse_distance,
-      .measured_sigma = sigma};
+  return MapLandmark{.ray = {image.view.eye(), *direction},
+                     .inverse_distance = seen.inverse_distance,
+                     .sigma = sigma,
+                     .patch = *patch,
+                     .patch_axes = AxesOfPixels(jacobian),
+                     .track = seen.track,
+                     .measured = seen.inverse_distance,
+                     .measured_sigma = sigma};
 }
 
 }  // namespace
-
-std::optional<int> MapBuilder::LandmarkOf(TrackId track) const {
-  const auto found = landmark_of_track_.find(track);
-  return found != landmark_of_track_.end() ? std::optional(found->second) : std::nullopt;
-}
 
 void MapBuilder::Offer(const RunKeyframe& keyframe, const CalibrationStates& calibration,
                        Map& map) {
@@ -124,7 +117,7 @@ void MapBuilder::Insert(const RunKeyframe& keyframe, MapKeyframe entry,
   map.keyframes.push_back(std::move(entry));
   MapImage image(keyframe, calibration);
   for (const MapMatch& match : keyframe.placement.value().matches) {
-    Observe(match.landmark, match.measured, image.view, map);
+    Observe(match, image.view, map);
   }
   AddTracks(keyframe, image, map);
   std::vector<Eigen::Vector2f> pixels;
@@ -137,8 +130,8 @@ void MapBuilder::AddTracks(const RunKeyframe& keyframe, const MapImage& image, M
   const std::vector<MapObservation> matched = map.keyframes.back().observations;
   for (const TrackObservation& seen : keyframe.observations) {
     if (seen.camera != 0) continue;
-    if (const std::optional<int> index = LandmarkOf(seen.track)) {
-      Observe(*index, seen.Measured(), image.view, map);
+    if (const auto known = landmark_of_track_.find(seen.track); known != landmark_of_track_.end()) {
+      Observe({known->second, seen.Measured()}, image.view, map);
       continue;
     }
     const bool is_known = std::ranges::any_of(matched, [&](const MapObservation& other) {

@@ -16,9 +16,6 @@ class MapBuilder {
   // For each keyframe that leaves the window, in their order. `calibration` is the latest.
   void Offer(const RunKeyframe& keyframe, const CalibrationStates& calibration, Map& map);
 
-  // The map's landmark that continues a track of this run, if there is one.
-  [[nodiscard]] std::optional<int> LandmarkOf(TrackId track) const;
-
  private:
   void Insert(const RunKeyframe& keyframe, MapKeyframe entry, const CalibrationStates& calibration,
               Map& map);

@@ -24,11 +24,21 @@ bool MapThread::HasRoom() {
   return !error_ && records_.size() < kMostWaitingRecords;
 }
 
-void MapThread::Post(KeyframeRecord record) {
-  record.news = std::exchange(news_, {});
-  const std::scoped_lock lock(mutex_);
-  records_.push_back(std::move(record));
-  has_changed_.notify_all();
+void MapThread::AddFrame(Nanoseconds time, Nanoseconds stamp, const FrameResult& result,
+                         std::optional<Window> solved, const cv::Mat& image) {
+  ProcessedFrame& frame = news_.frames.emplace_back(time, stamp);
+  if (result.estimate) frame.pose = result.estimate->state;
+  news_.restarted |= result.restart_reason.has_value();
+  news_.realigned |= result.realigned;
+  if (solved && result.estimate && result.health != Health::kRecovering) {
+    KeyframeRecord record{result.image_stamp, std::move(*solved), image.clone(),
+                          *result.estimate,   result.health,      std::exchange(news_, {})};
+    const std::scoped_lock lock(mutex_);
+    records_.push_back(std::move(record));
+    has_changed_.notify_all();
+  }
+  // These are of the slide that followed the solve.
+  news_.recovered.append_range(result.recovered);
 }
 
 std::vector<MapUpdate> MapThread::TakeUpdates() {

@@ -17,13 +17,14 @@ class MapThread {
  public:
   explicit MapThread(Mapper mapper);
 
-  // For the next record.
-  [[nodiscard]] OdometryNews& news() { return news_; }
-
-  // Whether a record would find room. If not, the news wait for the next one.
+  // Whether a keyframe would find room. If not, it is passed over.
   [[nodiscard]] bool HasRoom();
-  // Adds the news to the record.
-  void Post(KeyframeRecord record);
+
+  // For each frame, at `time` on the estimator's timeline and `stamp` on the IMU's clock. A
+  // keyframe that has room comes with the window as it was `solved`, and with the first camera's
+  // image.
+  void AddFrame(Nanoseconds time, Nanoseconds stamp, const FrameResult& result,
+                std::optional<Window> solved, const cv::Mat& image);
 
   std::vector<MapUpdate> TakeUpdates();
   void Wait(std::size_t backlog);
@@ -35,7 +36,7 @@ class MapThread {
   std::unique_lock<std::mutex> Lock();
 
   Mapper mapper_;
-  OdometryNews news_;
+  OdometryNews news_;  // for the next record
 
   std::mutex mutex_;
   std::condition_variable_any has_changed_;

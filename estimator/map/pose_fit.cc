@@ -28,13 +28,18 @@ WhitenedMatch LinearizeMatch(const Map& map, const MapLandmark& landmark, const 
 
 }  // namespace
 
+std::optional<Bearing> BearingOf(const Map& map, const MapMatch& match, const CameraView& view,
+                                 const Eigen::Isometry3d& map_from_imu) {
+  const MapLandmark& landmark = map.landmarks[match.landmark];
+  const double scale = map.SightOf(landmark, map_from_imu * view.eye()).norm();
+  return view.BearingOf(match.measured, landmark.inverse_distance / scale);
+}
+
 PoseFit FitPose(const Map& map, const std::vector<MapMatch>& matches, const CameraView& view,
                 const PoseBelief& prior) {
   std::vector<std::pair<const MapMatch*, Bearing>> bearings;
   for (const MapMatch& match : matches) {
-    const MapLandmark& landmark = map.landmarks[match.landmark];
-    const double scale = map.SightOf(landmark, prior.map_from_imu * view.eye()).norm();
-    if (const auto bearing = view.BearingOf(match.measured, landmark.inverse_distance / scale)) {
+    if (const auto bearing = BearingOf(map, match, view, prior.map_from_imu)) {
       bearings.emplace_back(&match, *bearing);
     }
   }

@@ -18,6 +18,10 @@ struct PoseFit {
   std::vector<MapMatch> inliers;
 };
 
+// A match as the rig sees it from about this pose. Empty where the lens model does not hold.
+std::optional<Bearing> BearingOf(const Map& map, const MapMatch& match, const CameraView& view,
+                                 const Eigen::Isometry3d& map_from_imu);
+
 // The pose that best agrees with `prior` and with the matches, while the map stands still. A match
 // counts for less along the line on which its landmark's distance is uncertain.
 PoseFit FitPose(const Map& map, const std::vector<MapMatch>& matches, const CameraView& view,

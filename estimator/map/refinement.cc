@@ -107,9 +107,7 @@ bool SolveRun(std::span<const Factor> factors, int steps, ReportSteps& report, R
       Block& block = block_of(id);
       parameters.push_back(block.data());
       if (problem.HasParameterBlock(block.data())) continue;
-      problem.AddParameterBlock(block.data(), block.size(),
-                                const_cast<ceres::Manifold*>(block.manifold()));
-      if (block.constant() || id == kOriginId) problem.SetParameterBlockConstant(block.data());
+      AddBlock(block, id == kOriginId, problem);
       ordering->AddElementToGroup(block.data(), id.kind == kLandmarkBlock ? 0 : 1);
     }
     problem.AddResidualBlock(const_cast<ceres::CostFunction*>(factor.cost.get()),

@@ -64,11 +64,7 @@ std::optional<int> SolveFull(Window& window, const SolveOptions& options) {
   ceres::Problem problem(BorrowingProblemOptions());
   auto ordering = std::make_shared<ceres::ParameterBlockOrdering>();
   for (Block& block : blocks) {
-    problem.AddParameterBlock(block.data(), block.size(),
-                              const_cast<ceres::Manifold*>(block.manifold()));
-    if (block.constant() || (block.id() == kOriginId && options.gauge == Gauge::kAnchored)) {
-      problem.SetParameterBlockConstant(block.data());
-    }
+    AddBlock(block, block.id() == kOriginId && options.gauge == Gauge::kAnchored, problem);
     ordering->AddElementToGroup(block.data(), EliminationGroup(block, window));
   }
 

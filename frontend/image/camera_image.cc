@@ -75,8 +75,7 @@ Eigen::Matrix2f CameraImage::Shape(const Eigen::Vector3d& bearing, const PatchAx
 }
 
 PatchAxes CameraImage::Axes(const Eigen::Vector3d& bearing, const Eigen::Matrix2f& shape) const {
-  const Camera::Jacobian jacobian = PixelByBearing(bearing);
-  return jacobian.transpose() * (jacobian * jacobian.transpose()).inverse() * shape.cast<double>();
+  return AxesOfPixels(PixelByBearing(bearing)) * shape.cast<double>();
 }
 
 }  // namespace marvio

@@ -19,6 +19,11 @@ namespace marvio {
 // shape independently of any camera.
 using PatchAxes = Eigen::Matrix<double, 3, 2>;
 
+// Those of a patch that is cut from the image as it is: the pseudo-inverse of this Jacobian.
+inline PatchAxes AxesOfPixels(const Camera::Jacobian& pixel_by_bearing) {
+  return pixel_by_bearing.transpose() * (pixel_by_bearing * pixel_by_bearing.transpose()).inverse();
+}
+
 // One camera of the rig with its latest image and orientation. It converts between that image's
 // pixels and bearings in stabilized axes.
 class CameraImage {

@@ -36,10 +36,8 @@ class RecordedRun {
     ReplayCallbacks callbacks;
     callbacks.on_frame = [this](const ReplayedFrame& frame) { OnFrame(frame); };
     callbacks.on_unreadable_image = [this](const std::string& fault) { OnUnreadableImage(fault); };
-    callbacks.should_stop = [this] {
-      if (map_) map_->KeepUp();
-      return Interruption::Requested();
-    };
+    if (map_) callbacks.before_frame = [this] { map_->KeepUp(); };
+    callbacks.should_stop = Interruption::Requested;
     if (input_.config.output.imu_rate) {
       callbacks.on_imu = [this] {
         if (const auto state = odometry_.Propagated()) writer_.AddImuRatePose(*state);

@@ -112,6 +112,7 @@ void Replay(const RunInput& input, Odometry& odometry, const ReplayCallbacks& ca
   const std::unique_ptr<FrameStream> stream = OpenFrames(input, threads);
   Player player(input, odometry, callbacks);
   for (const FrameEntry& frame : input.sequence.frames) {
+    if (callbacks.before_frame) callbacks.before_frame();
     if (callbacks.should_stop && callbacks.should_stop()) break;
     player.PlayImuBeforeFrame(frame.stamp);
     std::visit([&](auto content) { player.PlayFrame(frame.stamp, std::move(content)); },

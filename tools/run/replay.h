@@ -20,7 +20,8 @@ struct ReplayCallbacks {
   std::function<void(const ReplayedFrame&)> on_frame;
   std::function<void()> on_imu;  // after each sample and the frames that waited for it
   std::function<void(const std::string& fault)> on_unreadable_image;
-  std::function<bool()> should_stop;  // asked before each frame
+  std::function<void()> before_frame;  // when all results so far have gone to on_frame
+  std::function<bool()> should_stop;   // asked after that
 };
 
 // Feeds the sequence to `odometry` as its sensors would have. `threads` and the InputErrors

@@ -76,6 +76,7 @@ std::vector<RunKeyframe> WindowFollower::Update(const Window& window) {
     keyframe.frame.imu = imu;
     keyframe.frame.SetState(Transformed(output_from_window, frame.State()));
     keyframe.pixel_noise = window.noise().pixel;
+    keyframe.persistence = window.noise().persistence;
     UpdateDistances(window, frame, keyframe);
   }
   return left;

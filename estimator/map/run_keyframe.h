@@ -61,6 +61,7 @@ struct RunKeyframe {
   Frame frame;  // in the output's world; it keeps its `imu` when it becomes the oldest
   std::vector<TrackObservation> observations{};  // sorted by track, then camera
   double pixel_noise = 1;
+  double persistence = 0;        // as in SensorNoise
   std::optional<Factor> rest{};  // since the keyframe before
 
   // A keyframe from before the first pose has none of these.

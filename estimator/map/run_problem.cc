@@ -26,11 +26,19 @@ SensorNoise TypicalNoise(const RunLog& log) {
   };
   SensorNoise noise;
   noise.pixel = median([](const RunKeyframe& keyframe) { return keyframe.pixel_noise; });
+  noise.persistence = median([](const RunKeyframe& keyframe) { return keyframe.persistence; });
   for (const auto figure : {&ImuNoise::gyro_density, &ImuNoise::accel_density,
                             &ImuNoise::gyro_random_walk, &ImuNoise::accel_random_walk}) {
     noise.imu.*figure =
         median([&](const RunKeyframe& keyframe) { return keyframe.frame.imu->noise().*figure; });
   }
+  return noise;
+}
+
+// Tracks whose errors last bend a window's rotations, and the learned noise lays that to the
+// gyroscope. Over a whole run those bends add up, and only the gyroscope can straighten them.
+SensorNoise WithoutTracksShare(SensorNoise noise) {
+  noise.imu.gyro_density /= 1 + noise.persistence;
   return noise;
 }
 
@@ -43,8 +51,8 @@ Preintegration WithExcessNoise(const Preintegration& imu, const ImuNoise& typica
   return imu.Doubted({excess(&ImuNoise::gyro_density), excess(&ImuNoise::accel_density)});
 }
 
-void AddRunFrames(const RunLog& log, const Map& map, MapAnchor anchor, double gravity,
-                  Window& window) {
+void AddRunFrames(const RunLog& log, const Map& map, MapAnchor anchor, const ImuNoise& noise,
+                  double gravity, Window& window) {
   for (const auto& keyframe : log.keyframes) {
     if (keyframe->placement) anchor = keyframe->placement->anchor;
     const NavState state = keyframe->frame.State();
@@ -52,7 +60,6 @@ void AddRunFrames(const RunLog& log, const Map& map, MapAnchor anchor, double gr
         keyframe->PoseInMap(map, keyframe->placement.value_or(Placement{anchor, {}}));
     Frame frame = keyframe->frame;
     frame.SetState(Transformed(Aligning(state, StateAt(pose)), state));
-    const ImuNoise& noise = window.noise().imu;
     const bool follows = !window.frames().empty() && FollowsByImu(window.frames().back(), frame);
     frame.imu = std::make_shared<Preintegration>(follows ? WithExcessNoise(*frame.imu, noise)
                                                          : Preintegration(noise, gravity, state));
@@ -155,8 +162,10 @@ std::optional<RunProblem> MakeRunProblem(const RunLog& log, const Map& map,
   const auto placed = std::ranges::find_if(
       log.keyframes, [](const auto& each) { return each->placement.has_value(); });
   if (placed == log.keyframes.end() || log.keyframes.size() < 2) return std::nullopt;
-  Window window(calibration, TypicalNoise(log), options.vision);
-  AddRunFrames(log, map, (*placed)->placement.value().anchor, options.imu.gravity, window);
+  const SensorNoise typical = TypicalNoise(log);
+  Window window(calibration, WithoutTracksShare(typical), options.vision);
+  AddRunFrames(log, map, (*placed)->placement.value().anchor, typical.imu, options.imu.gravity,
+               window);
   // A loaded map's landmarks hold the gauge, if they are left to.
   Anchor anchor{window.frames().front().id};
   if (map.loaded > 0) anchor.covariance = 1e4 * Eigen::Matrix4d::Identity();

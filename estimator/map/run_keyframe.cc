@@ -63,6 +63,7 @@ std::vector<RunKeyframe> WindowFollower::Update(const Window& window) {
   std::deque<RunKeyframe> known = std::exchange(keyframes_, {});
   const Eigen::Isometry3d output_from_window = OutputFromWindow(window);
   for (const Frame& frame : window.frames()) {
+    if (last_left_ && frame.stamp <= *last_left_) continue;  // prior.delay has brought it back
     for (; !known.empty() && known.front().frame.stamp < frame.stamp; known.pop_front()) {
       if (keyframes_.empty()) left.push_back(std::move(known.front()));
     }
@@ -79,10 +80,12 @@ std::vector<RunKeyframe> WindowFollower::Update(const Window& window) {
     keyframe.persistence = window.noise().persistence;
     UpdateDistances(window, frame, keyframe);
   }
+  if (!left.empty()) last_left_ = left.back().frame.stamp;
   return left;
 }
 
 std::vector<RunKeyframe> WindowFollower::TakeAll() {
+  last_left_.reset();
   return std::exchange(keyframes_, {}) | std::views::as_rvalue | std::ranges::to<std::vector>();
 }
 

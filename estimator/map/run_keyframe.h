@@ -85,6 +85,7 @@ class WindowFollower {
 
  private:
   std::deque<RunKeyframe> keyframes_;
+  std::optional<Nanoseconds> last_left_;
 };
 
 }  // namespace marvio

@@ -1,6 +1,9 @@
 #include <numbers>
 
 #include "marvio/config/text.h"
+#include "marvio/estimator/map/run_keyframe.h"
+#include "marvio/estimator/sliding/delayed_marginalization.h"
+#include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/estimator/window/gauge.h"
 #include "marvio/factors/geometry/isometry.h"
 #include "test/estimator/trial.h"
@@ -139,6 +142,25 @@ TEST_P(MapOfLaps, ClosesTrueLoopsStopsGrowingAndRefinesEveryFrame) {
   const std::vector<NavState> refined = map.Refine();
   EXPECT_GE(refined.size(), laps.Poses(false).size());
   EXPECT_LT(Recorded("refined", laps.AteOf(refined)), std::min(global, 0.5 * odometry));
+}
+
+TEST(WindowFollower, RetiresNoKeyframeTwiceWhenThePriorIsReopened) {
+  TrialSetup setup(2, 6);
+  setup.options.diagnostics.history = 5;
+  WindowFollower follower;
+  std::vector<Nanoseconds> left;
+  setup.on_result = [&](Odometry& odometry, const FrameResult& result, const NavState&) {
+    const SlidingWindow& sliding = odometry.sliding_window();
+    if (!result.keyframe || !result.estimate) return;
+    Window reopened = sliding.window();
+    if (!sliding.history().empty()) Reopen(reopened, sliding.history());
+    for (const Window& window : {sliding.window(), reopened}) {
+      for (const RunKeyframe& each : follower.Update(window)) left.push_back(each.frame.stamp);
+    }
+  };
+  const Trial trial(setup);
+  EXPECT_GT(left.size(), 5);
+  EXPECT_EQ(std::ranges::adjacent_find(left, std::greater_equal()), left.end());
 }
 
 TEST(MapThreads, ChangeNeitherTheOdometryNorTheMap) {

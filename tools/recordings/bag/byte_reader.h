@@ -34,7 +34,7 @@ class ByteReader {
   Number Read() {
     if (aligned_) Take(-position_ % sizeof(Number));
     std::array<char, sizeof(Number)> bytes{};
-    std::ranges::copy(Take(sizeof(Number)), bytes.begin());
+    std::copy_n(Take(sizeof(Number)).begin(), sizeof(Number), bytes.begin());
     if (order_ != std::endian::native) std::ranges::reverse(bytes);
     return std::bit_cast<Number>(bytes);
   }

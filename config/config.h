@@ -19,6 +19,7 @@ struct SequenceOptions {
   std::string topics;
   std::string groundtruth;
   std::string map;
+  std::string geo_origin;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
@@ -30,6 +31,8 @@ struct SequenceOptions {
     visit.Text("groundtruth", groundtruth, "a file in TUM's or EuRoC's form",
                "The IMU's true poses, in place of the recording's own (--groundtruth).");
     visit.Text("map", map, "a map.marvio", "An earlier run's map, to find this one in (--map).");
+    visit.Text("geo_origin", geo_origin, "latitude, longitude and height",
+               "Where geo.tum has its origin, for fixes in WGS 84; the first fix if empty.");
   }
 };
 

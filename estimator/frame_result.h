@@ -53,6 +53,17 @@ struct StageTimes {
   double marginalizing = 0;
 };
 
+// What has become of the position fixes and the wheel speeds since the run began. Wheels are
+// counted in intervals between keyframes.
+struct AidingStatus {
+  int fixes_used = 0;
+  int fixes_rejected = 0;
+  int wheels_used = 0;
+  int wheels_rejected = 0;
+  double wheel_scale = 1;        // the true distance over that which the wheels give
+  double wheel_scale_sigma = 0;  // zero until it is estimated
+};
+
 // What processing one frame gave.
 struct FrameResult {
   Nanoseconds image_stamp = 0;
@@ -81,6 +92,10 @@ struct FrameResult {
   double pixel_noise = 0;  // and a typical feature
   // From this frame on, a time offset or a camera rotation far from the earlier one is used.
   bool realigned = false;
+  // `estimate` in the frame of the position fixes, from the third that agrees on. Its yaw has a
+  // wide variance until the rig has moved. Unlike `estimate`, it steps when a fix corrects it.
+  std::optional<Estimate> geo;
+  AidingStatus aiding;
 };
 
 }  // namespace marvio

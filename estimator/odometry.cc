@@ -81,6 +81,9 @@ void Include(FrameEstimate report, FrameResult& result) {
   result.at_rest = report.at_rest;
   result.landmarks = report.landmarks;
   result.calibration = std::move(report.calibration);
+  result.geo = std::move(report.geo);
+  result.aiding = report.aiding;
+  Append(std::move(report.warnings), result.warnings);
 }
 
 // Adds the time that `stage` takes to `seconds`.
@@ -120,9 +123,7 @@ class Odometry::Impl {
 
   InputStatus AddImu(ImuSample sample) {
     CheckImuSample(sample);
-    // The accelerometer's bias goes in too, and so becomes a part of the gyroscope's.
-    const ImuIntrinsics& intrinsics = calibration_.imu_intrinsics;
-    sample.gyro -= intrinsics.gyro_by_accel * (intrinsics.accel * sample.accel);
+    sample.gyro -= calibration_.imu_intrinsics.GyroOffsetBy(sample.accel);
     const InputStatus status = input_.AddImu(sample);
     ProcessWaitingFrames();
     ImuBuffer& imu = input_.imu();
@@ -151,6 +152,14 @@ class Odometry::Impl {
     if (!estimator_.AddFactor(guarded)) return InputStatus::kTooLate;
     realigner_.Keep(guarded);
     return InputStatus::kAccepted;
+  }
+
+  template <class Measured>
+  InputStatus AddAiding(Measured measured) {
+    CheckAiding(measured);
+    measured.arrival = std::max(measured.arrival, measured.stamp) + imu_setting_.shift;
+    measured.stamp += imu_setting_.shift;
+    return estimator_.Add(measured);
   }
 
   std::optional<NavState> Propagated() {
@@ -281,7 +290,9 @@ class Odometry::Impl {
       return;
     }
     if (pose_time > time) {
-      estimate = estimator_.Carried(estimate, input_.imu().Steps(time, pose_time));
+      const std::vector<ImuStep> steps = input_.imu().Steps(time, pose_time);
+      estimate = estimator_.Carried(estimate, steps);
+      if (result.geo) result.geo = estimator_.Carried(*result.geo, steps);
       estimator_.ForgetReported();
       result.smoothed.push_back(estimate.state);
     }
@@ -332,6 +343,7 @@ class Odometry::Impl {
     warnings_->clear();
 
     if (result.estimate) Restamp(result.estimate->state.stamp);
+    if (result.geo) Restamp(result.geo->state.stamp);
     for (NavState& state : result.smoothed) Restamp(state.stamp);
     for (PriorRecord& record : result.priors) Restamp(record.stamp);
     for (RecoveredFactors& factors : result.recovered) {
@@ -416,6 +428,10 @@ InputStatus Odometry::AddFeatures(Nanoseconds stamp, std::vector<FeatureObservat
   CheckObservations(observations, impl_->calibration());
   return impl_->AddFrame({stamp, std::move(observations)});
 }
+
+InputStatus Odometry::AddPositionFix(const PositionFix& fix) { return impl_->AddAiding(fix); }
+
+InputStatus Odometry::AddWheelSpeed(const WheelSpeed& speed) { return impl_->AddAiding(speed); }
 
 InputStatus Odometry::AddFactor(const UserFactor& factor) { return impl_->AddFactor(factor); }
 

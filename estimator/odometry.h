@@ -4,8 +4,10 @@
 #include <optional>
 #include <vector>
 
+#include "marvio/estimator/aiding_input.h"
 #include "marvio/estimator/calibration.h"
 #include "marvio/estimator/frame_result.h"
+#include "marvio/estimator/input_status.h"
 #include "marvio/estimator/map_snapshot.h"
 #include "marvio/estimator/map_update.h"
 #include "marvio/estimator/options.h"
@@ -15,18 +17,11 @@ namespace marvio {
 
 class SlidingWindow;
 
-enum class InputStatus : std::uint8_t {
-  kAccepted,
-  kOutOfOrder,  // not later than the last input of its kind; ignored
-  kTooLate,     // a frame 10 minutes behind the IMU, or a factor on no keyframe here; ignored
-  kImuStalled,  // 1000 frames already wait for IMU samples; ignored
-};
-
 // Visual-inertial odometry: IMU samples and frames in, one FrameResult for each frame out.
 //
 // The two streams may interleave in any way with the same result. A frame waits until an IMU
 // sample at or after its time has come, and is then processed within that call. Instances share
-// nothing; one instance is not safe to call from two threads at once.
+// nothing; one instance is not safe to call from two threads at once. LiveOdometry is.
 //
 // Input that no sensor gives (NaN, an image of another size or type) throws
 // std::invalid_argument and changes nothing.
@@ -55,6 +50,11 @@ class Odometry {
 
   // A frame from the application's own front end, in place of AddImages().
   InputStatus AddFeatures(Nanoseconds stamp, std::vector<FeatureObservation> observations);
+
+  // See docs/aiding.md. These may come early, or late by nearly the window's span. One that comes
+  // before the frame that follows it gives the same result whenever that was.
+  InputStatus AddPositionFix(const PositionFix& fix);
+  InputStatus AddWheelSpeed(const WheelSpeed& speed);
 
   // Adds the application's own measurement, which counts from the next keyframe on. Throws
   // std::invalid_argument if its blocks do not fit, or if it observes global position or yaw.

@@ -303,6 +303,69 @@ struct MapOptions {
   }
 };
 
+// A point of the rig, along the IMU's axes.
+struct LeverArm {
+  double x = 0;
+  double y = 0;
+  double z = 0;
+
+  [[nodiscard]] Eigen::Vector3d vector() const { return {x, y, z}; }
+
+  template <class Visitor>
+  void Describe(Visitor& visit) {
+    visit.Number("x", x, -100.0, 100.0, "m", "From the IMU, along its x axis.");
+    visit.Number("y", y, -100.0, 100.0, "m", "Along its y axis.");
+    visit.Number("z", z, -100.0, 100.0, "m", "Along its z axis.");
+  }
+};
+
+struct GnssOptions {
+  bool use = true;
+  LeverArm antenna;
+  double sigma = 2.5;
+  double max_rejection = 30;
+
+  [[nodiscard]] Eigen::Matrix3d UnstatedCovariance() const {
+    return (sigma * sigma * Eigen::Vector3d(1, 1, 4)).asDiagonal();
+  }
+
+  template <class Visitor>
+  void Describe(Visitor& visit) {
+    visit.Flag("use", use, "Use position fixes where there are any: geo.tum and geo.csv.");
+    visit.Group("antenna", antenna);
+    visit.Number("sigma", sigma, 1e-4, 1000.0, "m",
+                 "Of a recorded fix that states none, along east and north; twice that along up.");
+    visit.Number("max_rejection", max_rejection, 1.0, 1e6, "s",
+                 "Fixes that contradict the odometry for this long are believed after all.");
+  }
+};
+
+struct WheelOptions {
+  bool use = true;
+  bool no_sideslip = false;
+  double scale_sigma = 0.015;
+  double speed_noise = 0.01;
+  double sideslip = 0.03;
+  LeverArm axle;
+  double axle_sigma = 1;
+
+  template <class Visitor>
+  void Describe(Visitor& visit) {
+    visit.Flag("use", use, "Use wheel speeds where there are any.");
+    visit.Flag("no_sideslip", no_sideslip,
+               "Even without wheel speeds, take the rig to roll and not to slide sideways.");
+    visit.Number("scale_sigma", scale_sigma, 1e-5, 0.3, "",
+                 "Relative uncertainty of the wheels' size.");
+    visit.Number("speed_noise", speed_noise, 1e-4, 10.0, "m/s/sqrt(Hz)",
+                 "Noise density of the speed, and of the axle's motion across its way.");
+    visit.Number("sideslip", sideslip, 0.0, 100.0, "rad",
+                 "How far the axle's motion strays from straight ahead; 10 for mecanum wheels.");
+    visit.Group("axle", axle);
+    visit.Number("axle_sigma", axle_sigma, 1e-4, 10.0, "m",
+                 "Uncertainty of wheels.axle, the middle of the axle that does not steer.");
+  }
+};
+
 struct OdometryOptions {
   TrackerOptions tracker;
   ImuOptions imu;
@@ -316,6 +379,8 @@ struct OdometryOptions {
   DiagnosticsOptions diagnostics;
   SolverOptions solver;
   MapOptions map;
+  GnssOptions gnss;
+  WheelOptions wheels;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
@@ -330,6 +395,8 @@ struct OdometryOptions {
     visit.Group("rest", rest);
     visit.Group("online_calibration", online_calibration);
     visit.Group("map", map);
+    visit.Group("gnss", gnss);
+    visit.Group("wheels", wheels);
     visit.Group("diagnostics", diagnostics);
   }
 };

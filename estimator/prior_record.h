@@ -12,8 +12,8 @@ namespace marvio {
 
 enum class Branch : std::uint8_t { kMarginOld, kMarginSecondNew };
 
-enum class FactorKind : std::uint8_t { kImu, kVision, kRest, kUser };
-inline constexpr std::array kFactorKindNames = {"imu", "vision", "rest", "user"};
+enum class FactorKind : std::uint8_t { kImu, kVision, kRest, kUser, kGnss, kWheels };
+inline constexpr std::array kFactorKindNames = {"imu", "vision", "rest", "user", "gnss", "wheels"};
 
 // In which directions the new prior holds information. An eigenvalue of its H, with the origin
 // integrated out, counts as zero under 1e-12 of the largest.

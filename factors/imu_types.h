@@ -40,6 +40,12 @@ struct ImuNoise {
 //   true acceleration = accel * (reading - bias)
 //   true rate         = gyro * (reading - gyro_by_accel * true acceleration - bias)
 struct ImuIntrinsics {
+  // What the gyroscope reads because of that reading of the accelerometer. The accelerometer's bias
+  // goes in too, and so becomes a part of the gyroscope's.
+  [[nodiscard]] Eigen::Vector3d GyroOffsetBy(const Eigen::Vector3d& reading) const {
+    return gyro_by_accel * (accel * reading);
+  }
+
   Eigen::Matrix3d gyro = Eigen::Matrix3d::Identity();
   Eigen::Matrix3d accel = Eigen::Matrix3d::Identity();
   Eigen::Matrix3d gyro_by_accel = Eigen::Matrix3d::Zero();  // rad/s for each m/s^2

@@ -19,6 +19,13 @@ target_link_libraries(marvio_tools
          yaml-cpp PNG::PNG ${STB_LIBRARY} Threads::Threads
   PRIVATE BZip2::BZip2 SQLite3::SQLite3 ZLIB::ZLIB ${LZ4_LIBRARY} ${ZSTD_LIBRARY})
 
+# Only fixes in WGS 84 need it.
+find_library(GEOGRAPHIC_LIBRARY GeographicLib)
+if(GEOGRAPHIC_LIBRARY)
+  target_link_libraries(marvio_tools PUBLIC ${GEOGRAPHIC_LIBRARY})
+  target_compile_definitions(marvio_tools PUBLIC MARVIO_GEOGRAPHICLIB)
+endif()
+
 include(packaging/static_libarchive.cmake)
 target_link_libraries(marvio_tools PUBLIC static_libarchive)
 
@@ -30,3 +37,9 @@ set_target_properties(marvio PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 add_dependencies(marvio marvio_library)
 
 add_subdirectory(benchmarks)
+if(MARVIO_PYTHON)
+  add_subdirectory(python)
+endif()
+if(MARVIO_ROS)
+  add_subdirectory(ros)
+endif()

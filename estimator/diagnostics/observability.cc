@@ -123,8 +123,9 @@ Eigen::MatrixXd GaugeDirections(const Window& window, const Layout& layout) {
 }
 
 Information WithoutAnchor(const Information& information) {
-  return SchurComplement(information,
-                         information.layout.Select([](BlockId id) { return id != kOriginId; }));
+  return SchurComplement(information, information.layout.Select([](BlockId id) {
+    return id != kOriginId && id != kGeoId;
+  }));
 }
 
 double GaugeLeak(const Window& window, const InverseDepthPrior& depth_prior) {

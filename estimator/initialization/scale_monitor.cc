@@ -73,6 +73,8 @@ double WindowScaleSigma(const Window& window, const Marginals& marginals) {
   return information > 0 ? 1 / std::sqrt(information) : kUnknownScale;
 }
 
+bool MotionGivesScale(const Window& window) { return Excitation(window) > kNoiseExcitation; }
+
 bool StereoGivesScale(const Window& window, double inverse_depth) {
   return DisparityOf(window, inverse_depth) > kSmallestDisparity;
 }
@@ -108,7 +110,7 @@ void ScaleMonitor::Begin(const Window& window, const Marginals& marginals, doubl
                    (window.frames().back().State().position - window.frames()[0].State().position);
 }
 
-void ScaleMonitor::Update(const Window& window, const Marginals& marginals) {
+void ScaleMonitor::Update(const Window& window, const Marginals& marginals, double aided_sigma) {
   const Frame& newest = window.frames().back();
   ChargeForgottenWay(window.typical_inverse_depth());
   hidden_drift_ += hidden_sigma_ * newest.imu->seconds() * newest.State().velocity;
@@ -132,6 +134,7 @@ void ScaleMonitor::Update(const Window& window, const Marginals& marginals) {
   const double retained = std::max(0.0, 1 / (linear * linear) - gained);
   false_share_ =
       (false_share_ * retained + std::min(gained, kNoiseExcitation)) / (retained + gained);
+  false_share_ = std::min(false_share_, std::max(0.0, 1 - std::pow(linear / aided_sigma, 2)));
   sigma_ = std::max(linear, std::min(linear / std::sqrt(1 - false_share_), kLargestScaleSigma));
   // As a difference of squares, a fused multiply-add could round this to below zero.
   hidden_sigma_ = std::sqrt((sigma_ - linear) * (sigma_ + linear));

@@ -20,6 +20,9 @@ double LinearScaleSigma(const Window& window, const Marginals& marginals);
 // The same without the false information, for a window whose prior holds no observation yet.
 double WindowScaleSigma(const Window& window, const Marginals& marginals);
 
+// Whether the rig accelerates by more than the noise in its path would make it seem to.
+bool MotionGivesScale(const Window& window);
+
 // Whether two cameras give the scale: not if one is blind, or the scene too far for the baseline.
 bool StereoGivesScale(const Window& window, double inverse_depth);
 
@@ -41,10 +44,14 @@ class ScaleMonitor {
   void Turn(const Eigen::Matrix3d& turn) { hidden_drift_ = turn * hidden_drift_; }
 
   // For each solved keyframe. A rig that barely moves shows no scale, and leaves all as it was.
-  void Update(const Window& window, const Marginals& marginals);
+  // Other sensors alone give the scale to `aided_sigma`, and that much information is never false.
+  void Update(const Window& window, const Marginals& marginals, double aided_sigma = HUGE_VAL);
 
   // The relative uncertainty of the scale; zero before the first Update() that showed one.
   [[nodiscard]] double sigma() const { return sigma_; }
+
+  // The part of that which the linear covariance lacks.
+  [[nodiscard]] double hidden_sigma() const { return hidden_sigma_; }
 
   // Adds what the linear covariance of `state` lacks.
   void Widen(const NavState& state, StateMatrix& covariance) const;
@@ -57,7 +64,7 @@ class ScaleMonitor {
   double linear_sigma_ = 0;
   double false_share_ = 0;
   double sigma_ = 0;
-  double hidden_sigma_ = 0;  // the part of sigma_ that the linear covariance lacks
+  double hidden_sigma_ = 0;
   Eigen::Vector3d hidden_drift_ = Eigen::Vector3d::Zero();  // one such sigma, summed along the way
 };
 

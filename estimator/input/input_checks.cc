@@ -20,16 +20,23 @@ void Require(bool holds, const char* what) {
   if (!holds) throw std::invalid_argument(what);
 }
 
+void CheckAidingStamps(Nanoseconds stamp, Nanoseconds arrival) {
+  Require(std::max(std::abs(ToSeconds(stamp)), std::abs(ToSeconds(arrival))) < kLargestTimeOffset,
+          "a stamp is out of range; it is in nanoseconds");
+}
+
 }  // namespace
+
+bool IsRigid(const Eigen::Isometry3d& transform) {
+  const Eigen::Matrix3d rotation = transform.linear();
+  return transform.matrix().allFinite() && rotation.isUnitary(1e-3) && rotation.determinant() > 0;
+}
 
 void CheckCalibration(const Calibration& calibration) {
   Require(!calibration.cameras.empty() && calibration.cameras.size() <= kMaxCameras,
           "a calibration needs one or two cameras");
   for (const RigCamera& camera : calibration.cameras) {
-    const Eigen::Matrix3d rotation = camera.imu_from_camera.linear();
-    Require(camera.imu_from_camera.matrix().allFinite() && rotation.isUnitary(1e-3) &&
-                rotation.determinant() > 0,
-            "imu_from_camera is not a rigid transform");
+    Require(IsRigid(camera.imu_from_camera), "imu_from_camera is not a rigid transform");
   }
   Require(std::abs(calibration.time_offset) < kLargestTimeOffset,
           "the time offset is out of range");
@@ -52,6 +59,23 @@ void CheckImuSample(const ImuSample& sample) {
   if (sample.gyro.norm() < kLargestRate && sample.accel.norm() < kLargestAcceleration) return;
   throw std::invalid_argument(
       fmt::format("the IMU sample at {} ns is not a number, or beyond any sensor", sample.stamp));
+}
+
+void CheckAiding(const PositionFix& fix) {
+  constexpr double kFurthestFix = 1e8;  // m
+  CheckAidingStamps(fix.stamp, fix.arrival);
+  Require(fix.position.norm() < kFurthestFix, "a position fix is not a number, or beyond 1e8 m");
+  const Eigen::Matrix3d& covariance = fix.covariance;
+  Require(covariance.allFinite() && covariance.isApprox(covariance.transpose(), 1e-6) &&
+              covariance(0, 0) > 0 && covariance.topLeftCorner<2, 2>().determinant() > 0 &&
+              std::isnormal(covariance.determinant()) && covariance.determinant() > 0,
+          "a position fix needs a symmetric and positive definite covariance");
+}
+
+void CheckAiding(const WheelSpeed& speed) {
+  constexpr double kFastestWheel = 1e6;  // m/s
+  CheckAidingStamps(speed.stamp, speed.arrival);
+  Require(std::abs(speed.speed) < kFastestWheel, "a wheel speed is not a number, or beyond any");
 }
 
 void CheckObservations(std::vector<FeatureObservation>& observations,

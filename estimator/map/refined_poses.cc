@@ -5,23 +5,16 @@
 namespace marvio {
 namespace {
 
-NavState PropagatedTo(Nanoseconds time, NavState state, const Preintegration& imu,
-                      const ImuScale& scale) {
-  for (ImuStep step : imu.steps()) {
-    if (state.stamp >= time) break;
-    step.duration = std::min(step.duration, time - state.stamp);
-    Propagate(step, imu.gravity().norm(), state, scale);
-  }
-  return state;
-}
-
 // The IMU does not arrive exactly at the second keyframe. What it misses is spread over the way.
 NavState BetweenKeyframes(Nanoseconds time, const Frame& start, const Frame& end,
                           const ImuScale& scale) {
-  const NavState arrived = PropagatedTo(end.stamp, start.State(), *end.imu, scale);
+  const auto propagated_to = [&](Nanoseconds stamp) {
+    return PropagatedTo(stamp, start.State(), end.imu->steps(), end.imu->gravity().norm(), scale);
+  };
+  const NavState arrived = propagated_to(end.stamp);
   const NavState target = end.State();
   const double share = static_cast<double>(time - start.stamp) / (end.stamp - start.stamp);
-  NavState state = PropagatedTo(time, start.State(), *end.imu, scale);
+  NavState state = propagated_to(time);
   state.position += share * (target.position - arrived.position);
   state.velocity += share * (target.velocity - arrived.velocity);
   state.world_from_imu =

@@ -53,7 +53,9 @@ Estimator::Estimator(const Calibration& calibration, const OdometryOptions& opti
       given_calibration_(calibration, options.online_calibration),
       sliding_(calibration, options),
       keyframes_(options.keyframes),
-      rest_(options.rest) {
+      rest_(options.rest),
+      fixes_(options.gnss),
+      wheels_(options.wheels) {
   RefreshLenses();
 }
 
@@ -76,6 +78,8 @@ Prediction Estimator::Predict(const FrameInput& input) {
   state.stamp = input.stamp;
   prediction.turn = before.world_from_imu.conjugate() * state.world_from_imu;
   if (phase_ != Phase::kGathering) covariance_ = imu->PredictCovariance(before, covariance_);
+  if (geo_)
+    geo_ = {imu->Predict(geo_->state), imu->PredictCovariance(geo_->state, geo_->covariance)};
   if (checkpoint_) checkpoint_->bridge.Advance(*imu, input.stamp);
 
   follows_keyframe_ = window.frames().empty() || window.frames().back().keyframe;
@@ -87,7 +91,12 @@ Prediction Estimator::Predict(const FrameInput& input) {
   frame.imu = std::move(imu);
   window.AddFrame(std::move(frame));
   if (!follows_keyframe_) prediction.dropped = sliding_.DropSecondNewest();
-  if (input.clock_stepped) sliding_.NoteClockStep();
+  if (input.clock_stepped) {
+    sliding_.NoteClockStep();
+    // What has come since the step was placed by the clock as it was before.
+    fixes_.ForgetAfter(input.stamp);
+    wheels_.ForgetAfter(input.stamp);
+  }
   return prediction;
 }
 
@@ -123,7 +132,7 @@ Correction Estimator::Correct(std::span<const Observation> observations, bool ke
     sliding_.window().AddObservations(quarantine_.Admit(observations, now));
     if (keyframe) NoteKeyframe(observations);
     if (phase_ == Phase::kGathering) TryToInitialize();
-    if (phase_ != Phase::kGathering) outliers = SolveAndJudge();
+    if (phase_ != Phase::kGathering) outliers = SolveAndAid();
   }
   if (!outliers) return {{}, StartOver(RestartReason::kSolveFailed)};
   if (distrust_ == 0 && GivesPoses(phase_)) quarantine_.Add(outliers->bad_tracks, now);
@@ -178,17 +187,30 @@ void Estimator::TryToInitialize() {
   last_seen_ = window().frames().back().stamp;
 }
 
+// The other sensors' new measurements are judged by this solve, and enter the next.
+std::optional<OutlierSummary> Estimator::SolveAndAid() {
+  std::optional<OutlierSummary> outliers = SolveAndJudge();
+  if (!outliers) return std::nullopt;
+  wheels_.Review(sliding_, warnings_);
+  if (GivesPoses(phase_)) geo_ = fixes_.Review(InOutputWorld(), phase_, sliding_, warnings_);
+  return outliers;
+}
+
 // Empty if a solve failed.
 std::optional<OutlierSummary> Estimator::SolveAndJudge() {
   const auto predicted = GivesPoses(phase_) ? std::optional(InOutputWorld()) : std::nullopt;
+  const NavState last_output =
+      Transformed(OutputFromWindow(window()), window().frames().end()[-2].State());
   std::optional<OutlierSummary> outliers = sliding_.Update(phase_);
   if (!outliers) return std::nullopt;
-  const PhaseEvidence evidence{sliding_.MeasureScale(phase_), AgreesWithImages(*outliers),
-                               pose_is_due_ || at_rest_ ||
-                                   window().Span() >= options_.start.max_wait ||
-                                   StereoGivesScale(window(), window().typical_inverse_depth())};
+  const PhaseEvidence evidence{
+      sliding_.MeasureScale(phase_, std::min(fixes_.ScaleSigma(), wheels_.ScaleSigma())),
+      AgreesWithImages(*outliers),
+      pose_is_due_ || at_rest_ || window().Span() >= options_.start.max_wait ||
+          StereoGivesScale(window(), window().typical_inverse_depth())};
   const Phase next = NextPhase(phase_, evidence, options_.start);
   if (pose_is_due_.value_or(true) && !Enter(next)) return std::nullopt;
+  if (!window().BlockOf(kGeoId).constant()) KeepOutputAt(last_output, sliding_.window());
   const std::optional<StateMatrix> covariance = sliding_.NewestCovariance();
   std::optional<Eigen::MatrixXd> of_calibration = sliding_.CalibrationCovariance();
   if (!covariance || !of_calibration) {
@@ -278,6 +300,8 @@ std::optional<Restart> Estimator::StartOver(RestartReason reason) {
     checkpoint_->bridge.DistrustImu();
   }
   sliding_.Reset(Window(std::move(calibration), window().noise(), options_.vision));
+  fixes_.Restart();
+  geo_.reset();
   quarantine_ = {};  // it may have been the estimate that was wrong
   at_rest_ = false;
   inliers_ = 0;
@@ -317,11 +341,16 @@ FrameEstimate Estimator::Report() {
   if (GivesPoses(phase_)) {
     report.estimate = InOutputWorld();
     report.health = PoseHealth();
+    report.geo = geo_;
+    if (report.geo) report.geo->state.stamp = report.estimate->state.stamp;
     unfinished_.push_back(report.estimate->state);
   } else if (checkpoint_) {
     report.estimate = checkpoint_->bridge.Held();
     report.health = Health::kRecovering;
   }
+  fixes_.Count(report.aiding);
+  wheels_.Count(report.aiding);
+  report.warnings = std::exchange(warnings_, {});
   return report;
 }
 
@@ -336,12 +365,10 @@ std::vector<NavState> Estimator::PendingStates() const {
 
 Estimate Estimator::InOutputWorld() const {
   const Eigen::Isometry3d output_from_window = OutputFromWindow(window());
-  StateMatrix turn = StateMatrix::Identity();
-  for (const int row : {kPosition, kRotation, kVelocity}) {
-    turn.block<3, 3>(row, row) = output_from_window.linear();
-  }
   Estimate estimate{Transformed(output_from_window, window().frames().back().State()),
-                    turn * covariance_ * turn.transpose()};
+                    Transformed(output_from_window, covariance_)};
+  const Eigen::Vector<double, kStateSize> withheld = WithheldFrom(estimate.state, window());
+  estimate.covariance += withheld * withheld.transpose();
   jumps_.Widen(estimate);
   return ScaleHasSettled(phase_) ? estimate : WithOpenScale(estimate, start_position_);
 }
@@ -381,6 +408,9 @@ Estimate Estimator::Carried(const Estimate& estimate, std::span<const ImuStep> s
 }
 
 void Estimator::Succeed(const Estimator& former) {
+  fixes_ = former.fixes_;
+  fixes_.Restart();
+  wheels_ = former.wheels_;
   given_calibration_.ReportLike(former.given_calibration_);
   sliding_.Reset(Window(given_calibration_, window().noise(), options_.vision));
 }

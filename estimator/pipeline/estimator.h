@@ -3,6 +3,8 @@
 #include <deque>
 #include <optional>
 
+#include "marvio/estimator/aiding/fix_aiding.h"
+#include "marvio/estimator/aiding/wheel_aiding.h"
 #include "marvio/estimator/calibration/frame_clock.h"
 #include "marvio/estimator/pipeline/bridge.h"
 #include "marvio/estimator/pipeline/jump_monitor.h"
@@ -48,6 +50,9 @@ struct FrameEstimate {
   bool at_rest = false;
   int landmarks = 0;
   std::shared_ptr<const std::vector<CalibrationParameter>> calibration;
+  std::optional<Estimate> geo{};
+  AidingStatus aiding{};
+  std::vector<std::string> warnings{};
 };
 
 // The back end: observations and IMU steps in, an estimate and its health out. It gathers keyframes
@@ -83,6 +88,8 @@ class Estimator {
 
   // False if a state that it names is not a keyframe of the window.
   bool AddFactor(const UserFactor& factor);
+  InputStatus Add(const PositionFix& fix) { return fixes_.Add(fix, window()); }
+  InputStatus Add(const WheelSpeed& speed) { return wheels_.Add(speed, window()); }
 
   [[nodiscard]] const SlidingWindow& sliding_window() const { return sliding_; }
   [[nodiscard]] const Window& window() const { return sliding_.window(); }
@@ -118,6 +125,7 @@ class Estimator {
   void NoteKeyframe(std::span<const Observation> observations);
   void TryToInitialize();
   std::optional<OutlierSummary> SolveAndJudge();
+  std::optional<OutlierSummary> SolveAndAid();
   void TakeStock(Eigen::MatrixXd calibration_covariance);
   bool Enter(Phase next);
   bool PlaceFirstPose();
@@ -137,6 +145,8 @@ class Estimator {
   TrackQuarantine quarantine_;
   JumpMonitor jumps_;
   FrameClock frame_clock_;
+  FixAiding fixes_;
+  WheelAiding wheels_;
   std::vector<std::shared_ptr<const Camera>> lenses_;  // with the intrinsics as last estimated
 
   Phase phase_ = Phase::kGathering;
@@ -154,6 +164,8 @@ class Estimator {
   Nanoseconds last_seen_ = 0;
   StateMatrix covariance_ = StateMatrix::Zero();              // of the newest frame
   Eigen::Vector3d start_position_ = Eigen::Vector3d::Zero();  // of the latest start
+  std::optional<Estimate> geo_;                               // of the newest frame
+  std::vector<std::string> warnings_;
   std::optional<Checkpoint> checkpoint_;
   std::shared_ptr<const std::vector<CalibrationParameter>> calibration_parameters_;
   std::deque<NavState> unfinished_;  // as they were given out

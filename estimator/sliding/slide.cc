@@ -46,7 +46,7 @@ std::size_t LeastNeededFrame(const Window& window) {
     const Nanoseconds joined = frames[i + 1].stamp - frames[i - 1].stamp;
     const bool needed = window.prior()->layout().Find(frames[i].pose.id()) ||
                         std::ranges::any_of(window.constraints(), [&](const Measurement& other) {
-                          return other.Touches(frames[i]);
+                          return !IsRenewed(other.id.kind) && other.Touches(frames[i]);
                         });
     if (needed || joined >= shortest) continue;
     best = i;

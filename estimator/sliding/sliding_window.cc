@@ -42,6 +42,14 @@ void SlidingWindow::Reset(Window window) {
   size_ = options_.window.size;
 }
 
+void SlidingWindow::GiveUp(BlockId block) {
+  const Prior& prior = *window_.prior();
+  const Layout staying = prior.layout().Select([block](BlockId id) { return id != block; });
+  window_.SetPrior({std::make_shared<Prior>(prior.Marginal(staying)), window_.absorbed()});
+  window_.BlockOf(block).set_constant(true);
+  history_.clear();
+}
+
 void SlidingWindow::KeepNewest() {
   window_.MakeNewestAKeyframe();
   if (!window_.frames().back().imu) return;
@@ -158,7 +166,7 @@ bool SlidingWindow::SolveWith(int max_iterations, double tolerance, bool scale_m
   return summary.usable;
 }
 
-ScaleEvidence SlidingWindow::MeasureScale(Phase phase) {
+ScaleEvidence SlidingWindow::MeasureScale(Phase phase, double aided_sigma) {
   const std::optional<double> inverse_depth = MedianInverseDepth(window_);
   if (inverse_depth) {
     window_.set_typical_inverse_depth(
@@ -169,7 +177,9 @@ ScaleEvidence SlidingWindow::MeasureScale(Phase phase) {
   evidence.would_forget = evidence.window_is_full && !CanThinOut(window_);
   open_scale_sigma_ = 0;
   if (ScaleHasSettled(phase)) {
-    if (marginals_ && window_.frames().back().keyframe) scale_monitor_.Update(window_, *marginals_);
+    if (marginals_ && window_.frames().back().keyframe) {
+      scale_monitor_.Update(window_, *marginals_, aided_sigma);
+    }
     evidence.sigma = scale_monitor_.sigma();
   } else if (is_stuck_) {
     evidence.sigma = HUGE_VAL;

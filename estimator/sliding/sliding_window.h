@@ -40,6 +40,15 @@ class SlidingWindow {
   // That of the last solve.
   [[nodiscard]] const InverseDepthPrior& DepthPrior() const { return depth_prior_; }
 
+  [[nodiscard]] const std::optional<Marginals>& marginals() const { return marginals_; }
+  // The uncertainty of the scale that those lack, as a share of it.
+  [[nodiscard]] double HiddenScaleSigma() const {
+    return std::max(open_scale_sigma_, scale_monitor_.hidden_sigma());
+  }
+
+  // Integrates a block out of the prior and makes it constant. No factor on it may be left.
+  void GiveUp(BlockId block);
+
   // Starts again with this window. Marginalizations go on being numbered, and the noise that was
   // learned stays.
   void Reset(Window window);
@@ -53,8 +62,8 @@ class SlidingWindow {
   // Triangulates, solves and removes outliers. Empty if the solve failed.
   std::optional<OutlierSummary> Update(Phase phase);
 
-  // After Update(). It also measures the scene's depth anew.
-  ScaleEvidence MeasureScale(Phase phase);
+  // After Update(). It also measures the scene's depth anew. See ScaleMonitor for `aided_sigma`.
+  ScaleEvidence MeasureScale(Phase phase, double aided_sigma = HUGE_VAL);
 
   // Solves without the guess of the scene's depth, which must be out of the estimate before the
   // prior freezes it. False if that failed.

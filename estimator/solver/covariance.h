@@ -17,4 +17,8 @@ std::optional<Marginals> KeyframeMarginals(Information information, const Window
 // The covariance of a frame's state relative to the origin, from KeyframeMarginals().
 StateMatrix CovarianceSinceOrigin(const Frame& frame, const Marginals& marginals);
 
+// The same relative to another block of x, y, z and yaw, which is linearized at `centre`.
+StateMatrix CovarianceSince(BlockId block, const Eigen::Vector3d& centre, const Frame& frame,
+                            const Marginals& marginals);
+
 }  // namespace marvio

@@ -17,10 +17,29 @@ const Frame& FrameToHold(const Window& window) {
 
 }  // namespace
 
+Eigen::Isometry3d PlacedFromWindow(const double* block) {
+  return Eigen::AngleAxisd(-block[3], Eigen::Vector3d::UnitZ()) *
+         Eigen::Translation3d(-PositionOf(block));
+}
+
 Eigen::Isometry3d OutputFromWindow(const Window& window) {
-  const double* origin = window.origin().data();
-  return Eigen::AngleAxisd(-origin[3], Eigen::Vector3d::UnitZ()) *
-         Eigen::Translation3d(-PositionOf(origin));
+  const Eigen::Isometry3d origin_from_window = PlacedFromWindow(window.origin().data());
+  return window.output_shift() ? *window.output_shift() * origin_from_window : origin_from_window;
+}
+
+void KeepOutputAt(const NavState& before, Window& window) {
+  const NavState solved = window.frames().end()[-2].State();
+  window.set_output_shift(
+      Aligning(Transformed(PlacedFromWindow(window.origin().data()), solved), before));
+}
+
+Eigen::Vector<double, kStateSize> WithheldFrom(const NavState& output, const Window& window) {
+  Eigen::Vector<double, kStateSize> withheld = decltype(withheld)::Zero();
+  if (!window.output_shift()) return withheld;
+  const NavState best = Transformed(window.output_shift()->inverse(), output);
+  withheld.head<9>() << best.position - output.position,
+      Log(best.world_from_imu * output.world_from_imu.conjugate()), best.velocity - output.velocity;
+  return withheld;
 }
 
 Eigen::Isometry3d Aligning(const NavState& from, const NavState& to) {
@@ -33,6 +52,14 @@ NavState Transformed(const Eigen::Isometry3d& b_from_a, NavState state) {
   state.world_from_imu = Eigen::Quaterniond(b_from_a.linear()) * state.world_from_imu;
   state.velocity = b_from_a.linear() * state.velocity;
   return state;
+}
+
+StateMatrix Transformed(const Eigen::Isometry3d& b_from_a, const StateMatrix& covariance) {
+  StateMatrix turn = StateMatrix::Identity();
+  for (const int row : {kPosition, kRotation, kVelocity}) {
+    turn.block<3, 3>(row, row) = b_from_a.linear();
+  }
+  return turn * covariance * turn.transpose();
 }
 
 Eigen::Quaterniond Levelled(const Eigen::Quaterniond& world_from_imu) {

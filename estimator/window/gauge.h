@@ -11,13 +11,25 @@ namespace marvio {
 inline constexpr std::array<int, kGaugeSize> kGaugeRows = {kPosition, kPosition + 1, kPosition + 2,
                                                            kRotation + 2};
 
-// Takes points of the window's world to the output's. It is the identity in the anchored gauge.
+// Takes points of the window's world to the frame that a block of x, y, z and yaw places in it.
+Eigen::Isometry3d PlacedFromWindow(const double* block);
+
+// The same for the output's world, which the origin places.
 Eigen::Isometry3d OutputFromWindow(const Window& window);
+
+// A position fix corrects all the way since the first pose at once, and the output would step by
+// that. This moves the output's world along instead, so that the second newest frame still has the
+// position and heading that it had there `before` the solve.
+void KeepOutputAt(const NavState& before, Window& window);
+
+// What that has kept from a state in the output's world, in the tangent order.
+Eigen::Vector<double, kStateSize> WithheldFrom(const NavState& output, const Window& window);
 
 // The change of gauge that gives `from` the position and heading of `to`.
 Eigen::Isometry3d Aligning(const NavState& from, const NavState& to);
 
 NavState Transformed(const Eigen::Isometry3d& b_from_a, NavState state);
+StateMatrix Transformed(const Eigen::Isometry3d& b_from_a, const StateMatrix& covariance);
 
 // The orientation with the same roll and pitch that is the least turned from the world's axes.
 Eigen::Quaterniond Levelled(const Eigen::Quaterniond& world_from_imu);

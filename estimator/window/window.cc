@@ -8,10 +8,21 @@
 #include "marvio/estimator/window/track_drift.h"
 
 namespace marvio {
+namespace {
+
+Block UnusedBlock(BlockId id) {
+  Block block(id, std::array{0.0}, 0);
+  block.set_constant(true);
+  return block;
+}
+
+}  // namespace
 
 Window::Window(CalibrationStates calibration, const SensorNoise& noise, const VisionOptions& vision)
     : calibration_(std::move(calibration)),
       origin_(kOriginId, std::array<double, kGaugeSize>{}, 0),
+      geo_(UnusedBlock(kGeoId)),
+      wheels_(UnusedBlock(kWheelsId)),
       noise_(noise),
       vision_loss_(std::make_shared<ceres::CauchyLoss>(vision.robust_scale)),
       typical_inverse_depth_(1 / vision.scene_depth) {}
@@ -32,6 +43,10 @@ const Block& Window::BlockOf(BlockId id) const {
       return landmarks_.at(id.index).block;
     case kOriginBlock:
       return origin_;
+    case kGeoBlock:
+      return geo_;
+    case kWheelsBlock:
+      return wheels_;
     case kMotionBlock:
       return FrameOf(id.index).motion;
     case kPoseBlock:
@@ -56,6 +71,9 @@ std::vector<BlockId> Window::StateIds() const {
   std::vector<BlockId> ids = {origin_.id()};
   for (const Block& block : calibration_.blocks()) ids.push_back(block.id());
   for (const Frame& frame : frames_) ids.insert(ids.end(), {frame.pose.id(), frame.motion.id()});
+  for (const Block* block : {&geo_, &wheels_}) {
+    if (!block->constant()) ids.push_back(block->id());
+  }
   return ids;
 }
 
@@ -177,6 +195,10 @@ void Window::DropObservations(FrameId frame) {
     std::erase_if(landmark.observations,
                   [frame](const Observation& observation) { return observation.frame == frame; });
   });
+}
+
+void Window::DropConstraints(FactorKind kind) {
+  std::erase_if(constraints_, [kind](const Measurement& each) { return each.id.kind == kind; });
 }
 
 void Window::DropFrame(std::size_t index) {

@@ -22,6 +22,11 @@ struct MeasurementId {
   auto operator<=>(const MeasurementId&) const = default;
 };
 
+// Factors of these kinds are made anew at each keyframe, for whichever frames there are then.
+constexpr bool IsRenewed(FactorKind kind) {
+  return kind == FactorKind::kGnss || kind == FactorKind::kWheels;
+}
+
 inline MeasurementId IdOf(const Observation& observation) {
   return {observation.track, observation.frame, FactorKind::kVision, observation.camera};
 }
@@ -80,10 +85,14 @@ class Window {
 
   [[nodiscard]] const std::deque<Frame>& frames() const { return frames_; }  // oldest first
   [[nodiscard]] const std::map<LandmarkId, Landmark>& landmarks() const { return landmarks_; }
-  // Rest, and the application's own measurements.
+  // Rest, position fixes, wheels, and the application's own measurements.
   [[nodiscard]] const std::vector<Measurement>& constraints() const { return constraints_; }
   [[nodiscard]] const CalibrationStates& calibration() const { return calibration_; }
   [[nodiscard]] const Block& origin() const { return origin_; }
+  // Corrections of position and yaw that are kept out of the output; see KeepOutputAt().
+  [[nodiscard]] const std::optional<Eigen::Isometry3d>& output_shift() const {
+    return output_shift_;
+  }
   [[nodiscard]] const std::shared_ptr<const Prior>& prior() const { return prior_.gaussian; }
   [[nodiscard]] const std::vector<MeasurementId>& absorbed() const { return prior_.absorbed; }
   [[nodiscard]] const SensorNoise& noise() const { return noise_; }
@@ -123,6 +132,7 @@ class Window {
   void set_vision_loss(std::shared_ptr<const ceres::LossFunction> loss) {
     vision_loss_ = std::move(loss);
   }
+  void set_output_shift(const Eigen::Isometry3d& shift) { output_shift_ = shift; }
   void set_typical_inverse_depth(double value) { typical_inverse_depth_ = value; }
   void ReleaseGrossErrors(const Eigen::MatrixXd& calibration_covariance) {
     calibration_.ReleaseGrossErrors(calibration_covariance, noise_.persistence);
@@ -151,6 +161,7 @@ class Window {
   // Removing. None of these touches the prior, so the information is given up.
 
   void DropObservations(FrameId frame);
+  void DropConstraints(FactorKind kind);
   // Removes a frame from the middle, and joins its IMU interval to the next.
   void DropFrame(std::size_t index);
   void DropOldestFrame();
@@ -181,6 +192,9 @@ class Window {
   std::vector<Measurement> constraints_;
   CalibrationStates calibration_;
   Block origin_;
+  Block geo_;
+  Block wheels_;
+  std::optional<Eigen::Isometry3d> output_shift_;
   WindowPrior prior_;
   SensorNoise noise_;
   std::shared_ptr<const ceres::LossFunction> vision_loss_;

@@ -37,6 +37,16 @@ void Propagate(const ImuStep& step, double gravity, NavState& state, const ImuSc
   state.world_from_imu = (midway * half_turn).normalized();
 }
 
+NavState PropagatedTo(Nanoseconds time, NavState state, std::span<const ImuStep> steps,
+                      double gravity, const ImuScale& scale) {
+  for (ImuStep step : steps) {
+    if (state.stamp >= time) break;
+    step.duration = std::min(step.duration, time - state.stamp);
+    Propagate(step, gravity, state, scale);
+  }
+  return state;
+}
+
 Preintegration::Preintegration(const ImuNoise& noise, double gravity, const NavState& start,
                                ImuScale scale)
     : noise_(noise), gravity_(gravity), scale_(std::move(scale)) {

@@ -33,6 +33,10 @@ struct ImuScale {
 // Carries a state through one step, without covariance.
 void Propagate(const ImuStep& step, double gravity, NavState& state, const ImuScale& scale = {});
 
+// The same through `steps`, which begin at the state's stamp, as far as `time`.
+NavState PropagatedTo(Nanoseconds time, NavState state, std::span<const ImuStep> steps,
+                      double gravity, const ImuScale& scale);
+
 // The motion between two frames as the IMU felt it: in the first frame's axes, without gravity and
 // initial velocity, and so independent of the states except through their biases (Forster, Carlone,
 // Dellaert and Scaramuzza, "On-Manifold Preintegration for Real-Time Visual-Inertial Odometry",

@@ -7,6 +7,7 @@
 
 #include "marvio/config/config.h"
 #include "marvio/config/input_error.h"
+#include "marvio/tools/recordings/aiding_tables.h"
 #include "marvio/tools/recordings/tables.h"
 
 namespace marvio {
@@ -68,6 +69,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   marvio::FuzzTable(text, marvio::ParseTruthTable);
   marvio::FuzzTable(text, marvio::ParseTruthOfEitherForm);
   marvio::FuzzTable(text, marvio::ParseTrackTable);
+  marvio::FuzzTable(text, marvio::ParseSpeedTable);
+  marvio::FuzzTable(text, [](auto&&... all) { return marvio::ParseFixTable(all...).fixes; });
   marvio::FuzzYaml(text);
   return 0;
 }

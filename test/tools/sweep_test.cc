@@ -129,12 +129,13 @@ TEST_F(SweepCommandTest, StartsAnewWhenATableOrAMaskChanges) {
 
 TEST_F(SweepCommandTest, StartsAnewWhenTheMapChanges) {
   ASSERT_EQ(SimulateShort("sim", "duration=0.2"), 0);
-  for (const auto& [edit, to_do] : {std::pair("echo a > site.marvio", "1 of 1"),
-                                    {"touch site.marvio", "0 of 1"},
-                                    {"echo b > site.marvio", "1 of 1"}}) {
-    Shell(std::string(edit) + " && marvio sweep sim sequence.map=site.marvio");
-    EXPECT_THAT(errors(), HasSubstr(to_do)) << edit;
-  }
+  const auto jobs_after = [&](const std::string& edit) {
+    EXPECT_EQ(Shell(edit + " && marvio sweep sim sequence.map=site.marvio --print-jobs"), 0);
+    return output();
+  };
+  const std::string first = jobs_after("echo a > site.marvio");
+  EXPECT_EQ(jobs_after("touch site.marvio"), first);
+  EXPECT_NE(jobs_after("echo b > site.marvio"), first);
 }
 
 TEST_F(SweepCommandTest, GnuParallelGivesTheSameResults) {

@@ -50,6 +50,14 @@ struct SimulateRequest {
                  "Standard deviation.");
     visit.Number("pixel_noise", simulation.pixel_noise, 0, 10, "px",
                  "Of features, in format=tracks.");
+    visit.Number("gnss_rate", simulation.gnss.rate, 0, 200, "Hz", "Of position fixes; 0 for none.");
+    visit.Number("gnss_noise", simulation.gnss.noise, 1e-4, 100, "m", "Along each axis.");
+    visit.Number("gnss_outliers", simulation.gnss.outliers, 0, 1, "",
+                 "The share that is 20 m off.");
+    visit.Number("wheel_rate", simulation.wheels.rate, 0, 1000, "Hz",
+                 "Of wheel speeds, for a car or a ground robot; 0 for none.");
+    visit.Number("wheel_scale", simulation.wheels.scale, 0.5, 2, "",
+                 "The true distance over the wheels'; in no file.");
     visit.Number("scene_scale", simulation.scene_scale, 1, 1000, "", "Enlarges the room.");
     visit.Flag("moving_object", moving_object, "Sway a panel over a quarter of the image.");
     visit.Choice("format", format, {"png", "pgm", "tracks"},

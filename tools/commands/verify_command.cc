@@ -13,6 +13,8 @@ DEFINE_validator(runs, [](const char*, std::uint32_t runs) { return runs > 0 && 
 DEFINE_uint32(seed, 1, "");
 DEFINE_string(motion, "flight", "");
 DEFINE_bool(legged, false, "");
+DEFINE_bool(gnss, false, "");
+DEFINE_bool(wheels, false, "");
 DEFINE_string(sizes, "5,10,20", "");
 DEFINE_string(at, "", "");
 
@@ -81,12 +83,22 @@ Finding RunCampaign(const Arguments& arguments) {
   return VerifyCampaign(config.odometry, campaign);
 }
 
+void AddSimulatedAiding(SimulationOptions& simulation) {
+  if (FLAGS_gnss) simulation.gnss = {.rate = 1, .outliers = 0.05, .outage = {40, 60}};
+  if (FLAGS_wheels) simulation.wheels = {.rate = 50, .slip = {20, 22}};
+  if ((FLAGS_gnss || FLAGS_wheels) && !IsGiven("motion")) simulation.motion = MotionKind::kCar;
+  const bool rolls =
+      simulation.motion == MotionKind::kCar || simulation.motion == MotionKind::kGroundRobot;
+  if (FLAGS_wheels && !rolls) throw InputError("--wheels needs --motion car or ground_robot");
+}
+
 Finding VerifySimulated(const std::string& check, const std::vector<std::string>& overrides) {
   const Config config = SimulatorConfig(overrides);
   const OdometryOptions& options = config.odometry;
   SimulationOptions simulation;
   simulation.seed = FLAGS_seed;
   simulation.motion = MotionFromFlag();
+  AddSimulatedAiding(simulation);
   simulation.calibration = SimulatedCalibration(config.cameras == CameraUse::kStereo ? 2 : 1);
   simulation.duration = check == "nees" ? kNeesDuration : kBatchDuration;
   if (config.sequence.duration > 0) simulation.duration = config.sequence.duration;
@@ -120,7 +132,8 @@ Scenario RecordedScenario(const RunInput& input) {
 }
 
 Finding VerifyRecorded(const std::string& check, const Arguments& arguments) {
-  RefuseFlags({"runs", "seed", "motion", "legged"}, "is for the simulator, not for a SEQUENCE");
+  RefuseFlags({"runs", "seed", "motion", "legged", "gnss", "wheels"},
+              "is for the simulator, not for a SEQUENCE");
   RunRequest request = RequestFromFlags(arguments);
   if (check == "batch") {
     request.overrides.insert(request.overrides.begin(),
@@ -156,7 +169,7 @@ int Verify(const Arguments& arguments) {
   }
   if (check != "batch") RefuseFlags({"sizes"}, "is for batch");
   if (check != "reopen") RefuseFlags({"at"}, "is for reopen");
-  if (check != "nees") RefuseFlags({"legged"}, "is for nees");
+  if (check != "nees") RefuseFlags({"legged", "gnss", "wheels"}, "is for nees");
   if (check != "nees" && check != "campaign") RefuseFlags({"runs"}, "is for nees and campaign");
   const Arguments rest{{arguments.operands.begin() + 1, arguments.operands.end()},
                        arguments.assignments};
@@ -168,23 +181,26 @@ int Verify(const Arguments& arguments) {
 }  // namespace
 
 Command VerifyCommand() {
-  return {"verify",
-          "Check the prior against a batch solution, raw measurements or the truth.",
-          "batch|reopen|nees|campaign [SEQUENCE] [flags] [key.path=value ...]\n\n"
-          "  batch     compares the window with all measurements solved at once, after 20 s\n"
-          "  reopen    drops the prior, solves the raw measurements, and measures the jumps\n"
-          "  nees      compares errors with the covariance, in simulated runs of 120 s\n"
-          "  campaign  counts restarts and false confidence, with random rigs and faults\n\n"
-          "Without a SEQUENCE the first three use the simulator: in mono, or with cameras=stereo.",
-          "marvio verify nees --runs 10 --duration 30 prior.linearization=prior_only",
-          SequenceFlags({{"sizes", "N[,N]", "batch: window sizes; default: 5,10,20."},
-                         {"at", "S[,S]", "reopen: times; default: every 5 s, or four hard cases."},
-                         {"runs", "N", "Simulated runs; default: 50 for nees, 500 for campaign."},
-                         {"legged", "", "nees: add a foot's contact as a user factor."},
-                         {"seed", "N", "Of the first simulated run; default: 1."},
-                         {"motion", "NAME", "As in marvio simulate; default: flight."},
-                         {"threads", "N", "Default: all cores. It changes no error."}}),
-          Verify};
+  return {
+      "verify",
+      "Check the prior against a batch solution, raw measurements or the truth.",
+      "batch|reopen|nees|campaign [SEQUENCE] [flags] [key.path=value ...]\n\n"
+      "  batch     compares the window with all measurements solved at once, after 20 s\n"
+      "  reopen    drops the prior, solves the raw measurements, and measures the jumps\n"
+      "  nees      compares errors with the covariance, in simulated runs of 120 s\n"
+      "  campaign  counts restarts and false confidence, with random rigs and faults\n\n"
+      "Without a SEQUENCE the first three use the simulator: in mono, or with cameras=stereo.",
+      "marvio verify nees --runs 10 --duration 30 prior.linearization=prior_only",
+      SequenceFlags({{"sizes", "N[,N]", "batch: window sizes; default: 5,10,20."},
+                     {"at", "S[,S]", "reopen: times; default: every 5 s, or four hard cases."},
+                     {"runs", "N", "Simulated runs; default: 50 for nees, 500 for campaign."},
+                     {"legged", "", "nees: add a foot's contact as a user factor."},
+                     {"gnss", "", "nees: add position fixes, and judge the poses in their frame."},
+                     {"wheels", "", "nees: add wheel speeds. Both make the motion a car's."},
+                     {"seed", "N", "Of the first simulated run; default: 1."},
+                     {"motion", "NAME", "As in marvio simulate; default: flight."},
+                     {"threads", "N", "Default: all cores. It changes no error."}}),
+      Verify};
 }
 
 }  // namespace marvio

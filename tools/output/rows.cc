@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "marvio/config/text.h"
 #include "marvio/tools/output/calibration_log.h"
@@ -16,6 +17,9 @@ constexpr std::array kTangentNames = {"px", "py",  "pz",  "rx",  "ry",  "rz",  "
 constexpr std::array kSpectrumColumns = {"lambda_min", "lambda_max",     "rank",
                                          "condition",  "gauge_leak",     "weakest",
                                          "null_gauge", "null_landmarks", "null_states"};
+
+// The chi-squares of later kinds of factor end a row of priors.csv, so no column changes its place.
+constexpr int kLeadingKinds = static_cast<int>(FactorKind::kGnss);
 
 // A diagnostic that is not finite is no reason to end a run.
 void AddDiagnostic(std::optional<double> number, LineFile& file) {
@@ -114,11 +118,15 @@ void WriteFrame(const ReplayedFrame& frame, CalibrationColumns& calibration, Lin
 
 void WritePriorHeader(bool with_spectrum, LineFile& file) {
   file.Text("number,stamp,branch,removed,factors,dimension,digest,residual_norm");
-  for (const char* kind : kFactorKindNames) file.Text(fmt::format("chi2_{}", kind));
+  const auto add_chi_squares = [&](auto kinds) {
+    for (const char* kind : kFactorKindNames | kinds) file.Text(fmt::format("chi2_{}", kind));
+  };
+  add_chi_squares(std::views::take(kLeadingKinds));
   file.Text("iterations");
   if (with_spectrum) {
     for (const char* column : kSpectrumColumns) file.Text(column);
   }
+  add_chi_squares(std::views::drop(kLeadingKinds));
   file.EndLine();
 }
 
@@ -128,7 +136,10 @@ void WritePrior(const PriorRecord& prior, bool with_spectrum, LineFile& file) {
   file.Text(Join(prior.removed, " ")).Integer(prior.factor_count).Integer(prior.dimension);
   file.Text(fmt::format("{:#018x}", prior.digest));
   AddDiagnostic(prior.residual_norm, file);
-  for (const std::optional<double>& chi_square : prior.chi_square) AddDiagnostic(chi_square, file);
+  const auto add_chi_squares = [&](auto kinds) {
+    for (const std::optional<double>& each : prior.chi_square | kinds) AddDiagnostic(each, file);
+  };
+  add_chi_squares(std::views::take(kLeadingKinds));
   file.Integer(prior.solver_iterations);
   if (const auto& spectrum = prior.spectrum; with_spectrum && spectrum) {
     AddDiagnostic(spectrum->lambda_min, file);
@@ -142,6 +153,7 @@ void WritePrior(const PriorRecord& prior, bool with_spectrum, LineFile& file) {
   } else if (with_spectrum) {
     for (std::size_t column = 0; column < kSpectrumColumns.size(); ++column) file.Text("");
   }
+  add_chi_squares(std::views::drop(kLeadingKinds));
   file.EndLine();
 }
 

@@ -16,7 +16,7 @@ constexpr std::array kRunFiles = {
     run_file::kPriors,  run_file::kCovariance,  run_file::kLandmarks,  run_file::kTracks,
     run_file::kSystems, run_file::kPoseGraph,   run_file::kReport,     run_file::kImuCalibration,
     run_file::kGlobal,  run_file::kRefined,     run_file::kLoops,      run_file::kMap,
-    run_file::kColmap,  run_file::kSummary};
+    run_file::kColmap,  run_file::kGeo,         run_file::kGeoTable,   run_file::kSummary};
 
 // Users give these names to their own inputs too.
 void RefuseUsersFiles(const std::filesystem::path& folder) {

@@ -112,6 +112,46 @@ std::string MapLine(const MapSummary& map, const RunInput& input) {
   return line + "\n";
 }
 
+bool HasFixes(const RunInput& input) { return !input.sequence.gnss.fixes.empty(); }
+
+bool HasWheels(const RunInput& input) {
+  return !input.sequence.speeds.empty() || input.config.odometry.wheels.no_sideslip;
+}
+
+void AddAidingJson(const RunSummary& summary, const RunInput& input, nlohmann::ordered_json& json) {
+  const AidingStatus& aiding = summary.aiding;
+  if (HasFixes(input)) {
+    json["gnss"] = {{"fixes", input.sequence.gnss.fixes.size()},
+                    {"used", aiding.fixes_used},
+                    {"rejected", aiding.fixes_rejected},
+                    {"poses", summary.geo_poses},
+                    {"origin", nullptr}};
+    if (const auto& geodesy = input.geodesy) {
+      json["gnss"]["origin"] = {geodesy->origin.x(), geodesy->origin.y(), geodesy->origin.z()};
+    }
+  }
+  if (!HasWheels(input)) return;
+  json["wheels"] = {{"used", aiding.wheels_used},
+                    {"rejected", aiding.wheels_rejected},
+                    {"scale", aiding.wheel_scale},
+                    {"scale_sigma", aiding.wheel_scale_sigma}};
+}
+
+std::string AidingLines(const RunSummary& summary, const RunInput& input) {
+  const AidingStatus& aiding = summary.aiding;
+  std::string lines;
+  if (HasFixes(input)) {
+    lines += fmt::format("Fixes    {} used, {} rejected; {} poses in {}\n", aiding.fixes_used,
+                         aiding.fixes_rejected, summary.geo_poses, run_file::kGeo);
+  }
+  if (HasWheels(input)) {
+    lines += fmt::format("Wheels   {} intervals used, {} rejected; scale {:.4f} +- {:.4f}\n",
+                         aiding.wheels_used, aiding.wheels_rejected, aiding.wheel_scale,
+                         aiding.wheel_scale_sigma);
+  }
+  return lines;
+}
+
 std::string RestartNote(const RunSummary& summary) {
   std::vector<std::string> reasons;
   for (std::size_t i = 0; i < kRestartReasonNames.size(); ++i) {
@@ -169,6 +209,8 @@ void RunSummary::Add(const ReplayedFrame& frame, const RunInput& input) {
   restarts += result.restarted;
   if (result.restart_reason) ++restarts_by_reason[static_cast<int>(*result.restart_reason)];
   calibration.Add(result);
+  aiding = result.aiding;
+  geo_poses += result.geo.has_value();
   warnings += static_cast<int>(result.warnings.size());
   ++frames_by_health[static_cast<int>(result.health)];
   last_health = result.health;
@@ -229,6 +271,7 @@ std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input) 
                      {"pairs", error->pairs}};
   }
   if (summary.map) json["map"] = MapJson(*summary.map, input);
+  AddAidingJson(summary, input, json);
   return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
 }
 
@@ -253,6 +296,7 @@ std::string FormatSummaryText(const RunSummary& summary, const RunInput& input,
     text += "Error    unknown: the ground truth does not cover the poses' times\n";
   }
   if (summary.map) text += MapLine(*summary.map, input);
+  text += AidingLines(summary, input);
   text += fmt::format("Results  {}\n", folder.string());
   if (summary.error) {
     text += fmt::format("evo_ape tum {} {} --align\n", PathForShell(folder / run_file::kTruth),

@@ -48,6 +48,8 @@ struct RunSummary {
   std::optional<TrajectoryError> error;
   CalibrationLog calibration;
   std::optional<MapSummary> map;
+  AidingStatus aiding;
+  int geo_poses = 0;
 
   // Seconds for each frame after the one that gave the first pose. Until there is such a frame,
   // for each frame so far.

@@ -29,6 +29,7 @@ RunWriter::RunWriter(std::filesystem::path folder, const RunInput& input)
   }
   if (config.output.imu_rate) imu_rate_.emplace(folder_ / run_file::kImuRate, ' ');
   if (config.odometry.prior.recover_factors) pose_graph_.emplace(folder_ / run_file::kPoseGraph);
+  if (!input.sequence.gnss.fixes.empty()) geo_.emplace(folder_, input.geodesy);
   if (config.output.tracks) std::filesystem::create_directory(folder_ / run_file::kTracks);
 }
 
@@ -40,6 +41,7 @@ void RunWriter::AddFrame(const ReplayedFrame& frame) {
     WriteState(result.estimate->state, states_);
     if (covariance_) WriteCovariance(*result.estimate, *covariance_);
   }
+  if (result.geo) geo_->Add(*result.geo);
   for (const NavState& state : result.smoothed) WriteTumPose(state, smoothed_);
   WriteFrame(frame, calibration_columns_, frames_);
   calibration_log_.Add(result);
@@ -65,6 +67,7 @@ void RunWriter::Finish(const Odometry& odometry, std::span<const StatePair> comp
   if (covariance_) covariance_->Flush();
   if (imu_rate_) imu_rate_->Flush();
   if (pose_graph_) pose_graph_->Flush();
+  if (geo_) geo_->Flush();
   CalibrationParts refined = input_.calibration_parts;
   refined.TakeValuesFrom(odometry.CurrentCalibration());
   refined.imu_noise = input_.calibration.imu_noise;  // what is learned holds for this run's motion

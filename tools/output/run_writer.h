@@ -7,6 +7,7 @@
 #include "marvio/tools/evaluation/trajectory_error.h"
 #include "marvio/tools/output/calibration_columns.h"
 #include "marvio/tools/output/calibration_log.h"
+#include "marvio/tools/output/geo_writer.h"
 #include "marvio/tools/output/line_file.h"
 #include "marvio/tools/output/pose_graph_file.h"
 #include "marvio/tools/output/track_painter.h"
@@ -42,6 +43,7 @@ class RunWriter {
   std::optional<LineFile> covariance_;
   std::optional<LineFile> imu_rate_;
   std::optional<PoseGraphFile> pose_graph_;
+  std::optional<GeoWriter> geo_;
   std::vector<MapPoint> points_;
   TrackPainter painter_;
   CalibrationColumns calibration_columns_;

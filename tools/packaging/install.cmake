@@ -19,7 +19,9 @@ function(marvio_install_header header)
   endforeach()
 endfunction()
 
-marvio_install_header(estimator/odometry.h)
+marvio_install_header(estimator/live_odometry.h)
+marvio_install_header(estimator/geodetic_frame.h)
+marvio_install_header(config/sequence_recorder.h)
 marvio_install_header(config/config.h)
 marvio_install_header(config/input_error.h)
 

@@ -51,6 +51,16 @@ std::size_t RankHeading(std::string_view heading, const CsvColumn& column) {
   return whole == column.names.end() ? kNoMatch : whole - column.names.begin();
 }
 
+std::size_t BestHeading(const std::vector<std::string_view>& headings, const CsvColumn& column,
+                        const std::vector<std::size_t>& taken) {
+  std::vector<std::size_t> ranks;
+  ranks.reserve(headings.size());
+  for (const std::string_view heading : headings) ranks.push_back(RankHeading(heading, column));
+  for (const std::size_t position : taken) ranks[position] = kNoMatch;
+  const auto best = std::ranges::min_element(ranks);
+  return best == ranks.end() || *best == kNoMatch ? kNoMatch : best - ranks.begin();
+}
+
 }  // namespace
 
 CsvReader::CsvReader(std::string_view text, std::string file, CsvLayout layout)
@@ -171,31 +181,39 @@ void CsvReader::ReadHeadings() {
   columns.insert(columns.end(), layout_.columns.begin(), layout_.columns.end());
   std::vector<std::size_t> positions;
   for (const CsvColumn& column : columns) {
-    std::vector<std::size_t> ranks;
-    ranks.reserve(fields_.size());
-    for (const std::string_view field : fields_) ranks.push_back(RankHeading(field, column));
-    for (const std::size_t taken : positions) ranks[taken] = kNoMatch;
-    const auto best = std::ranges::min_element(ranks);
-    if (best == ranks.end() || *best == kNoMatch) return;
-    positions.push_back(best - ranks.begin());
+    const std::size_t position = BestHeading(fields_, column, positions);
+    if (position == kNoMatch) return;
+    positions.push_back(position);
   }
   positions_ = positions;
   names_.clear();
   for (const std::size_t position : positions) names_.push_back(fields_[position]);
-  heading_count_ = fields_.size();
+  all_names_ = fields_;
+}
+
+std::optional<std::size_t> CsvReader::Find(const CsvColumn& column) {
+  const std::size_t position =
+      names_.empty() ? kNoMatch : BestHeading(all_names_, column, positions_);
+  if (position == kNoMatch) return std::nullopt;
+  if (all_names_.size() != width_) {
+    Fail(fmt::format("found {} values under {} headings", width_, all_names_.size()));
+  }
+  positions_.push_back(position);
+  names_.push_back(all_names_[position]);
+  return positions_.size() - 2;
 }
 
 // Where only the stamp has to be named, a title with the word "time" passes for headings. The next
 // line shows that it was none, by having another number of fields.
 void CsvReader::ForgetTitle() {
-  if (!layout_.columns.empty() || fields_.size() == heading_count_) return;
+  if (!layout_.columns.empty() || fields_.size() == all_names_.size()) return;
   positions_ = {0};
   names_.clear();
 }
 
 void CsvReader::CheckWidth() {
   if (width_ == 0 && fields_.size() > std::ranges::max(positions_) &&
-      (layout_.widths.empty() || fields_.size() == heading_count_ ||
+      (layout_.widths.empty() || fields_.size() == all_names_.size() ||
        std::ranges::contains(layout_.widths, fields_.size()))) {
     width_ = fields_.size();
   }

@@ -53,6 +53,10 @@ class CsvReader {
   // The headings of the stamp and then of each column, if they named them all; otherwise none.
   [[nodiscard]] const std::vector<std::string_view>& names() const { return names_; }
 
+  // For a column that a table may lack. Call it at the first row. If a heading names it, returns
+  // the number by which it is read from then on.
+  std::optional<std::size_t> Find(const CsvColumn& column);
+
   [[noreturn]] void Fail(std::string_view cause) const;
 
  private:
@@ -77,9 +81,9 @@ class CsvReader {
   std::size_t shortest_last_field_ = std::string_view::npos;  // of those rows
   std::string_view headings_;
   std::vector<std::string_view> names_;
-  std::size_t heading_count_ = 0;
-  std::size_t width_ = 0;               // of every row; 0 before the first
-  std::vector<std::size_t> positions_;  // in a row, of the stamp and then of each column
+  std::vector<std::string_view> all_names_;  // in the file's order, and with those not read
+  std::size_t width_ = 0;                    // of every row; 0 before the first
+  std::vector<std::size_t> positions_;       // in a row, of the stamp and then of each column
   std::vector<std::string_view> fields_;
 };
 

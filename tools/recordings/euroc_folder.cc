@@ -6,6 +6,7 @@
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
 #include "marvio/tools/process/parallel.h"
+#include "marvio/tools/recordings/aiding_tables.h"
 #include "marvio/tools/recordings/image_loader.h"
 #include "marvio/tools/recordings/nearby_calibration.h"
 #include "marvio/tools/recordings/repair_notes.h"
@@ -79,6 +80,36 @@ void LoadTruth(const FileSource& files, const fs::path& sensor, Sequence& sequen
   }
 }
 
+// From its T_BS. Unlike the ground truth's, this one changes the estimate, so a fault stops the
+// run.
+std::optional<Eigen::Vector3d> LoadLeverArm(const FileSource& files, const char* sensor,
+                                            Sequence& sequence) {
+  const auto body_from = [&](const char* name) -> std::optional<Eigen::Isometry3d> {
+    const fs::path file = sequence.path / name / "sensor.yaml";
+    if (!files.Exists(file)) return std::nullopt;
+    sequence.files.push_back(file);
+    const YamlNode root = files.ReadYaml(file);
+    const YamlNode* pose = root.Find("T_BS");
+    return pose != nullptr ? std::optional(ReadTransform(*pose)) : std::nullopt;
+  };
+  const std::optional<Eigen::Isometry3d> pose = body_from(sensor);
+  if (!pose) return std::nullopt;
+  return body_from("imu0").value_or(Eigen::Isometry3d::Identity()).inverse() * pose->translation();
+}
+
+void LoadAiding(const FileSource& files, const TopicHints& hints, Sequence& sequence) {
+  if (const fs::path file = sequence.path / "gnss0/data.csv";
+      hints.wants_fixes && files.Exists(file)) {
+    sequence.gnss = LoadTable(files, file, ParseFixTable, sequence);
+    sequence.antenna = LoadLeverArm(files, "gnss0", sequence);
+  }
+  if (const fs::path file = sequence.path / "wheel0/data.csv";
+      hints.wants_speeds && files.Exists(file)) {
+    sequence.speeds = LoadTable(files, file, ParseSpeedTable, sequence);
+    sequence.axle = LoadLeverArm(files, "wheel0", sequence);
+  }
+}
+
 // The images of one camera, in one of two forms.
 struct CameraImages {
   std::vector<std::string> files;
@@ -87,8 +118,8 @@ struct CameraImages {
 
 class EurocFolder : public Recording {
  public:
-  EurocFolder(fs::path sensor_folder, const FileSource& files)
-      : folder_(std::move(sensor_folder)), files_(files) {}
+  EurocFolder(fs::path sensor_folder, const FileSource& files, TopicHints hints)
+      : folder_(std::move(sensor_folder)), files_(files), hints_(std::move(hints)) {}
 
   [[nodiscard]] fs::path path() const override { return folder_; }
   [[nodiscard]] std::string name() const override { return RootOfSequence(folder_).filename(); }
@@ -112,6 +143,7 @@ class EurocFolder : public Recording {
 
   fs::path folder_;  // the one that holds cam0 and imu0
   const FileSource& files_;
+  TopicHints hints_;
   // One of these has an entry for each camera of the index.
   std::vector<CameraImages> images_;
   std::vector<CameraTracks> tracks_;
@@ -125,6 +157,7 @@ Sequence EurocFolder::ReadIndex(int camera_count) {
   sequence.imu_source = folder_ / "imu0/data.csv";
   sequence.imu = LoadTable(files_, sequence.imu_source, ParseImuTable, sequence);
   ListFrames(sequence);
+  LoadAiding(files_, hints_, sequence);
   for (const char* sensor : {"state_groundtruth_estimate0", "mocap0"}) {
     if (sequence.truth.empty() && files_.Exists(folder_ / sensor / "data.csv")) {
       LoadTruth(files_, folder_ / sensor, sequence);
@@ -205,13 +238,14 @@ std::unique_ptr<FrameStream> EurocFolder::OpenFrames(std::span<const FrameEntry>
 
 }  // namespace
 
-std::unique_ptr<Recording> OpenEurocFolder(const fs::path& folder, const FileSource& files) {
+std::unique_ptr<Recording> OpenEurocFolder(const fs::path& folder, const FileSource& files,
+                                           const TopicHints& hints) {
   const fs::path sensors = files.Exists(folder / "mav0") ? folder / "mav0" : folder;
   if (!files.Exists(sensors / "cam0")) {
     throw InputError("{}: not a sequence in EuRoC's layout; it has no mav0/cam0 or cam0",
                      folder.string());
   }
-  return std::make_unique<EurocFolder>(sensors, files);
+  return std::make_unique<EurocFolder>(sensors, files, hints);
 }
 
 }  // namespace marvio

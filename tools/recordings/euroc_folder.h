@@ -9,6 +9,7 @@ namespace marvio {
 // `folder` holds cam0 and imu0, or is the one above its mav0. Throws InputError if it is neither.
 // `files` must outlive the recording.
 std::unique_ptr<Recording> OpenEurocFolder(const std::filesystem::path& folder,
-                                           const FileSource& files = DiskFiles());
+                                           const FileSource& files = DiskFiles(),
+                                           const TopicHints& hints = {});
 
 }  // namespace marvio

@@ -18,6 +18,9 @@ struct TopicHints {
   std::vector<std::string> cameras{};  // by the calibration
   std::string imu{};
   bool wants_truth = true;  // false if it comes from elsewhere
+  // These two hold for a folder too.
+  bool wants_fixes = true;
+  bool wants_speeds = true;
 };
 
 struct TopicListing {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "marvio/factors/imu_types.h"
+#include "marvio/estimator/aiding_input.h"
 #include "marvio/frontend/rig.h"
 
 namespace marvio {
@@ -30,6 +30,12 @@ struct RowRepairs {
   std::vector<std::string> cut_off;  // "file:line" of each last row that was not whole; dropped
 };
 
+struct RecordedFixes {
+  // A covariance of zero was not stated.
+  std::vector<PositionFix> fixes;
+  bool are_geodetic = false;  // their positions are latitude, longitude and height
+};
+
 // The index of a recording in any format: all of it but the content of its frames. The stamps of
 // each list strictly increase.
 struct Sequence {
@@ -40,6 +46,11 @@ struct Sequence {
   std::vector<ImuSample> imu;
   std::vector<FrameEntry> frames;
   std::vector<NavState> truth;  // the IMU's poses only; empty if there is none
+  RecordedFixes gnss;
+  std::vector<WheelSpeed> speeds;
+  // Along the IMU's axes, if the recording says where they are.
+  std::optional<Eigen::Vector3d> antenna;
+  std::optional<Eigen::Vector3d> axle;
 
   // Where the IMU's samples and cam0's stamps came from, as a message should name those places.
   std::string imu_source;

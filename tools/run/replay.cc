@@ -13,6 +13,8 @@ class Player {
  public:
   Player(const RunInput& input, Odometry& odometry, const ReplayCallbacks& callbacks)
       : imu_(input.sequence.imu),
+        fixes_(input.sequence.gnss.fixes),
+        speeds_(input.sequence.speeds),
         time_offset_(input.calibration.time_offset),
         rough_offset_(time_offset_),
         camera_count_(input.calibration.cameras.size()),
@@ -67,9 +69,17 @@ class Player {
     if (would_wait && callbacks_.on_imu) callbacks_.on_imu();
   }
 
+  // A frame waits for the IMU, so what is added before a sample is in time for all frames.
   void AddImuSample() {
+    const Nanoseconds now = imu_.front().stamp;
+    for (; !fixes_.empty() && fixes_.front().stamp <= now; fixes_ = fixes_.subspan(1)) {
+      odometry_.AddPositionFix(fixes_.front());
+    }
+    for (; !speeds_.empty() && speeds_.front().stamp <= now; speeds_ = speeds_.subspan(1)) {
+      odometry_.AddWheelSpeed(speeds_.front());
+    }
     Feed([&] { odometry_.AddImu(imu_.front()); });
-    last_played_ = imu_.front().stamp;
+    last_played_ = now;
     imu_ = imu_.subspan(1);
   }
 
@@ -94,7 +104,10 @@ class Player {
     }
   }
 
-  std::span<const ImuSample> imu_;  // not yet played
+  // Not yet played.
+  std::span<const ImuSample> imu_;
+  std::span<const PositionFix> fixes_;
+  std::span<const WheelSpeed> speeds_;
   Nanoseconds last_played_ = std::numeric_limits<Nanoseconds>::min();
   double time_offset_;   // as last estimated
   double rough_offset_;  // as given, or as found far from there

@@ -8,6 +8,7 @@
 #include "marvio/tools/checks/sequence_checks.h"
 #include "marvio/tools/recordings/file_source.h"
 #include "marvio/tools/recordings/tables.h"
+#include "marvio/tools/run/aiding_setup.h"
 #include "marvio/tools/run/presets.h"
 
 namespace marvio {
@@ -15,7 +16,9 @@ namespace {
 
 TopicHints HintsFrom(const Config& config) {
   TopicHints hints{.imu = config.calibration.imu_topic,
-                   .wants_truth = config.sequence.groundtruth.empty()};
+                   .wants_truth = config.sequence.groundtruth.empty(),
+                   .wants_fixes = config.odometry.gnss.use,
+                   .wants_speeds = config.odometry.wheels.use};
   for (const CalibratedCamera& camera : config.calibration.cameras) {
     hints.cameras.push_back(camera.topic);
   }
@@ -78,6 +81,9 @@ void CutToSpan(RunInput& input) {
   if (span.start > 0) {
     const Nanoseconds first = frames.front().stamp + offset - ToNanoseconds(0.1);
     std::erase_if(imu, [&](const ImuSample& sample) { return sample.stamp < first; });
+    const auto is_earlier = [&](const auto& row) { return row.stamp < first; };
+    std::erase_if(input.sequence.gnss.fixes, is_earlier);
+    std::erase_if(input.sequence.speeds, is_earlier);
   }
 }
 
@@ -139,6 +145,7 @@ RunInput LoadRunInput(const RunRequest& request, const OnOpened& on_opened) {
   input.camera_file = parts.camera_file;
   input.calibration_parts = std::move(parts);
   if (config.sequence.check) CheckImuUnits(input.sequence, config.odometry.imu.gravity);
+  SetUpAiding(input);
   CutToSpan(input);
   return input;
 }

@@ -8,6 +8,7 @@
 
 #include "marvio/config/config.h"
 #include "marvio/tools/recordings/recording.h"
+#include "marvio/tools/run/geodesy.h"
 
 namespace marvio {
 
@@ -31,6 +32,7 @@ struct RunInput {
   std::filesystem::path camera_file;   // that calibrates cam0
   CalibrationParts calibration_parts;  // that `calibration` was made from
   double imu_rate = 0;                 // Hz, over the whole sequence
+  std::optional<Geodesy> geodesy;      // by which fixes in WGS 84 became metres
   std::vector<std::string> notes;      // to show once
 };
 

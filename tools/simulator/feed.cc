@@ -63,6 +63,8 @@ void Feed(Simulation& simulation, Odometry& odometry, const ResultCallback& on_r
   TrueTimes true_times;
   while (std::optional<SimulatedFrame> frame = simulation.NextFrame()) {
     const bool delivered = !filter || filter(*frame);
+    for (const PositionFix& fix : frame->fixes) odometry.AddPositionFix(fix);
+    for (const WheelSpeed& speed : frame->speeds) odometry.AddWheelSpeed(speed);
     for (const ImuSample& sample : frame->imu) odometry.AddImu(sample);
     if (delivered) true_times.Add(*frame);
     if (delivered && simulation.options().render) {

@@ -26,6 +26,8 @@ enum class RandomStream : std::uint8_t {
   kStampJitter,
   kFaults,
   kCampaign,
+  kFixes,
+  kWheels,
 };
 
 // A SplitMix64 generator. Seeding costs next to nothing, so a single sample can have its own

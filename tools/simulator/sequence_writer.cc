@@ -5,6 +5,7 @@
 
 #include "marvio/config/calibration_file.h"
 #include "marvio/config/input_error.h"
+#include "marvio/config/sensor_tables.h"
 #include "marvio/tools/output/line_file.h"
 #include "marvio/tools/output/progress_bar.h"
 #include "marvio/tools/output/rows.h"
@@ -33,8 +34,7 @@ void WriteImages(const std::vector<cv::Mat>& images, const std::filesystem::path
     if (format == FrameFormat::kPng) {
       WritePng(file, image);
     } else {
-      WriteWholeFile(file, fmt::format("P5\n{} {}\n255\n{}", image.cols, image.rows,
-                                       std::string_view(image.ptr<char>(), image.total())));
+      WriteWholeFile(file, FormatPgm(image));
     }
   }
 }
@@ -42,9 +42,9 @@ void WriteImages(const std::vector<cv::Mat>& images, const std::filesystem::path
 void OpenCameraTable(const std::filesystem::path& folder, FrameFormat format,
                      std::deque<LineFile>& tables) {
   if (format == FrameFormat::kTracks) {
-    OpenTable(folder / "tracks.csv", tables).Text("#timestamp [ns],track,u [px],v [px]").EndLine();
+    OpenTable(folder / "tracks.csv", tables).Text(kTrackHeading).EndLine();
   } else {
-    OpenTable(folder / "data.csv", tables).Text("#timestamp [ns],filename").EndLine();
+    OpenTable(folder / "data.csv", tables).Text(kImageHeading).EndLine();
     CreateFolder(folder / "data");
   }
 }
@@ -71,12 +71,16 @@ void WriteSensors(Simulation& simulation, FrameFormat format, const std::filesys
                    FormatAslCamera(cameras[i], options.frame_rate));
   }
   LineFile& imu = OpenTable(mav0 / "imu0/data.csv", tables);
-  imu.Text("#timestamp [ns],w_RS_S_x [rad s^-1],w_RS_S_y [rad s^-1],w_RS_S_z [rad s^-1]");
-  imu.Text("a_RS_S_x [m s^-2],a_RS_S_y [m s^-2],a_RS_S_z [m s^-2]").EndLine();
+  imu.Text(kImuHeading).EndLine();
   WriteWholeFile(mav0 / "imu0/sensor.yaml",
                  FormatAslImu(options.calibration.imu_noise, options.imu_rate));
   LineFile& truth = OpenTable(mav0 / "state_groundtruth_estimate0/data.csv", tables);
   WriteStateHeader(truth);
+  LineFile* fixes = options.gnss.rate > 0 ? &OpenTable(mav0 / "gnss0/data.csv", tables) : nullptr;
+  if (fixes != nullptr) fixes->Text(kFixHeading).EndLine();
+  LineFile* speeds =
+      options.wheels.rate > 0 ? &OpenTable(mav0 / "wheel0/data.csv", tables) : nullptr;
+  if (speeds != nullptr) speeds->Text(kSpeedHeading).EndLine();
 
   ProgressBar progress(simulation.frame_count(), "frames");
   std::future<void> saving = std::async([] {});  // one frame is saved while the next is drawn
@@ -86,6 +90,8 @@ void WriteSensors(Simulation& simulation, FrameFormat format, const std::filesys
       imu.Integer(sample.stamp).Fixed(sample.gyro).Fixed(sample.accel).EndLine();
       WriteState(simulation.StateAt(sample.stamp), truth);
     }
+    for (const PositionFix& fix : frame->fixes) fixes->Text(FormatSensorRow(fix)).EndLine();
+    for (const WheelSpeed& speed : frame->speeds) speeds->Text(FormatSensorRow(speed)).EndLine();
     const std::string name =
         fmt::format("{}.{}", frame->image_stamp, format == FrameFormat::kPng ? "png" : "pgm");
     WriteCameraRows(*frame, name, tables);

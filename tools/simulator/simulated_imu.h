@@ -19,6 +19,11 @@ class SimulatedImu {
   // At any time, past or future. The cost grows with the distance from the last call's stamp.
   NavState StateAt(Nanoseconds stamp);
 
+  // Straight ahead, along the IMU's axes.
+  [[nodiscard]] Eigen::Vector3d forward() const {
+    return rig_from_imu_.conjugate() * Eigen::Vector3d::UnitX();
+  }
+
  private:
   using Biases = Eigen::Vector<double, 6>;  // gyroscope, then accelerometer
 

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "marvio/tools/simulator/renderer.h"
+#include "marvio/tools/simulator/simulated_aiding.h"
 
 namespace marvio {
 namespace {
@@ -42,7 +43,10 @@ std::optional<SimulatedFrame> Simulation::NextFrame() {
   frame.truth = imu_.StateAt(options_.ExposureStamp(frame.image_stamp));
 
   const Nanoseconds imu_end = frame.truth.stamp + (next_frame_ == frame_count_ ? kImuTail : 0);
+  const Nanoseconds before = last_imu_stamp_;
   while (last_imu_stamp_ < imu_end) last_imu_stamp_ = frame.imu.emplace_back(imu_.Next()).stamp;
+  frame.fixes = DrawFixes(options_, before, last_imu_stamp_, imu_);
+  frame.speeds = DrawSpeeds(options_, before, last_imu_stamp_, imu_);
 
   const Exposure exposure = ExposureAt(frame.truth);
   if (renderer_) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "marvio/estimator/aiding_input.h"
 #include "marvio/tools/simulator/simulated_imu.h"
 #include "marvio/tools/simulator/simulated_tracker.h"
 #include "marvio/tools/simulator/simulation_options.h"
@@ -18,6 +19,8 @@ struct SimulatedFrame {
   // Those since the last frame, through the first at or after the exposure. The first and last
   // frames bring a little more.
   std::vector<ImuSample> imu;
+  std::vector<PositionFix> fixes;  // of the same time, as are the speeds
+  std::vector<WheelSpeed> speeds;
   Nanoseconds imu_clock_error = 0;  // by which a filter has set the IMU's clock ahead
 
   std::vector<FeatureObservation> observations;  // unless rendering

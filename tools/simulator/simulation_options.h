@@ -26,6 +26,23 @@ Calibration SimulatedCalibration(int cameras = 1, CameraModel model = CameraMode
 // The same pinholes with OpenCV's rational distortion.
 Calibration SimulatedRationalCalibration(int cameras = 1);
 
+// Position fixes in the simulation's own world, with independent errors.
+struct SimulatedGnss {
+  double rate = 0;      // Hz; zero for none
+  double noise = 1.5;   // m, along each axis
+  double outliers = 0;  // the share that is 20 m off
+  TimeSpan outage{};
+  Eigen::Vector3d antenna = Eigen::Vector3d::Zero();
+};
+
+// The rig's forward speed at the IMU.
+struct SimulatedWheels {
+  double rate = 0;      // Hz; zero for none
+  double scale = 1;     // the true distance over theirs
+  double noise = 0.01;  // m/s/sqrt(Hz)
+  TimeSpan slip{};      // in which they spin half as fast again
+};
+
 struct SimulationOptions {
   std::uint64_t seed = 1;
   double duration = 30;  // s
@@ -40,6 +57,9 @@ struct SimulationOptions {
   double gravity = 9.81;   // m/s^2
   Eigen::Vector3d initial_gyro_bias{0.002, -0.01, 0.02};
   Eigen::Vector3d initial_accel_bias{-0.02, 0.05, 0.03};
+
+  SimulatedGnss gnss;
+  SimulatedWheels wheels;
 
   double scene_scale = 1;  // at 1 the room is 1.5 to 12 m away; 50 makes it distant
   // When a panel that covers a quarter of the image sways in front of the first camera.

@@ -58,6 +58,7 @@ NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& opt
   NeesRun run;
   run.seed = nominal.seed;
   SimulatedLeg leg(nominal.seed);
+  const bool has_fixes = nominal.gnss.rate > 0;
   std::optional<StatePair> first;
   double cpu_start = 0;
   const auto start_clock = [&](SimulatedFrame& /*frame*/) {
@@ -76,11 +77,13 @@ NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& opt
     run.warnings += static_cast<int>(result.warnings.size());
     if (!result.estimate) return;
     if (legged) leg.Measure(result, truth, odometry);
-    const StatePair pair{result.estimate->state, truth};
-    if (!first) first = pair;
+    const std::optional<Estimate>& judged = has_fixes ? result.geo : result.estimate;
+    if (!judged) return;
+    const StatePair pair{judged->state, truth};
+    if (!first) first = has_fixes ? StatePair() : pair;
     const PoseError error = ErrorSince(*first, pair);
     period.tally.Add((Eigen::Vector<double, 6>() << error.position, error.rotation).finished(),
-                     result.estimate->covariance.topLeftCorner<6, 6>());
+                     judged->covariance.topLeftCorner<6, 6>());
   };
   Feed(simulation, odometry, on_result, start_clock);
   run.gave_poses = first.has_value();

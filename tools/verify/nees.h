@@ -38,7 +38,8 @@ struct NeesOptions {
   bool legged = false;  // a foot on the ground adds contact factors
 };
 
-// Measures every pose given out against DrawAsAssumed(), aligned at the first only.
+// Measures every pose given out against DrawAsAssumed(), aligned at the first only. With position
+// fixes it measures the poses in their frame, and aligns nothing.
 NeesRun MeasureNees(const SimulationOptions& nominal, const OdometryOptions& options,
                     bool legged = false);
 

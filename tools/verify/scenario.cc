@@ -21,6 +21,9 @@ SimulationOptions DrawAsAssumed(const SimulationOptions& nominal, const Odometry
   states.AddErrors(Eigen::VectorXd::NullaryExpr(states.layout().dimension(),
                                                 [&] { return random.Normal<1>().value(); }));
   truth.calibration = states.Current();
+  truth.gnss.antenna = options.gnss.antenna.vector();
+  truth.wheels.scale = 1 + options.wheels.scale_sigma * random.Normal<1>().value();
+  truth.wheels.noise = options.wheels.speed_noise;
   return truth;
 }
 

@@ -65,8 +65,8 @@ void RefuseNestedRecordings(const fs::path& file, const ArchiveReader::Members& 
 // All of the layout's logic is the folder's. This adds what is particular to an archive.
 class ArchiveRecording : public Recording {
  public:
-  explicit ArchiveRecording(fs::path file) : file_(std::move(file)), files_(file_) {
-    Explained([&] { folder_ = OpenEurocFolder(FindSequence(), files_); });
+  ArchiveRecording(fs::path file, const TopicHints& hints) : file_(std::move(file)), files_(file_) {
+    Explained([&] { folder_ = OpenEurocFolder(FindSequence(), files_, hints); });
   }
 
   [[nodiscard]] fs::path path() const override { return file_; }
@@ -153,14 +153,14 @@ bool IsArchiveName(const fs::path& file) {
   return type == ".zip" || type == ".tar" || IsSolidArchiveName(file);
 }
 
-std::unique_ptr<Recording> OpenArchive(const fs::path& file) {
+std::unique_ptr<Recording> OpenArchive(const fs::path& file, const TopicHints& hints) {
   if (IsSolidArchiveName(file)) {
     throw InputError(
         "{}: is compressed as a whole, so its images cannot be read in time order; unpack it, or "
         "decompress it to a plain .tar",
         file.string());
   }
-  return std::make_unique<ArchiveRecording>(file);
+  return std::make_unique<ArchiveRecording>(file, hints);
 }
 
 }  // namespace marvio

@@ -9,6 +9,7 @@ bool IsArchiveName(const std::filesystem::path& file);
 
 // A zip or tar that holds one sequence in EuRoC's layout, at any depth, which is read where it
 // lies; see docs/archives-and-video.md. Throws InputError.
-std::unique_ptr<Recording> OpenArchive(const std::filesystem::path& file);
+std::unique_ptr<Recording> OpenArchive(const std::filesystem::path& file,
+                                       const TopicHints& hints = {});
 
 }  // namespace marvio

@@ -101,6 +101,13 @@ class BagIndexer : public BagVisitor {
       if (!topic.camera_info) topic.camera_info = message.ReadCameraInfo();
     } else if (topic.type == MessageType::kPose || topic.type == MessageType::kPoseOfChild) {
       topic.poses.push_back(message.ReadPose(topic.type));
+    } else if (topic.type == MessageType::kOdometry) {
+      topic.poses.push_back(message.ReadPose(topic.type));
+      const Eigen::Vector3d velocity = message.ReadVelocity();
+      if (std::abs(velocity.x()) < 1e6) topic.speeds.push_back({message.stamp(), velocity.x()});
+      topic.slides |= !velocity.tail<2>().isZero(0);
+    } else if (topic.type == MessageType::kNavSatFix) {
+      if (const std::optional<PositionFix> fix = message.ReadFix()) topic.fixes.push_back(*fix);
     } else {
       if (!topic.HasImages()) topic.encoding = message.ReadImageFormat(topic.type).encoding;
       topic.images.push_back({message.stamp(), file_, place, channel.serialization});

@@ -30,6 +30,9 @@ struct BagTopic {
   // The type decides which of these is filled.
   std::vector<ImuSample> imu{};
   std::vector<NavState> poses{};
+  std::vector<WheelSpeed> speeds{};  // beside an Odometry's poses
+  bool slides = false;               // one of those has a velocity to the side or up
+  std::vector<PositionFix> fixes{};
   std::vector<BagImage> images{};
   std::string encoding{};                   // of the first image
   std::optional<CameraInfo> camera_info{};  // the first

@@ -86,6 +86,14 @@ class BagRecording : public Recording {
   void ReadImu(Sequence& sequence) const;
   void ReadFrames(Sequence& sequence);
   void ReadTruth(const BagTopic& topic, Sequence& sequence) const;
+  template <class Row>
+  std::vector<Row> ReadRows(const BagTopic& topic, const std::vector<Row>& rows,
+                            Sequence& sequence) const {
+    const std::string source = Use(topic, sequence);
+    std::vector<Row> sorted = StampedRows(rows, source, sequence);
+    DropRepeatedStamps(sorted, source, sequence.repairs);
+    return sorted;
+  }
 
   fs::path path_;
   std::vector<fs::path> files_;
@@ -155,6 +163,12 @@ Sequence BagRecording::ReadIndex(int camera_count) {
   ReadImu(sequence);
   ReadFrames(sequence);
   if (topics().truth != nullptr) ReadTruth(*topics().truth, sequence);
+  if (const BagTopic* topic = topics().fixes) {
+    sequence.gnss = {ReadRows(*topic, topic->fixes, sequence), true};
+  }
+  if (const BagTopic* topic = topics().wheels) {
+    sequence.speeds = ReadRows(*topic, topic->speeds, sequence);
+  }
   NoteRepairs(sequence);
   return sequence;
 }
@@ -188,10 +202,8 @@ void BagRecording::ReadFrames(Sequence& sequence) {
   shots_.clear();
   std::vector<CameraStamps> cameras;
   for (const BagTopic* topic : topics().cameras | std::views::take(sequence.camera_count)) {
-    const std::string source = Use(*topic, sequence);
-    shots_.push_back(StampedRows(topic->images, source, sequence));
-    DropRepeatedStamps(shots_.back(), source, sequence.repairs);
-    cameras.push_back({source, StampsOfRows(shots_.back())});
+    shots_.push_back(ReadRows(*topic, topic->images, sequence));
+    cameras.push_back({SourceOf(*topic), StampsOfRows(shots_.back())});
   }
   ListFramesOf(cameras, sequence);
 }

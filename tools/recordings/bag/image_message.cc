@@ -99,6 +99,11 @@ GrayImage DecodeImageMessage(MessageReader message, MessageType type, const std:
   if (type == MessageType::kCompressedImage) {
     return DecodeCompressedRosImage(data, format.encoding, name, size);
   }
+  return DecodeRawImage(format, data, name, size);
+}
+
+GrayImage DecodeRawImage(const ImageFormat& format, std::string_view data, const std::string& name,
+                         cv::Size size) {
   if (data.empty() || format.size.empty()) throw BagDamage("it is empty");
   const RosEncoding* encoding = FindRosEncoding(format.encoding);
   if (encoding == nullptr) {

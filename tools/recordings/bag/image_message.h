@@ -11,4 +11,8 @@ namespace marvio {
 GrayImage DecodeImageMessage(MessageReader message, MessageType type, const std::string& name,
                              cv::Size size);
 
+// The same for an Image whose fields are at hand.
+GrayImage DecodeRawImage(const ImageFormat& format, std::string_view data, const std::string& name,
+                         cv::Size size);
+
 }  // namespace marvio

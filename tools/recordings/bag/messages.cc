@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "marvio/tools/recordings/nav_sat_fix.h"
+
 namespace marvio {
 namespace {
 
@@ -31,7 +33,8 @@ MessageType MessageTypeNamed(std::string_view short_name) {
       {"geometry_msgs/PoseStamped", kPose},
       {"geometry_msgs/PoseWithCovarianceStamped", kPose},
       {"geometry_msgs/TransformStamped", kPoseOfChild},
-      {"nav_msgs/Odometry", kPoseOfChild}};
+      {"nav_msgs/Odometry", kOdometry},
+      {"sensor_msgs/NavSatFix", kNavSatFix}};
   for (const auto& [name, type] : kTypes) {
     if (name == short_name) return type;
   }
@@ -86,9 +89,21 @@ ImuSample MessageReader::ReadImu() {
 }
 
 NavState MessageReader::ReadPose(MessageType type) {
-  if (type == MessageType::kPoseOfChild) ReadText();
+  if (type != MessageType::kPose) ReadText();
   const auto [x, y, z, qx, qy, qz, qw] = ReadNumbers<7>();
   return {.stamp = stamp_, .position = {x, y, z}, .world_from_imu = {qw, qx, qy, qz}};
+}
+
+Eigen::Vector3d MessageReader::ReadVelocity() {
+  ReadNumbers<36>();  // the pose's covariance
+  return Eigen::Vector3d(ReadNumbers<3>().data());
+}
+
+std::optional<PositionFix> MessageReader::ReadFix() {
+  const auto status = fields_.Read<std::int8_t>();
+  fields_.Read<std::uint16_t>();  // the kinds of satellite
+  const Eigen::Vector3d place(ReadNumbers<3>().data());
+  return FixOfMessage(stamp_, status, place, ReadNumbers<9>().data());
 }
 
 CameraInfo MessageReader::ReadCameraInfo() {

@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <opencv2/core/types.hpp>
+#include <optional>
 #include <string_view>
 
 #include "marvio/config/calibration/camera_info.h"
-#include "marvio/factors/imu_types.h"
+#include "marvio/estimator/aiding_input.h"
 #include "marvio/tools/recordings/bag/bag_file.h"
 #include "marvio/tools/recordings/bag/byte_reader.h"
 
@@ -21,7 +22,9 @@ enum class MessageType : std::uint8_t {
   kCompressedImage,
   kCameraInfo,
   kPose,         // PoseStamped and PoseWithCovarianceStamped
-  kPoseOfChild,  // TransformStamped and Odometry, which first name the frame that moves
+  kPoseOfChild,  // TransformStamped, which first names the frame that moves
+  kOdometry,     // the same, and then a velocity
+  kNavSatFix,
 };
 
 // "sensor_msgs/Imu", also for ROS 2's "sensor_msgs/msg/Imu".
@@ -47,6 +50,9 @@ class MessageReader {
   // A sensor that is absent reads zero.
   ImuSample ReadImu();
   NavState ReadPose(MessageType type);
+  Eigen::Vector3d ReadVelocity();  // of an Odometry, after its pose
+  // Its position is latitude, longitude and height. Empty if the receiver had none.
+  std::optional<PositionFix> ReadFix();
   CameraInfo ReadCameraInfo();
   ImageFormat ReadImageFormat(MessageType type);
   std::string_view ReadImageData() { return fields_.TakeCounted(); }  // after its format

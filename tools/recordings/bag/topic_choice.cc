@@ -20,7 +20,7 @@ Topics TopicsWhere(const Topics& topics, Predicate fits) {
 }
 
 bool HasImu(const BagTopic& topic) { return !topic.imu.empty(); }
-bool HasPoses(const BagTopic& topic) { return !topic.poses.empty(); }
+bool HasFixes(const BagTopic& topic) { return !topic.fixes.empty(); }
 bool HasCameraInfo(const BagTopic& topic) { return topic.camera_info.has_value(); }
 
 // A topic of one sensor has zeros for the other.
@@ -43,6 +43,17 @@ bool IsNamedLikeTruth(const BagTopic& topic) {
       std::array{"truth", "/gt", "_gt", "mocap", "vicon", "vrpn", "optitrack", "qualisys"},
       [&](const char* word) { return name.contains(word); });
 }
+
+// Wheels know only their forward speed, whereas another estimator's or a simulator's velocity
+// always has a part to the side. Mecanum wheels do too, so they go by their name.
+bool IsOfWheels(const BagTopic& topic) {
+  const std::string name = Lowercase(topic.name);
+  const bool moves = std::ranges::any_of(topic.speeds, [](auto& each) { return each.speed != 0; });
+  return moves && !IsNamedLikeTruth(topic) &&
+         (!topic.slides || name.contains("wheel") || name.contains("encoder"));
+}
+
+bool HasPoses(const BagTopic& topic) { return !topic.poses.empty() && !IsOfWheels(topic); }
 
 // ROS takes "imu" and "/imu" for the same, and puts compressed images below their raw topic.
 const BagTopic* FindTopic(const Topics& topics, std::string_view name) {
@@ -104,6 +115,8 @@ class TopicChooser {
     if (!doubts_.empty()) ThrowDoubts();
     ChooseCameraInfos();
     ChooseTruth();
+    if (hints_.wants_fixes) choice_.fixes = ChooseAiding(HasFixes, "position fixes");
+    if (hints_.wants_speeds) choice_.wheels = ChooseAiding(IsOfWheels, "wheel speeds");
     return std::move(choice_);
   }
 
@@ -222,6 +235,21 @@ class TopicChooser {
     if (!named.empty()) return;
     choice_.notes.push_back(
         fmt::format("{}: {} is taken for the true pose of the IMU", bag_, choice_.truth->name));
+  }
+
+  // Likewise.
+  const BagTopic* ChooseAiding(bool (*fits)(const BagTopic&), const char* what) {
+    const Topics named = TopicsWhere(named_, fits);
+    if (named.size() > 1) Fail(fmt::format("--topics names {} twice: {}", what, TopicNames(named)));
+    if (!named.empty()) return named.front();
+    const Topics candidates = TopicsWhere(
+        all_, [&](const BagTopic& topic) { return fits(topic) && !IsNamedLikeTruth(topic); });
+    if (candidates.empty()) return nullptr;
+    choice_.notes.push_back(candidates.size() == 1
+                                ? fmt::format("{}: {} gives {}", bag_, TopicNames(candidates), what)
+                                : fmt::format("{}: for {}, add one of these to --topics: {}", bag_,
+                                              what, TopicNames(candidates)));
+    return candidates.size() == 1 ? candidates.front() : nullptr;
   }
 
   [[nodiscard]] Topics ImuTopics() const {

@@ -15,7 +15,10 @@ struct TopicChoice {
   std::vector<const BagTopic*> camera_infos;  // of the first cameras, as far as they have one
   const BagTopic* gyro = nullptr;
   const BagTopic* accel = nullptr;  // usually the same topic
-  const BagTopic* truth = nullptr;  // may be null
+  // These may be null.
+  const BagTopic* truth = nullptr;
+  const BagTopic* fixes = nullptr;
+  const BagTopic* wheels = nullptr;
   std::vector<std::string> notes;
 };
 

@@ -142,7 +142,16 @@ void BagWriter::AddPose(const std::string& topic, const std::string& type, const
   Fields fields = Header(pose.stamp);
   if (!type.contains("Pose")) fields.Text("body");
   fields.Numbers(pose.position).Numbers(pose.world_from_imu.coeffs());
-  Add(topic, type, fields.Zeros(type.contains("Covariance") || type.contains("Odom") ? 36 : 0));
+  fields.Zeros(type.contains("Covariance") || type.contains("Odom") ? 36 : 0);
+  if (type.contains("Odom")) fields.Numbers(pose.velocity).Zeros(3 + 36);
+  Add(topic, type, fields);
+}
+
+void BagWriter::AddFix(const std::string& topic, const PositionFix& fix, std::int8_t status) {
+  Fields fields = Header(fix.stamp);
+  fields.Put(status).Put(std::uint16_t{1}).Numbers(fix.position);
+  Add(topic, "sensor_msgs/NavSatFix",
+      fields.Numbers(fix.covariance.reshaped()).Put(std::uint8_t{3}));
 }
 
 void BagWriter::Write(const std::filesystem::path& file, bool closed) const {

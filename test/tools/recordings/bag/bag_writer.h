@@ -29,6 +29,8 @@ class BagWriter {
   void AddCameraInfo(const std::string& topic, Nanoseconds stamp, const CameraInfo& info);
   // `type` is the short name of one of the four types that hold a pose.
   void AddPose(const std::string& topic, const std::string& type, const NavState& pose);
+  // A NavSatFix. Its position is latitude, longitude and height.
+  void AddFix(const std::string& topic, const PositionFix& fix, std::int8_t status = 0);
 
   // Without `closed`, the file is as a killed recorder leaves it.
   void Write(const std::filesystem::path& file, bool closed = true) const;

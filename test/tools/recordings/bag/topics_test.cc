@@ -14,8 +14,8 @@ using testing::IsEmpty;
 class BagTopics : public testing::Test {
  protected:
   std::filesystem::path Written() {
-    bag_.Write(folder_ / "a.bag");
-    return folder_ / "a.bag";
+    bag_.Write(folder_ / name_);
+    return folder_ / name_;
   }
 
   Sequence Read(const TopicHints& hints = {}) { return BagContents(Written(), hints).sequence; }
@@ -52,6 +52,7 @@ class BagTopics : public testing::Test {
   }
 
   ScratchFolder folder_;
+  std::string name_ = "a.bag";
   BagWriter bag_{Container::kMcap};
 };
 
@@ -153,6 +154,33 @@ TEST_F(BagTopics, TheTruthMayBeAnyStampedPose) {
   bag_.AddPose("/vicon/rig", types[1], pose);
   EXPECT_THAT(Read().notes, ElementsAre(HasSubstr("/vicon/rig is taken for the true pose")));
   EXPECT_THAT(Read({.wants_truth = false}).truth, IsEmpty());
+}
+
+TEST_F(BagTopics, FixesAndWheelsAreFoundButNoEstimatorsVelocity) {
+  for (const Container container : {Container::kRos1, Container::kMcap}) {
+    bag_ = BagWriter(container);
+    name_ = container == Container::kRos1 ? "a.bag" : "a.mcap";
+    AddSensors(bag_, {"/image"}, {"/imu"});
+    const PositionFix fix{BagStamp(3), {47.5, 8.25, 400}, Eigen::Vector3d(1, 2, 3).asDiagonal()};
+    bag_.AddFix("/gps/fix", fix);
+    bag_.AddFix("/gps/fix", {BagStamp(4), fix.position}, -1);
+    bag_.AddPose("/odom", "nav_msgs/Odometry", {.stamp = BagStamp(3), .velocity = {-0.5, 0, 0}});
+    bag_.AddPose("/lio", "nav_msgs/Odometry", {.stamp = BagStamp(3), .velocity = {1, 0.01, 0}});
+    bag_.AddPose("/ground_truth", "nav_msgs/Odometry",
+                 {.stamp = BagStamp(3), .velocity = {2, 0, 0}});
+    const Sequence sequence = Read();
+    EXPECT_TRUE(sequence.gnss.are_geodetic);
+    ASSERT_EQ(sequence.gnss.fixes.size(), 1);
+    EXPECT_EQ(sequence.gnss.fixes[0].position, fix.position);
+    EXPECT_EQ(sequence.gnss.fixes[0].covariance, fix.covariance);
+    ASSERT_EQ(sequence.speeds.size(), 1);
+    EXPECT_EQ(sequence.speeds[0].speed, -0.5);
+    EXPECT_EQ(sequence.truth.size(), 1);
+    EXPECT_THAT(Read({.wants_speeds = false}).speeds, IsEmpty());
+    bag_.AddFix("/gps2/fix", fix);
+    EXPECT_THAT(Read().notes, Contains(HasSubstr("for position fixes, add one of these")));
+    EXPECT_EQ(Read({{"/gps2/fix"}}).gnss.fixes.size(), 1);
+  }
 }
 
 TEST_F(BagTopics, EachCameraTakesTheCameraInfoBesideIt) {

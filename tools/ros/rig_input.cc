@@ -1,0 +1,81 @@
+#include "marvio/tools/ros/rig_input.h"
+
+#include "marvio/config/input_error.h"
+#include "marvio/config/sequence_recorder.h"
+#include "marvio/factors/geometry/isometry.h"
+#include "marvio/tools/recordings/bag/image_message.h"
+#include "marvio/tools/run/aiding_setup.h"
+
+namespace marvio {
+
+NodeSetup::NodeSetup(const NodeSettings& settings)
+    : config(LoadConfigWithOverrides(settings.config, settings.options)), notes(config.notes) {
+  CalibrationParts parts =
+      LoadCalibration({settings.calibration.begin(), settings.calibration.end()});
+  parts.FillFrom(config.calibration);
+  if (parts.cameras.empty()) throw InputError("give the parameter calibration, a list of files");
+  if (parts.noise_is_per_sample) {
+    throw InputError(
+        "VINS's noise figures depend on the IMU's rate; give the calibration.yaml that marvio run "
+        "writes from them");
+  }
+  if (config.cameras == CameraUse::kMono) parts.cameras.resize(1);
+  if (config.cameras == CameraUse::kStereo && parts.cameras.size() < 2) {
+    throw InputError("stereo needs a calibration of cam1");
+  }
+  notes.append_range(parts.notes);
+  calibration = parts.ToCalibration(&notes);
+  ParseGeoOrigin(config.sequence.geo_origin);  // so that a fault shows before the first fix
+
+  live.max_waiting_frames = settings.max_waiting_frames;
+  if (!settings.imu_from_base.empty()) {
+    if (settings.imu_from_base.size() != kPoseSize) {
+      throw InputError("imu_from_base has seven numbers: x y z qx qy qz qw");
+    }
+    const double* pose = settings.imu_from_base.data();
+    live.frames.imu_from_body =
+        Eigen::Translation3d(PositionOf(pose)) * RotationOf(pose).normalized();
+  }
+  if (settings.record.empty()) return;
+  live.recorder = std::make_shared<SequenceRecorder>(settings.record, calibration, config.odometry);
+}
+
+RigInput::RigInput(const NodeSetup& setup, LiveOdometry& odometry)
+    : setup_(setup), odometry_(odometry), images_(setup.calibration.cameras.size()) {
+  for (const RigCamera& camera : setup.calibration.cameras) tone_mappers_.emplace_back(camera.mask);
+}
+
+void RigInput::AddImage(int camera, Nanoseconds stamp, const ImageFormat& format,
+                        std::string_view data) {
+  constexpr Nanoseconds kSameExposure = ToNanoseconds(0.005);
+  const CameraIntrinsics& lens = setup_.calibration.cameras[camera].intrinsics;
+  cv::Mat pixels =
+      DecodeRawImage(format, data, fmt::format("cam{}", camera), {lens.width, lens.height}).pixels;
+  if (pixels.depth() == CV_16U) pixels = tone_mappers_[camera].Map(pixels);
+
+  const std::scoped_lock lock(mutex_);
+  const bool waits = !std::ranges::all_of(images_, &cv::Mat::empty);
+  if (waits && images_[camera].empty() && stamp < stamp_ - kSameExposure) return;  // too late
+  const bool joins = waits && images_[camera].empty() && stamp <= stamp_ + kSameExposure;
+  if (waits && !joins) SendFrame();
+  if (!joins || camera == 0) stamp_ = stamp;
+  images_[camera] = pixels;
+  if (std::ranges::none_of(images_, &cv::Mat::empty)) SendFrame();
+}
+
+void RigInput::SendFrame() {
+  odometry_.AddImages(stamp_, images_);
+  for (cv::Mat& image : images_) image.release();
+}
+
+void RigInput::AddFix(PositionFix fix) {
+  if (!geodesy_) {
+    geodesy_ = GeodesyAt(ParseGeoOrigin(setup_.config.sequence.geo_origin).value_or(fix.position));
+  }
+  if (!geodesy_) throw InputError("fixes are left out, since this build has no GeographicLib");
+  fix.position = geodesy_->to_metres(fix.position);
+  if (fix.covariance.isZero(0)) fix.covariance = setup_.config.odometry.gnss.UnstatedCovariance();
+  odometry_.AddPositionFix(fix);
+}
+
+}  // namespace marvio

@@ -12,16 +12,15 @@ namespace {
 
 // Both threads look for work this often. To wake them would take a driver's thread into the kernel,
 // and the woken thread might take its core for a whole solve.
-void PauseBriefly() { std::this_thread::sleep_for(std::chrono::microseconds(500)); }
+void PauseBriefly() { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }
 
-const LiveOptions& CheckedLive(const LiveOptions& live) {
+void CheckLiveOptions(const LiveOptions& live) {
   if (!(live.max_waiting_frames > 0 && live.max_age > 0 && live.reset_step > 0)) {
     throw std::invalid_argument("max_waiting_frames, max_age and reset_step must be positive");
   }
   if (!IsRigid(live.frames.imu_from_body) || !IsRigid(live.frames.first_pose)) {
     throw std::invalid_argument("imu_from_body and first_pose must be rigid transforms");
   }
-  return live;
 }
 
 }  // namespace
@@ -33,19 +32,25 @@ class LiveOdometry::Impl {
   Impl(const Calibration& calibration, const OdometryOptions& options, LiveCallbacks callbacks,
        const LiveOptions& live)
       : calibration_(calibration),
-        estimator_(calibration, options, CheckedLive(live)),
+        estimator_(calibration, options, live),
         inbox_(live.max_waiting_frames),
         outbox_(std::move(callbacks), options.imu, live) {
-    for (const RigCamera& camera : calibration.cameras)
+    for (const RigCamera& camera : calibration.cameras) {
       cameras_.emplace_back(cameras_.size(), camera);
+    }
     estimating_ = std::jthread([this](const std::stop_token& stop) { Estimate(stop); });
     delivering_ = std::jthread([this](const std::stop_token& stop) { Deliver(stop); });
   }
 
   InputStatus AddImu(const ImuSample& sample) {
     CheckImuSample(sample);
+    // Only a second thread with IMU samples can find this taken. A mutex would double the call's
+    // time.
+    while (is_adding_imu_.test_and_set(std::memory_order_acquire)) PauseBriefly();
     outbox_.Send(sample);
-    return inbox_.PushImu(sample);
+    const InputStatus status = inbox_.PushImu(sample);
+    is_adding_imu_.clear(std::memory_order_release);
+    return status;
   }
 
   InputStatus AddImages(Nanoseconds stamp, std::span<const cv::Mat> images) {
@@ -142,6 +147,7 @@ class LiveOdometry::Impl {
   std::mutex estimator_mutex_;
   std::atomic<int> borrowers_ = 0;  // who wait for it in Use()
   LiveEstimator estimator_;
+  std::atomic_flag is_adding_imu_;
   Inbox inbox_;
   Outbox outbox_;
   std::atomic<std::int64_t> imu_samples_ = 0;
@@ -156,8 +162,10 @@ class LiveOdometry::Impl {
 };
 
 LiveOdometry::LiveOdometry(const Calibration& calibration, const OdometryOptions& options,
-                           LiveCallbacks callbacks, const LiveOptions& live)
-    : impl_(std::make_unique<Impl>(calibration, options, std::move(callbacks), live)) {}
+                           LiveCallbacks callbacks, const LiveOptions& live) {
+  CheckLiveOptions(live);
+  impl_ = std::make_unique<Impl>(calibration, options, std::move(callbacks), live);
+}
 
 LiveOdometry::~LiveOdometry() { Flush(); }
 

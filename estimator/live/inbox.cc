@@ -2,12 +2,6 @@
 
 namespace marvio {
 
-InputStatus Inbox::PushImu(const ImuSample& sample) {
-  if (samples_.Push(sample)) return InputStatus::kAccepted;
-  ++refused_;
-  return InputStatus::kQueueFull;
-}
-
 InputStatus Inbox::Push(LiveInput input) {
   LiveInput dropped;  // its pixels are freed after the lock
   const std::scoped_lock lock(mutex_);

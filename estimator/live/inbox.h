@@ -31,7 +31,12 @@ class Inbox {
  public:
   explicit Inbox(int max_frames) : max_frames_(max_frames) {}
 
-  InputStatus PushImu(const ImuSample& sample);
+  // Calls of this one must not overlap.
+  InputStatus PushImu(const ImuSample& sample) {
+    if (samples_.Push(sample)) return InputStatus::kAccepted;
+    ++refused_;
+    return InputStatus::kQueueFull;
+  }
   InputStatus Push(LiveInput input);  // of any other kind
 
   // The call also says that the input before has been worked off.

@@ -74,8 +74,9 @@ Departure LiveEstimator::DepartureOf(const FrameResult& result) {
     departure.reset_counter += result.restarted || result.realigned || resumes ||
                                StepBetweenStates(last_->estimate.state, state) > live_.reset_step;
   }
-  if (!last_ || result.keyframe)
+  if (!last_ || result.keyframe) {
     departure.intrinsics = odometry_.CurrentCalibration().imu_intrinsics;
+  }
   departure.estimate = *result.estimate;
   departure.geo = result.geo;
   departure.health = result.health;

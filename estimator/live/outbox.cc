@@ -51,8 +51,9 @@ void Outbox::Deliver(const std::function<void(const char*)>& on_error) {
       !samples.empty() && samples.back().stamp - samples.front().stamp > kStaleBacklog;
   const auto give_state = [&] {
     if (!callbacks_.on_state) return;
-    if (const std::optional<LiveState> state = propagator_.State())
+    if (const std::optional<LiveState> state = propagator_.State()) {
       call(callbacks_.on_state, *state);
+    }
   };
   // Each result goes out once the samples cover it, which gives it its rate of turn.
   auto next = results.begin();

@@ -26,7 +26,7 @@ class Outbox {
   Outbox(LiveCallbacks callbacks, const ImuOptions& imu, const LiveOptions& live)
       : callbacks_(std::move(callbacks)), propagator_(imu, live) {}
 
-  void Send(const ImuSample& sample) { samples_.Push(sample); }
+  void Send(const ImuSample& sample) { samples_.Push(sample); }  // one at a time
   void Send(FrameResult result, std::optional<Departure> departure);
   void Send(const MapUpdate& update);
 

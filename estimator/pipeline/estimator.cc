@@ -78,8 +78,9 @@ Prediction Estimator::Predict(const FrameInput& input) {
   state.stamp = input.stamp;
   prediction.turn = before.world_from_imu.conjugate() * state.world_from_imu;
   if (phase_ != Phase::kGathering) covariance_ = imu->PredictCovariance(before, covariance_);
-  if (geo_)
+  if (geo_) {
     geo_ = {imu->Predict(geo_->state), imu->PredictCovariance(geo_->state, geo_->covariance)};
+  }
   if (checkpoint_) checkpoint_->bridge.Advance(*imu, input.stamp);
 
   follows_keyframe_ = window.frames().empty() || window.frames().back().keyframe;

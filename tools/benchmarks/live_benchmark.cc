@@ -13,6 +13,7 @@
 
 #include "marvio/estimator/live_odometry.h"
 #include "marvio/frontend/quantile.h"
+#include "marvio/tools/process/memory.h"
 #include "marvio/tools/run/run_input.h"
 
 namespace marvio {
@@ -64,8 +65,10 @@ void PlayLive(benchmark::State& state, const RunInput& input) {
   std::vector<double> adding;
   adding.reserve(imu.size());
   const bool is_real_time = SetRealTimePriority(true);
-  for (const ImuSample& sample : imu) {
-    std::this_thread::sleep_until(time_of(sample.stamp));
+  for (const ImuSample& recorded : imu) {
+    std::this_thread::sleep_until(time_of(recorded.stamp));
+    ImuSample sample = recorded;  // a driver has just made it, so it is in the cache
+    benchmark::DoNotOptimize(sample);
     const Clock::time_point begin = Clock::now();
     odometry.AddImu(sample);
     adding.push_back(MicrosecondsSince(begin));
@@ -87,6 +90,7 @@ void PlayLive(benchmark::State& state, const RunInput& input) {
 void Live(benchmark::State& state) {
   const char* path = std::getenv("MARVIO_SEQUENCE");
   if (path == nullptr) return state.SkipWithError("set MARVIO_SEQUENCE to a recording with images");
+  KeepFreedMemory();
   const RunInput input = LoadRunInput({path, "", {}, {}});
   for ([[maybe_unused]] const auto iteration : state) PlayLive(state, input);
 }

@@ -49,8 +49,9 @@ struct FrameIterator {
 
 cv::Mat ViewOf(const std::optional<PixelArray>& image) {
   if (!image) return {};
-  if (image->ndim() != 2)
+  if (image->ndim() != 2) {
     throw std::invalid_argument("an image is a grey array of rows and columns");
+  }
   return {static_cast<int>(image->shape(0)), static_cast<int>(image->shape(1)), CV_8UC1,
           const_cast<std::uint8_t*>(image->data())};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "marvio/tools/process/memory.h"
 #include "marvio/tools/recordings/nav_sat_fix.h"
 #include "marvio/tools/ros/node_output.h"
 #include "marvio/tools/ros/rig_input.h"
@@ -19,6 +20,7 @@ class Node {
         output_(ros, setup_.live.frames.imu_from_body),
         odometry_(setup_.calibration, setup_.config.odometry, Callbacks(), setup_.live),
         input_(setup_, odometry_) {
+    KeepFreedMemory();
     for (const std::string& note : setup_.notes) ros.Warn(note);
     if (const std::string& map = setup_.config.sequence.map; !map.empty()) {
       odometry_.Use([&](Odometry& odometry) { odometry.LoadMap(map); });

@@ -61,7 +61,8 @@ class Ros1 {
   }
 
   template <class Message>
-  void Subscribe(const std::string& topic, int depth, std::function<void(const Message&)> take) {
+  void Subscribe(const std::string& topic, int depth,
+                 const std::function<void(const Message&)>& take) {
     subscribers_.push_back(handle_.subscribe<Message>(
         topic, depth, [take](const typename Message::ConstPtr& message) { take(*message); }, {},
         ros::TransportHints().tcpNoDelay()));

@@ -8,7 +8,7 @@
 namespace marvio {
 namespace {
 
-TrialSetup Drive(int cameras, double duration) {
+TrialSetup CarTrial(int cameras, double duration) {
   TrialSetup setup(cameras, duration, MotionKind::kCar);
   setup.simulation.frame_rate = 10;
   setup.simulation.max_features = 80;
@@ -17,7 +17,7 @@ TrialSetup Drive(int cameras, double duration) {
 
 // Along the car's road, which is straight enough for a while, at 10 m/s from the first frame on.
 TrialSetup SteadyDrive(double duration) {
-  TrialSetup setup = Drive(1, duration);
+  TrialSetup setup = CarTrial(1, duration);
   setup.simulation.custom_motion = [](const Signal& time) {
     RigPose pose;
     pose.x = 10 * time;
@@ -65,7 +65,7 @@ using Fixes = RigTest;
 INSTANTIATE_FOR_MONO_AND_STEREO(Fixes);
 
 TEST_P(Fixes, GiveThePoseInAFarAndTurnedFrameThroughOutliersAndAnOutage) {
-  TrialSetup setup = Drive(GetParam(), 45);
+  TrialSetup setup = CarTrial(GetParam(), 45);
   setup.simulation.gnss = {.rate = 2, .outliers = 0.1, .outage = {20, 30}, .antenna = {3, -2, 1}};
   setup.options.gnss.antenna = {3, -2, 1};
   const Eigen::Isometry3d geo_from_truth = Eigen::Translation3d(4e5, 5e6, 300) * Exp({0, 0, 2.9});
@@ -88,7 +88,7 @@ TEST_P(Fixes, GiveThePoseInAFarAndTurnedFrameThroughOutliersAndAnOutage) {
 }
 
 TEST(PositionFixes, LeaveTheOdometrySmooth) {
-  TrialSetup setup = Drive(1, 40);
+  TrialSetup setup = CarTrial(1, 40);
   setup.simulation.gnss = {.rate = 1, .noise = 0.05, .outage = {12, 32}};
   const std::vector<TrialFrame> frames = Trial(setup).Posed({15, 40});
   double largest = 0;
@@ -121,7 +121,7 @@ TEST(PositionFixes, GiveOneCameraItsScaleAtConstantSpeed) {
 }
 
 TEST(PositionFixes, SurviveARebuiltPriorAndAStepOfTheClock) {
-  TrialSetup setup = Drive(2, 24);
+  TrialSetup setup = CarTrial(2, 24);
   setup.simulation.gnss = {.rate = 5, .noise = 0.3};
   setup.simulation.wheels.rate = 50;
   setup.options.prior.delay = 10;
@@ -141,7 +141,7 @@ TEST(PositionFixes, SurviveARebuiltPriorAndAStepOfTheClock) {
 }
 
 TEST(PositionFixes, MayComeLateButNotBehindTheWindow) {
-  TrialSetup setup = Drive(2, 20);
+  TrialSetup setup = CarTrial(2, 20);
   setup.simulation.gnss.rate = 2;
   std::deque<PositionFix> delayed;
   setup.filter = [&](SimulatedFrame& frame) {
@@ -162,7 +162,7 @@ TEST(PositionFixes, MayComeLateButNotBehindTheWindow) {
 }
 
 TEST(PositionFixes, AJumpIsRiddenThroughAndBelievedOnlyIfItLasts) {
-  TrialSetup setup = Drive(2, 42);
+  TrialSetup setup = CarTrial(2, 42);
   setup.simulation.gnss = {.rate = 2, .noise = 0.5};
   setup.options.gnss.max_rejection = 8;
   const Eigen::Isometry3d jump(Eigen::Translation3d(0, 0, 30));
@@ -181,7 +181,7 @@ TEST(PositionFixes, AJumpIsRiddenThroughAndBelievedOnlyIfItLasts) {
 }
 
 TEST(PositionFixes, AnErrorThatLastsStaysInTheCovariance) {
-  TrialSetup setup = Drive(2, 30);
+  TrialSetup setup = CarTrial(2, 30);
   setup.simulation.gnss = {.rate = 5, .noise = 0.1};
   setup.filter = [](SimulatedFrame& frame) {
     for (PositionFix& fix : frame.fixes) {
@@ -237,7 +237,7 @@ TEST(Wheels, HaveTheirScaleFoundAlsoInReverse) {
 }
 
 TEST(Wheels, InAnotherUnitAreLeftOutAndNamed) {
-  TrialSetup setup = Drive(2, 20);
+  TrialSetup setup = CarTrial(2, 20);
   setup.simulation.wheels = {.rate = 50, .scale = 1 / 3.6};
   const Trial trial(setup);
   EXPECT_NEAR(ScaleOver(trial, {8, 20}), 1, 0.03);

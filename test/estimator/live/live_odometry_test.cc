@@ -123,8 +123,9 @@ TEST(LiveThreads, StatesFollowTheBodyInNedFromTheFirstPoseAndThenGoStale) {
   };
   LiveOdometry odometry(setup.simulation.calibration, setup.options, callbacks, live);
   for (const SimulatedFrame& frame : AllFramesOf(setup.simulation)) {
-    if (SecondsOf(frame.image_stamp) < 4)
+    if (SecondsOf(frame.image_stamp) < 4) {
       odometry.AddFeatures(frame.image_stamp, frame.observations);
+    }
     for (const ImuSample& sample : frame.imu) odometry.AddImu(sample);
     odometry.Flush();
   }

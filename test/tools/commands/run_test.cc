@@ -131,7 +131,7 @@ TEST_F(CommandLine, RunWritesAFolderThatStandsAloneAndReproduces) {
         {"states.csv", poses + 1, 17},
         {"covariance.csv", poses + 1, 121},
         {"frames.csv", summary["counts"]["frames"].get<int>() + 1, frame_columns},
-        {"priors.csv", summary["counts"]["marginalizations"].get<int>() + 1, 22}}) {
+        {"priors.csv", summary["counts"]["marginalizations"].get<int>() + 1, 24}}) {
     EXPECT_EQ(Lines("a/" + name).size(), rows) << name;
     for (const std::string& line : Lines("a/" + name)) {
       ASSERT_EQ(Split(line, name.ends_with("csv") ? ',' : ' ').size(), columns) << line;

@@ -8,6 +8,7 @@
 #include "marvio/factors/aiding/gauge_factor.h"
 #include "marvio/factors/aiding/scalar_factor.h"
 #include "marvio/factors/aiding/tilt_factor.h"
+#include "marvio/factors/geometry/best_yaw.h"
 #include "marvio/factors/geometry/isometry.h"
 #include "marvio/marginalization/ceres_settings.h"
 
@@ -129,8 +130,7 @@ void KeepMapInPlace(Map& map) {
     }
   }
   const Eigen::Vector3d middle = now.rowwise().mean();
-  const Eigen::Matrix3d products = first * (now.colwise() - middle).transpose();
-  const double yaw = std::atan2(products(1, 0) - products(0, 1), products(0, 0) + products(1, 1));
+  const double yaw = BestYaw(first * (now.colwise() - middle).transpose());
   const Eigen::Isometry3d move = Eigen::Translation3d(first.rowwise().mean()) *
                                  Eigen::AngleAxisd(yaw, Eigen::Vector3d::UnitZ()) *
                                  Eigen::Translation3d(-middle);

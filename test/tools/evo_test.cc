@@ -37,6 +37,14 @@ TEST_F(Evo, ReadsEveryTrajectoryAndAgreesWithOurErrors) {
   EXPECT_NEAR(EvoRmse(fmt::format("evo_rpe euroc {} 'my run/trajectory.tum' --delta {} --all_pairs",
                                   truth, error["rpe_frames"].get<int>())),
               error["rpe_m"], 2e-6);
+  const std::string both = " euroc " + truth + " 'my run/trajectory.tum' ";
+  EXPECT_NEAR(EvoRmse("evo_ape" + both + "--align -r angle_deg"), error["rotation_deg"], 1e-4);
+  const std::string scaled = EvoOutput("evo_ape" + both + "--align --correct_scale --verbose");
+  EXPECT_NEAR(100 / std::stod(scaled.substr(scaled.find("Scale correction:") + 17)) - 100,
+              error["scale_percent"], 1e-4);
+  EXPECT_NEAR(
+      EvoRmse("evo_rpe" + both + "--delta 1 --delta_unit m --all_pairs --pairs_from_reference"),
+      error["by_distance"].at(0)["rpe_m"], 2e-6);
   for (const char* files : {"tum 'my run'/*.tum", "euroc 'my run'/states.csv"}) {
     const std::string checks = EvoOutput(fmt::format("evo_traj {} --full_check", files));
     EXPECT_THAT(checks, testing::ContainsRegex("SE.3. conform\\s+yes"));

@@ -35,10 +35,33 @@ TEST_F(ReportCommandTest, ComparesRunsAndKeepsNamesAsText) {
             0)
       << errors();
   const std::string page = OpenInChromium("report.html");
-  EXPECT_THAT(page, HasSubstr("data-charts=\"38\""));
+  EXPECT_THAT(page, HasSubstr("data-charts=\"40\""));
   EXPECT_THAT(page, HasSubstr(">&lt;/script&gt;&lt;i&gt;a&amp;b\"</td><td>&lt;b&gt;sim</td>"));
   EXPECT_THAT(page, testing::ContainsRegex("<td>window.size</td>(<td>[0-9]+</td>){2}<td>5</td>"));
   EXPECT_THAT(page, testing::Not(HasSubstr("tracker.max_features")));
+}
+
+TEST_F(ReportCommandTest, TakesASweepAndAnotherSystemsTrajectory) {
+  if (!HasProgram("chromium")) GTEST_SKIP() << "chromium is not on the PATH";
+  ASSERT_EQ(SimulateShort("sim", "duration=5 format=tracks"), 0);
+  ASSERT_EQ(Shell("marvio sweep sim window.size=5,8 sequence.start=0,0.5 output.landmarks=true && "
+                  "mv output/sweep moved"),
+            0);
+  // The truth itself, a tenth too large.
+  ASSERT_EQ(Shell("(echo '# theirs'; awk '{$2*=1.1; $3*=1.1; $4*=1.1; print}' "
+                  "moved/*/*=5,*=0/groundtruth.tum) "
+                  "> '<b>other.txt' && marvio report moved '<b>other.txt'"),
+            0)
+      << errors();
+  const std::string page = OpenInChromium("report.html");
+  EXPECT_THAT(page, HasSubstr("data-charts="));
+  EXPECT_THAT(page, HasSubstr("<th>window.size=5</th><th>window.size=8</th>"));
+  EXPECT_THAT(page,
+              testing::ContainsRegex(
+                  "&lt;b&gt;other.txt</td>(<td>[0-9.]+</td>){3}<td>0.000</td><td>10.00</td>"));
+  EXPECT_THAT(page, HasSubstr("download=\"Trajectories in 3D.png\""));
+  EXPECT_EQ(Shell("marvio report '<b>other.txt' --output alone.html"), 2);
+  EXPECT_THAT(errors(), HasSubstr("meet no ground truth"));
 }
 
 TEST_F(ReportCommandTest, ShowsARunWithNoPoseAndNoGroundTruth) {

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "marvio/tools/sweep/ranking.h"
+#include "marvio/tools/sweep/paper_table.h"
 #include "test/tools/user_shell.h"
 
 namespace marvio {
@@ -74,6 +74,28 @@ TEST(SweepRanking, AConfigThatFailsMoreDoesNotNarrowTheComparison) {
 TEST(SweepRanking, GivesNoMeansWhereConfigsShareNoSequence) {
   EXPECT_THAT(FormatCsv(RankByAte({{2, 0}, {0, 1}}).ranking),
               testing::EndsWith("a,,,,1\nb,,,,1\n"));
+}
+
+TEST(SweepTable, StartsAreRepeatsAndOnlyALeadBeyondTheirScatterIsMarked) {
+  const Grid grid = ParseGrid(std::vector<std::string>{"sequence.start=0,1", "window.size=5,6"});
+  std::vector<SweepJob> jobs(12);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    jobs[i].point = i % 4;
+    jobs[i].sequence_name = std::array{"MH_01", "50%\\x", "=lost"}[i / 4];
+  }
+  const std::vector<std::optional<double>> ates = {1,   1.1, 1.2, 1.3, 1, 3,
+                                                   1.2, 3.2, 2,   1,   2, std::nullopt};
+  const PaperTable table = MakePaperTable(grid, jobs, ates);
+  EXPECT_EQ(AsText(table), (TextTable{{"ATE, m", "window.size=5", "window.size=6"},
+                                      {"MH_01", "1.1000 +- 0.1414", "1.2000 +- 0.1414"},
+                                      {"50%\\x", "*1.1000 +- 0.1414", "3.1000 +- 0.1414"},
+                                      {"=lost", "*2.0000 +- 0.0000", "1.0000 (1 failed)"},
+                                      {"mean", "*1.4000 +- 0.0943", "none"}}));
+  EXPECT_THAT(FormatCsv(AsNumbers(table)), HasSubstr("\n'=lost,2.000000,0.000000,0,1.000000,,1\n"));
+  EXPECT_THAT(
+      FormatLatex(table),
+      HasSubstr(
+          R"(50\%\texttt{\symbol{92}}x & \textbf{1.1000 $\pm$ 0.1414} & 3.1000 $\pm$ 0.1414 \\)"));
 }
 
 TEST_F(SweepCommandTest, RefusesMistakesBeforeItRunsAnything) {

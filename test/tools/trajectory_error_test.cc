@@ -20,6 +20,22 @@ std::vector<NavState> CircleAt(int rate) {
   return states;
 }
 
+TEST(TrajectoryError, ATiltCountsWhereOnlyYawIsAligned) {
+  std::vector<NavState> estimates = CircleAt(20);
+  const Eigen::Quaterniond turn = Exp({0, 0, 1}) * Exp({0.01, 0, 0});
+  for (NavState& state : estimates) {
+    state.position = turn * state.position + Eigen::Vector3d(5, 6, 7);
+    state.world_from_imu = turn * state.world_from_imu * Exp({0, 0.02, 0});
+  }
+  const TrajectoryError error = EvaluateTrajectory(PairByTime(estimates, CircleAt(200))).value();
+  EXPECT_NEAR(error.ate, 0, 1e-9);
+  EXPECT_NEAR(error.scale, 0, 1e-9);
+  EXPECT_NEAR(error.rotation, 0.02, 1e-9);
+  EXPECT_NEAR(error.ate_yaw, 0.01 * 2 / std::sqrt(2), 1e-5);
+  ASSERT_EQ(error.by_distance.size(), 3);
+  EXPECT_EQ(error.by_distance[2].distance, 5);
+}
+
 TEST(TrajectoryError, AlignsRigidlyButLeavesScale) {
   std::vector<NavState> estimates = CircleAt(20);
   const Eigen::Quaterniond turn = Exp({0.3, -0.2, 1});

@@ -29,12 +29,14 @@ int WriteReport(const Arguments& arguments) {
 }  // namespace
 
 Command ReportCommand() {
-  return {"report",
-          "Plot one run, or compare several, on an HTML page that opens offline.",
-          "DIR... [--output FILE]",
-          "marvio report output/before output/after",
-          {{"output", "FILE", "Default: DIR/report.html for one run, ./report.html for several."}},
-          WriteReport};
+  return {
+      "report",
+      "Plot one run, or compare several, on an HTML page that opens offline.",
+      "DIR... [FILE.tum ...] [--output FILE]\n\n"
+      "A DIR is a run's or a sweep's. A FILE is another system's trajectory on the same sequence.",
+      "marvio report output/before output/after",
+      {{"output", "FILE", "Default: DIR/report.html for one run, ./report.html for several."}},
+      WriteReport};
 }
 
 }  // namespace marvio

@@ -21,6 +21,12 @@ struct StatePair {
 std::vector<StatePair> PairByTime(std::span<const NavState> estimates,
                                   std::span<const NavState> truth);
 
+// The RMSE of the translation error, in m, of the motion over a true way of this length.
+struct ErrorOverDistance {
+  double distance = 0;
+  double error = 0;
+};
+
 struct TrajectoryError {
   int pairs = 0;
   // The rigid motion, without scale, that brings the positions closest together.
@@ -30,6 +36,11 @@ struct TrajectoryError {
   // That is about one second, or the whole trajectory if it is shorter.
   double rpe = 0;
   int rpe_frames = 0;
+  double rotation = 0;  // RMSE of the aligned orientations' angles, rad
+  double scale = 0;     // the path's size over the true one, less 1; zero if either has none
+  double ate_yaw = 0;   // as `ate`, with only position and yaw aligned
+  // At 1, 2, 5, 10 m and so on, up to half of the whole way.
+  std::vector<ErrorOverDistance> by_distance;
 };
 
 // Empty with fewer than three pairs.

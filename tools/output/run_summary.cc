@@ -8,6 +8,7 @@
 
 #include "marvio/config/text.h"
 #include "marvio/frontend/quantile.h"
+#include "marvio/tools/evaluation/error_json.h"
 #include "marvio/tools/output/calibration_changes.h"
 #include "marvio/tools/output/run_folder.h"
 #include "marvio/tools/output/shell_quote.h"
@@ -39,6 +40,7 @@ nlohmann::ordered_json TimingsJson(const RunSummary& summary) {
           {"tracking_ms", stage(&StageTimes::tracking)},
           {"solving_ms", stage(&StageTimes::solving)},
           {"marginalizing_ms", stage(&StageTimes::marginalizing)},
+          {"slowest_frame_ms", 1e3 * summary.slowest_frame},
           {"estimator_s", summary.estimator_time},
           {"cpu_s", summary.cpu_time},
           {"wall_s", summary.wall_time},
@@ -215,6 +217,7 @@ void RunSummary::Add(const ReplayedFrame& frame, const RunInput& input) {
   ++frames_by_health[static_cast<int>(result.health)];
   last_health = result.health;
   estimator_time += frame.seconds;
+  slowest_frame = std::max(slowest_frame, frame.seconds);
   if (result.health == Health::kTracking) scale_is_settled = true;
   if (result.health == Health::kInitializing) {
     scale_losses += std::exchange(scale_is_settled, false);
@@ -264,12 +267,7 @@ std::string FormatSummaryJson(const RunSummary& summary, const RunInput& input) 
   for (std::size_t i = 0; i < kRestartReasonNames.size(); ++i) {
     json["restarts"][kRestartReasonNames[i]] = summary.restarts_by_reason[i];
   }
-  if (const auto& error = summary.error) {
-    json["error"] = {{"ate_m", error->ate},
-                     {"rpe_m", error->rpe},
-                     {"rpe_frames", error->rpe_frames},
-                     {"pairs", error->pairs}};
-  }
+  if (summary.error) json["error"] = ErrorJson(*summary.error);
   if (summary.map) json["map"] = MapJson(*summary.map, input);
   AddAidingJson(summary, input, json);
   return json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
@@ -286,12 +284,18 @@ std::string FormatSummaryText(const RunSummary& summary, const RunInput& input,
     text += fmt::format("Learned  {}\n", Join(changes, ", "));
   }
   text += fmt::format(
-      "Time     {:.2f} ms a frame (99%: {:.2f} ms), {:.2f} s of CPU, {:.2f} s in all, {:.0f} MB\n",
+      "Time     {:.2f} ms a frame (99%: {:.2f} ms, slowest: {:.0f} ms), {:.2f} s of CPU, {:.2f} s "
+      "in all, {:.0f} MB\n",
       MeanMilliseconds(summary.frame_times), 1e3 * Quantile(summary.frame_times, 0.99),
-      summary.cpu_time, summary.wall_time, summary.peak_memory_mb);
+      1e3 * summary.slowest_frame, summary.cpu_time, summary.wall_time, summary.peak_memory_mb);
   if (summary.error) {
     text += fmt::format("Error    ATE {:.4f} m, RPE {:.4f} m over {} frames\n", summary.error->ate,
                         summary.error->rpe, summary.error->rpe_frames);
+    text += fmt::format(
+        "         rotation {:.3f} deg, scale {:+.2f}%, {:.4f} m with only position and yaw "
+        "aligned\n",
+        summary.error->rotation * 180 / std::numbers::pi, 100 * summary.error->scale,
+        summary.error->ate_yaw);
   } else if (!input.sequence.truth.empty() && !summary.trajectory.empty()) {
     text += "Error    unknown: the ground truth does not cover the poses' times\n";
   }

@@ -56,6 +56,7 @@ struct RunSummary {
   std::vector<double> frame_times;
   std::vector<StageTimes> stage_times;
   double estimator_time = 0;  // seconds in Odometry, initialization included
+  double slowest_frame = 0;   // likewise
 
   // Of the whole process.
   double wall_time = 0;

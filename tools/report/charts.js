@@ -47,6 +47,25 @@ function addSection(title, explanation) {
   return addElement(document.body, 'div', '', 'charts');
 }
 
+// Returns the figure's canvas. Its link saves it as a PNG fit for print: `drawAt(ratio)` must redraw
+// it with that many pixels for each of the page's, or as usual without a ratio.
+function addFigure(section, title, className, drawAt) {
+  const figure = addElement(section, 'figure', '', className);
+  const canvas = addElement(figure, 'canvas');
+  const link = addElement(figure, 'a', 'save');
+  link.download = `${title.replace(/[^\w]+/g, ' ').trim()}.png`;
+  link.onclick = () => {
+    drawAt(4);
+    const copy = Object.assign(document.createElement('canvas'), {width: canvas.width, height: canvas.height});
+    const context = Object.assign(copy.getContext('2d'), {fillStyle: '#fff'});
+    context.fillRect(0, 0, copy.width, copy.height);
+    context.drawImage(canvas, 0, 0);
+    link.href = copy.toDataURL();
+    drawAt();
+  };
+  return canvas;
+}
+
 // Datasets without points are left out, and so is a chart without any. The legend names each
 // label once, and a click on it hides all datasets with that label.
 function addChart(section, title, datasets, {x, y = {}, className = '', plugins = {}, ...options}) {
@@ -61,7 +80,11 @@ function addChart(section, title, datasets, {x, y = {}, className = '', plugins 
       chart.update();
     },
   };
-  return new Chart(addElement(addElement(section, 'figure', '', className), 'canvas'), {
+  const canvas = addFigure(section, title, className, ratio => {
+    chart.options.devicePixelRatio = ratio ?? devicePixelRatio;
+    chart.resize();
+  });
+  const chart = new Chart(canvas, {
     type: 'line',
     data: {datasets},
     options: {
@@ -70,6 +93,7 @@ function addChart(section, title, datasets, {x, y = {}, className = '', plugins 
       plugins: {title: {display: true, text: title, padding: 2}, legend, ...plugins},
     },
   });
+  return chart;
 }
 
 function addTimeChart(section, title, datasets, y = {}) {

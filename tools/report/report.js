@@ -21,7 +21,7 @@ function parseTable(text) {
   return rows.map(row => Object.fromEntries(row.map((field, i) => [keys[i], parse(field)])));
 }
 
-const {defaults, runs} = JSON.parse(document.getElementById('data').textContent);
+const {defaults, runs, others, sweeps} = JSON.parse(document.getElementById('data').textContent);
 runs.forEach((run, index) => {
   for (const table of ['frames', 'states', 'priors', 'loops']) {
     run[table] = parseTable(run[`${table}.csv`] ?? '');
@@ -30,8 +30,15 @@ runs.forEach((run, index) => {
   run.start = run.frames[0]?.image_stamp;
   run.priors = run.priors.filter(row => row.branch === 'margin_old');  // the others add nothing
 });
+// Another system's trajectory has the clock and the ground truth of the run that it goes with.
+others.forEach((other, index) => Object.assign(other, {
+  colour: COLOURS[(runs.length + index) % COLOURS.length],
+  start: runs[other.run].start,
+  truth: runs[other.run].truth,
+}));
+const trajectories = [...runs.map(run => ({...run, name: run.folder, error: run.summary.error})), ...others];
 const seconds = run => 1e-9 * (run.frames.at(-1)?.image_stamp - run.start) || 0;
-TIME_AXIS.max = Math.ceil(Math.max(...runs.map(seconds)));
+TIME_AXIS.max = Math.ceil(Math.max(0, ...runs.map(seconds)));
 
 // value(row, run) over time, from the rows of one of a run's tables for which it is a number.
 function series(run, table, value) {
@@ -54,6 +61,8 @@ function lines(table, values, style = {}) {
   })));
 }
 
+const largest = points => points.reduce((most, {y}) => Math.max(most, Math.abs(y)), 0);
+
 function columns(names, columnOf = name => name) {
   return Object.fromEntries(names.map(name => [name, row => row[columnOf(name)]]));
 }
@@ -75,6 +84,41 @@ function showSummaries() {
   rows.forEach((row, i) => row.firstChild.style.color = runs[i].colour);
 }
 
+function showSweep({folder, table: [headings, ...rows]}) {
+  addHeading(`Sweep ${folder}`, 'The mean and the standard deviation over the starts. A star marks a lead ' +
+      'beyond that scatter. The runs below are those of the first sequence.');
+  addTable(headings, rows);
+}
+
+function showAccuracy() {
+  const judged = trajectories.filter(each => each.error);
+  if (judged.length === 0) return;
+  addHeading('Accuracy', 'Each is judged on the poses that it has, where there is a ground truth.');
+  const rows = addTable(
+      ['Trajectory', 'Poses', 'ATE [m]', 'With only position and yaw aligned [m]', 'Rotation [°]', 'Scale [%]'],
+      judged.map(({name, error: e}) => [
+        name, e.pairs, e.ate_m.toFixed(4), e.ate_yaw_m?.toFixed(4), e.rotation_deg?.toFixed(3),
+        e.scale_percent?.toFixed(2),
+      ]));
+  rows.forEach((row, i) => row.firstChild.style.color = judged[i].colour);
+  const section = addElement(document.body, 'div', '', 'charts');
+  addTimeChart(section, 'Position error after alignment [m]', judged.map(
+      each => ({data: series(each, 'path', alignedError), borderColor: each.colour})), {min: 0});
+  addChart(section, 'Relative error by distance [%]', judged.map(each => ({
+    data: (each.error.by_distance ?? []).map(({distance_m: x, rpe_m}) => ({x, y: 100 * rpe_m / x})),
+    borderColor: each.colour,
+    pointRadius: 3,
+  })), {x: {type: 'logarithmic', ticks: {maxRotation: 0, callback: metres => /^[125]0*$/.test(metres) ? `${metres} m` : null}}, y: {min: 0}});
+}
+
+function showScene() {
+  addScene(addSection('In 3D', 'Drag to turn, and zoom with Ctrl and the wheel. Points need output.landmarks=true.'), [
+    ...runs.map(run => ({colour: run.colour, rows: run.points})),
+    {label: 'ground truth', colour: '#888888', rows: runs.find(run => run.truth.length > 0)?.truth ?? []},
+    ...trajectories.map(each => ({label: each.name, colour: each.colour, rows: each.path})),
+  ]);
+}
+
 function showConfigs() {
   const configs = [defaults, ...runs.map(run => run.config)];
   const compared = runs.length > 1 ? configs.slice(1) : configs;
@@ -89,10 +133,10 @@ function showConfigs() {
 
 function showTrajectory() {
   const section = addSection('Trajectory', 'Rigidly aligned to the ground truth, where there is any.');
-  const paths = points => runs.flatMap(run => [
-    {data: points(run, 'path'), borderColor: run.colour},
-    {data: points(run, 'truth'), borderColor: '#888', borderDash: DASHES[1], label: 'ground truth'},
-  ]);
+  const paths = points => [
+    ...trajectories.map(each => ({data: points(each, 'path'), borderColor: each.colour})),
+    ...runs.map(run => ({data: points(run, 'truth'), borderColor: '#888', borderDash: DASHES[1], label: 'ground truth'})),
+  ];
   addMap(section, 'From above [m]', paths((run, table) => run[table].map(([, x, y]) => ({x, y}))));
   addTimeChart(section, 'Height [m]', paths((run, table) => series(run, table, row => row[3])));
   addTimeChart(section, 'Speed [m/s]', lines('states', {
@@ -113,6 +157,11 @@ function rowAt(path, stamp) {
   return stamp - path[low][0] < path[high][0] - stamp ? path[low] : path[high];
 }
 
+function alignedError([stamp, ...position], {truth}) {
+  const [trueStamp, ...truePosition] = truth.length > 0 ? rowAt(truth, stamp) : [];
+  return Math.abs(stamp - trueStamp) < 1e7 ? Math.hypot(...position.map((x, i) => x - truePosition[i])) : NaN;
+}
+
 function showMap(run) {
   const {keyframes, landmarks} = run.summary.map;
   const section = addSection(`Map of ${run.folder}`, `${keyframes} keyframes, ${landmarks} landmarks and ` +
@@ -128,12 +177,8 @@ function showMap(run) {
     ...tables.map(([label, table], i) => ({label, data: run[table].map(point), borderColor: COLOURS[i]})),
     {label: 'ground truth', data: run.truth.map(point), borderColor: '#888', borderDash: DASHES[1]},
   ]);
-  const error = ([stamp, ...position]) => {
-    const [trueStamp, ...truePosition] = run.truth.length > 0 ? rowAt(run.truth, stamp) : [];
-    return Math.abs(stamp - trueStamp) < 1e7 ? Math.hypot(...position.map((x, i) => x - truePosition[i])) : NaN;
-  };
   addTimeChart(section, 'Position error [m]', tables.map(
-      ([label, table], i) => ({label, data: series(run, table, error), borderColor: COLOURS[i]})), {min: 0});
+      ([label, table], i) => ({label, data: series(run, table, alignedError), borderColor: COLOURS[i]})), {min: 0});
   if (run.loops.length === 0) return;
   const time = stamp => (1e-9 * (stamp - run.start)).toFixed(1);
   addTable(['Loop at [s]', 'Back to [s]', 'Matches', 'Shift [m]', 'Turn [°]'], run.loops.map(loop => [
@@ -149,15 +194,20 @@ function showErrors() {
           'There is no ground truth, so only the band is shown.');
   const kinds = [['Position', 'm', 'p', 1, 1], ['Orientation', '°', 'r', 4, DEGREES]];
   for (const [name, unit, letter, firstColumn, scale] of kinds) {
-    AXES.forEach((axis, i) => addTimeChart(section, `${name} ${axis} [${unit}]`, runs.flatMap(run => [
-      {data: series(run, 'errors', row => scale * row[firstColumn + i]), borderColor: run.colour},
-      ...[3, -3].map(sigmas => ({
-        data: series(run, 'frames', row => sigmas * scale * row[`sigma_${letter}${axis}`]),
-        borderWidth: 0,
-        backgroundColor: `${run.colour}22`,
-        fill: 'origin',
-      })),
-    ])));
+    AXES.forEach((axis, i) => {
+      const error = run => series(run, 'errors', row => scale * row[firstColumn + i]);
+      const band = (run, sigmas, counts = () => true) =>
+          series(run, 'frames', row => counts(row) ? sigmas * scale * row[`sigma_${letter}${axis}`] : NaN);
+      // The band of provisional poses can be a thousand times as wide, and would flatten the rest.
+      const bands = runs.map(run => band(run, 3, row => row.health === 'tracking'));
+      const reach = 1.1 * largest([...runs.flatMap(error), ...bands.flat()]);
+      const range = bands.some(each => each.length > 0) ? {min: -reach, max: reach, ticks: {includeBounds: false}} : {};
+      addTimeChart(section, `${name} ${axis} [${unit}]`, runs.flatMap(run => [
+        {data: error(run), borderColor: run.colour},
+        ...[3, -3].map(sigmas => (
+          {data: band(run, sigmas), borderWidth: 0, backgroundColor: `${run.colour}22`, fill: 'origin'})),
+      ]), range);
+    });
   }
 }
 
@@ -247,10 +297,13 @@ function showTracking() {
 }
 
 function showTimes() {
-  const section = addSection('Time for each stage', 'Wall-clock time on each frame.');
+  const section = addSection('Time for each stage', 'Wall-clock time on each frame. The highest spikes are cut off.');
   for (const stage of STAGES) {
-    addTimeChart(section, `${stage[0].toUpperCase()}${stage.slice(1)} [ms]`,
-                 lines('frames', {'': row => row[`${stage}_ms`]}, {borderWidth: 0.7}), {min: 0});
+    const datasets = lines('frames', {'': row => row[`${stage}_ms`]}, {borderWidth: 0.7});
+    const points = datasets.flatMap(dataset => dataset.data).sort((a, b) => a.y - b.y);
+    const usual = points[Math.floor(0.99 * points.length)]?.y;
+    addTimeChart(section, `${stage[0].toUpperCase()}${stage.slice(1)} [ms], at most ${largest(points).toFixed(1)}`,
+                 datasets, {min: 0, max: 1.3 * usual || undefined, ticks: {includeBounds: false}});
   }
 }
 
@@ -260,7 +313,7 @@ function showPrior() {
       (hasSpectrum ? '' : ' Run with diagnostics.spectrum=true to see the spectrum.'));
   const positive = values => Object.fromEntries(Object.entries(values).map(
       ([name, value]) => [name, row => value(row) > 0 ? value(row) : NaN]));
-  const chiSquares = columns(['imu', 'vision', 'rest', 'user'], kind => `chi2_${kind}`);
+  const chiSquares = columns(['imu', 'vision', 'rest', 'user', 'gnss', 'wheels'], kind => `chi2_${kind}`);
   addTimeChart(section, 'Chi-square for each degree of freedom', lines('priors', positive(chiSquares)), LOG_SCALE);
   addTimeChart(section, 'Size', lines('priors', columns(['dimension', 'rank'])), {min: 0});
   const nullities = columns(['gauge', 'landmarks', 'states'], cause => `null_${cause}`);
@@ -274,9 +327,12 @@ function showPrior() {
   addTimeChart(section, 'Gauge leak', lines('priors', positive({'': row => row.gauge_leak})), LOG_SCALE);
 }
 
+sweeps.forEach(showSweep);
 showSummaries();
 showConfigs();
+showAccuracy();
 showTrajectory();
+showScene();
 runs.filter(run => run.summary.map).forEach(showMap);
 showErrors();
 showCalibration();

@@ -2,14 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 #include <utility>
 
 #include "marvio/config/config.h"
 #include "marvio/config/input_error.h"
 #include "marvio/config/text.h"
-#include "marvio/tools/evaluation/trajectory_error.h"
+#include "marvio/tools/evaluation/error_json.h"
 #include "marvio/tools/output/run_folder.h"
+#include "marvio/tools/recordings/file_source.h"
+#include "marvio/tools/recordings/tables.h"
 #include "marvio/tools/recordings/tum_file.h"
+#include "marvio/tools/sweep/jobs.h"
 
 namespace marvio {
 namespace {
@@ -48,10 +52,29 @@ std::vector<NavState> PosesInRunFile(const std::filesystem::path& file) {
   return exists(file) ? ReadTumFile(file) : std::vector<NavState>();
 }
 
-// Aligned as for the ATE.
-ReportJson AlignedPath(const std::vector<NavState>& estimates, std::span<const StatePair> pairs) {
-  const Eigen::Isometry3d truth_from_estimate =
-      EvaluateTrajectory(pairs).value_or(TrajectoryError()).truth_from_estimate;
+// As for the ATE.
+Eigen::Isometry3d AlignmentOf(std::span<const StatePair> pairs) {
+  return EvaluateTrajectory(pairs).value_or(TrajectoryError()).truth_from_estimate;
+}
+
+// Some of the landmarks in a run's PLY file, if it has one.
+ReportJson AlignedPoints(const std::filesystem::path& file, const Eigen::Isometry3d& alignment) {
+  constexpr std::size_t kMostPoints = 20000;
+  ReportJson shown = ReportJson::array();
+  if (!exists(file)) return shown;
+  std::istringstream text(ReadTextFile(file, kMaxReportedMebibytes));
+  for (std::string word; text >> word && word != "end_header";) {
+  }
+  std::vector<Eigen::Vector3d> points;
+  for (Eigen::Vector3d point; text >> point.x() >> point.y() >> point.z();) points.push_back(point);
+  for (std::size_t i = 0; i < points.size(); i += 1 + points.size() / kMostPoints) {
+    shown.push_back(StampedRow(0, {alignment * points[i]}));
+  }
+  return shown;
+}
+
+ReportJson AlignedPath(const std::vector<NavState>& estimates,
+                       const Eigen::Isometry3d& truth_from_estimate) {
   ReportJson path = ReportJson::array();
   for (const NavState& state : estimates) {
     path.push_back(StampedRow(state.stamp, {truth_from_estimate * state.position}));
@@ -65,11 +88,13 @@ void AddPathsAndErrors(const std::filesystem::path& folder, ReportJson& run) {
   for (const auto& [key, file] :
        {std::pair("global", run_file::kGlobal), {"refined", run_file::kRefined}}) {
     const std::vector<NavState> estimates = PosesInRunFile(folder / file);
-    run[key] = AlignedPath(estimates, PairByTime(estimates, truth));
+    run[key] = AlignedPath(estimates, AlignmentOf(PairByTime(estimates, truth)));
   }
   const std::vector<NavState> estimates = PosesInRunFile(folder / run_file::kTrajectory);
   const std::vector<StatePair> pairs = PairByTime(estimates, truth);
-  run["path"] = AlignedPath(estimates, pairs);
+  const Eigen::Isometry3d alignment = AlignmentOf(pairs);
+  run["path"] = AlignedPath(estimates, alignment);
+  run["points"] = AlignedPoints(folder / run_file::kLandmarks, alignment);
   run["truth"] = run["errors"] = ReportJson::array();
   for (const StatePair& pair : pairs) {
     const PoseError error = ErrorSince(pairs.front(), pair);
@@ -123,12 +148,61 @@ ReportJson LoadReportedRun(const std::filesystem::path& folder) {
   return run;
 }
 
+// Another system's trajectory goes with the run whose ground truth covers most of it.
+ReportJson LoadOtherTrajectory(const std::string& file, const ReportJson& runs) {
+  RowRepairs repairs;
+  const std::vector<NavState> poses =
+      ParseTruthOfEitherForm(DiskFiles().ReadTable(file), file, repairs);
+  std::vector<StatePair> best;
+  ReportJson other = {{"name", file}};
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const std::filesystem::path folder = runs[i]["folder"].get<std::string>();
+    std::vector<StatePair> pairs = PairByTime(poses, PosesInRunFile(folder / run_file::kTruth));
+    if (pairs.size() <= best.size()) continue;
+    best = std::move(pairs);
+    other["run"] = i;
+  }
+  const std::optional<TrajectoryError> error = EvaluateTrajectory(best);
+  if (!error) {
+    throw InputError(
+        "{}: its stamps meet no ground truth; name a run of marvio on the same sequence too, "
+        "whose stamps are within 10 ms of these",
+        file);
+  }
+  other["error"] = ErrorJson(*error);
+  other["path"] = AlignedPath(poses, error->truth_from_estimate);
+  return other;
+}
+
+void AddSweep(const std::filesystem::path& folder, ReportJson& data) {
+  const auto sweep = ReportJson::parse(ReadTextFile(folder / kSweepFile, 64), nullptr, false);
+  if (!sweep.contains("table") || !sweep.contains("runs")) {
+    throw InputError("{}: not the summary of a marvio sweep", (folder / kSweepFile).string());
+  }
+  data["sweeps"].push_back({{"folder", folder.string()}, {"table", sweep["table"]}});
+  for (const ReportJson& run : sweep["runs"]) {
+    data["runs"].push_back(LoadReportedRun(folder / run.get<std::string>()));
+  }
+}
+
 }  // namespace
 
-nlohmann::ordered_json LoadReportData(std::span<const std::string> folders) {
+nlohmann::ordered_json LoadReportData(std::span<const std::string> paths) {
   ReportJson data = {
       {"defaults", FlatConfig(ParseYaml(FormatConfig(Config(), false), "defaults"))}};
-  for (const std::string& folder : folders) data["runs"].push_back(LoadReportedRun(folder));
+  data["runs"] = data["others"] = data["sweeps"] = ReportJson::array();
+  for (const std::filesystem::path path : paths) {
+    if (is_regular_file(path)) continue;
+    if (exists(path / kSweepFile)) {
+      AddSweep(path, data);
+    } else {
+      data["runs"].push_back(LoadReportedRun(path));
+    }
+  }
+  for (const std::string& path : paths) {
+    if (!std::filesystem::is_regular_file(path)) continue;
+    data["others"].push_back(LoadOtherTrajectory(path, data["runs"]));
+  }
   return data;
 }
 

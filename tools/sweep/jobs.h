@@ -11,6 +11,9 @@
 
 namespace marvio {
 
+// In a sweep's folder, for marvio report.
+inline constexpr const char* kSweepFile = "sweep.json";
+
 // One `marvio run` of a sweep. Its folder is the only record of it, whoever runs the command.
 struct SweepJob {
   std::size_t point = 0;  // in the grid

@@ -62,10 +62,6 @@ std::vector<std::optional<double>> ComparableMeans(SweepFigure figure,
   return means;
 }
 
-std::string FigureCell(std::optional<double> number, int decimals) {
-  return number ? fmt::format("{:.{}f}", *number, decimals) : "";
-}
-
 void AddRow(std::vector<std::string> options, const std::vector<std::string>& figures,
             TextTable& table) {
   options.insert(options.end(), figures.begin(), figures.end());
@@ -111,6 +107,7 @@ SweepResults CollectResults(const Grid& grid, std::span<const SweepJob> jobs) {
   for (const SweepJob& job : jobs) {
     const JobOutcome outcome = ReadOutcome(job);
     ConfigScore& score = scores[job.point];
+    results.ates.push_back(outcome.ate);
     score.point = job.point;
     score.outcomes[job.sequence] = outcome;
     if (!outcome.failure.empty()) {
@@ -124,6 +121,10 @@ SweepResults CollectResults(const Grid& grid, std::span<const SweepJob> jobs) {
   }
   RankConfigs(grid, jobs, std::move(scores), results);
   return results;
+}
+
+std::string FigureCell(std::optional<double> number, int decimals) {
+  return number ? fmt::format("{:.{}f}", *number, decimals) : "";
 }
 
 std::string FormatAligned(const TextTable& table) {

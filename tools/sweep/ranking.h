@@ -16,13 +16,15 @@ struct SweepResults {
   // those that gave the figure with every config that has the fewest failures. A config that lacks
   // one of them has no mean.
   TextTable ranking;
-  TextTable runs;  // a row for each job
+  TextTable runs;                           // a row for each job
+  std::vector<std::optional<double>> ates;  // likewise
   std::vector<std::string> failures;
   std::vector<std::string> left_out;  // sequences with figures that the means do not include
 };
 
 SweepResults CollectResults(const Grid& grid, std::span<const SweepJob> jobs);
 
+std::string FigureCell(std::optional<double> number, int decimals);  // empty for none
 std::string FormatAligned(const TextTable& table);
 std::string FormatCsv(const TextTable& table);
 

@@ -1,5 +1,10 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 2.10 CONFIG REQUIRED)
+# A wheel may meet any NumPy, and Debian 12's pybind11 knows only Debian 12's.
+if(SKBUILD)
+  find_package(pybind11 3.1 CONFIG REQUIRED)
+else()
+  find_package(pybind11 2.10 CONFIG REQUIRED)
+endif()
 
 # The package is the module itself, beside its stubs. It is usable from build/python too.
 set(package ${PROJECT_BINARY_DIR}/python/marvio)

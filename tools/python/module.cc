@@ -268,6 +268,12 @@ void BindRecording(py::module_& module) {
 }  // namespace marvio
 
 PYBIND11_MODULE(marvio, module) {
+#if PYBIND11_VERSION_HEX < 0x020C0000
+  // It would crash at the first array.
+  if (std::stoi(pybind11::str(pybind11::module_::import("numpy").attr("__version__"))) > 1) {
+    throw pybind11::import_error("this build's pybind11 is too old for NumPy 2; use pip install .");
+  }
+#endif
   module.attr("__version__") = MARVIO_VERSION;
   pybind11::register_exception<marvio::InputError>(module, "InputError", PyExc_ValueError);
   marvio::BindSettings(module);

@@ -41,7 +41,7 @@ NodeSetup::NodeSetup(const NodeSettings& settings)
 }
 
 RigInput::RigInput(const NodeSetup& setup, LiveOdometry& odometry)
-    : setup_(setup), odometry_(odometry), images_(setup.calibration.cameras.size()) {
+    : setup_(setup), odometry_(odometry) {
   for (const RigCamera& camera : setup.calibration.cameras) tone_mappers_.emplace_back(camera.mask);
 }
 
@@ -54,18 +54,24 @@ void RigInput::AddImage(int camera, Nanoseconds stamp, const ImageFormat& format
   if (pixels.depth() == CV_16U) pixels = tone_mappers_[camera].Map(pixels);
 
   const std::scoped_lock lock(mutex_);
-  const bool waits = !std::ranges::all_of(images_, &cv::Mat::empty);
-  if (waits && images_[camera].empty() && stamp < stamp_ - kSameExposure) return;  // too late
-  const bool joins = waits && images_[camera].empty() && stamp <= stamp_ + kSameExposure;
-  if (waits && !joins) SendFrame();
-  if (!joins || camera == 0) stamp_ = stamp;
-  images_[camera] = pixels;
-  if (std::ranges::none_of(images_, &cv::Mat::empty)) SendFrame();
-}
-
-void RigInput::SendFrame() {
-  odometry_.AddImages(stamp_, images_);
-  for (cv::Mat& image : images_) image.release();
+  auto frame = waiting_.lower_bound(stamp - kSameExposure);
+  if (frame == waiting_.end() || frame->first > stamp + kSameExposure) {
+    frame = waiting_.try_emplace(stamp, tone_mappers_.size()).first;
+  } else if (camera == 0) {  // a pair has cam0's stamp
+    auto node = waiting_.extract(frame);
+    node.key() = stamp;
+    frame = waiting_.insert(std::move(node)).position;
+  }
+  frame->second[camera] = pixels;
+  auto end = waiting_.begin();
+  if (std::ranges::none_of(frame->second, &cv::Mat::empty)) {
+    end = std::next(frame);
+  } else if (std::ssize(waiting_) > setup_.live.max_waiting_frames) {
+    ++end;
+  }
+  for (auto sent = waiting_.begin(); sent != end; sent = waiting_.erase(sent)) {
+    odometry_.AddImages(sent->first, sent->second);
+  }
 }
 
 void RigInput::AddFix(PositionFix fix) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -39,23 +40,20 @@ class RigInput {
   // Both must outlive it.
   RigInput(const NodeSetup& setup, LiveOdometry& odometry);
 
-  // An image waits for the other camera's, until a later one shows that there is none.
+  // An image waits for the other camera's, until a later pair is whole or too many wait.
   void AddImage(int camera, Nanoseconds stamp, const ImageFormat& format, std::string_view data);
 
   // As FixOfMessage() gives it. Throws InputError in a build without GeographicLib.
   void AddFix(PositionFix fix);
 
  private:
-  void SendFrame();
-
   const NodeSetup& setup_;
   LiveOdometry& odometry_;
   std::vector<ToneMapper> tone_mappers_;
   std::optional<Geodesy> geodesy_;
 
   std::mutex mutex_;
-  std::vector<cv::Mat> images_;  // of the frame that waits
-  Nanoseconds stamp_ = 0;
+  std::map<Nanoseconds, std::vector<cv::Mat>> waiting_;  // frames, by their stamps
 };
 
 }  // namespace marvio

@@ -32,7 +32,7 @@ struct SequenceOptions {
                "The IMU's true poses, in place of the recording's own (--groundtruth).");
     visit.Text("map", map, "a map.marvio", "An earlier run's map, to find this one in (--map).");
     visit.Text("geo_origin", geo_origin, "latitude, longitude and height",
-               "Where geo.tum has its origin, for fixes in WGS 84; the first fix if empty.");
+               "The origin of geo.tum, and of fixes in metres; the first fix in WGS 84 if empty.");
   }
 };
 

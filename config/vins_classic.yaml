@@ -5,6 +5,7 @@ solver:
   formulation: full
 tracker:
   max_features: 150
+  stereo_rematches: 150
 window:
   size: 10
 keyframes:
@@ -18,6 +19,7 @@ start:
 prior:
   linearization: prior_only
   landmarks: marginalize
+  ended_tracks: false
   gauge: anchored
 online_calibration:
   clock_drift: false

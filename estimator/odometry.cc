@@ -199,7 +199,6 @@ class Odometry::Impl {
  private:
   struct Tracked {
     Observations features;
-    std::vector<Observation> observations;  // the same, for the back end
     bool keyframe = false;
   };
 
@@ -256,12 +255,12 @@ class Odometry::Impl {
                    !is_repeat || ToSeconds(time - last_news_) > kRepeatPatience);
     });
     Correction correction = Timed(
-        times.solving, [&] { return estimator_.Correct(tracked.observations, tracked.keyframe); });
+        times.solving, [&] { return estimator_.Correct(tracked.features, tracked.keyframe); });
     if (tracker_ && !realigner_.MayMisjudgeTracks()) tracker_->Drop(correction.bad_tracks);
     Include(std::move(correction.restart), result);
     // The map takes the window before the slide, while that still has all of this frame's features.
     std::optional<Window> solved;
-    if (map_ && tracked.keyframe && !estimator_.is_retired() && map_->HasRoom()) {
+    if (map_ && tracked.keyframe && estimator_.is_up_to_date() && map_->HasRoom()) {
       solved = estimator_.window();
     }
     Include(Timed(times.marginalizing, [&] { return estimator_.Slide(); }), result);
@@ -366,22 +365,21 @@ class Odometry::Impl {
     } else {
       tracked.features = std::move(std::get<Observations>(frame.content));
     }
-    Observe(tracked);
-    tracked.keyframe = may_be_keyframe && estimator_.IsKeyframe(tracked.observations);
+    LeaveOutFixed(tracked.features);
+    tracked.keyframe = may_be_keyframe && estimator_.IsKeyframe(tracked.features);
     if (tracked.keyframe && images != nullptr) {
       tracked.features = tracker_->CompleteKeyframe();
-      Observe(tracked);
+      LeaveOutFixed(tracked.features);
     }
     return tracked;
   }
 
-  // Passes on the features that belong to the scene.
-  void Observe(Tracked& tracked) {
+  // Keeps the features that belong to the scene.
+  void LeaveOutFixed(Observations& features) {
     const FixedFeatures::Verdict fixed =
-        fixed_.Apply(tracked.features, estimator_.window().noise().pixel, *warnings_);
+        fixed_.Apply(features, estimator_.window().noise().pixel, *warnings_);
     if (!fixed.found.empty()) estimator_.Forget(fixed.found);
     if (tracker_) tracker_->DropFixed(fixed.beside_scene);
-    tracked.observations = estimator_.Observe(tracked.features);
   }
 
   Calibration calibration_;

@@ -73,8 +73,8 @@ struct VisionOptions {
 struct KeyframeOptions {
   double parallax = 15;
   double kept_tracks = 0.75;
-  double min_interval = 0.19;
-  double max_interval = 0.24;
+  double min_interval = 0.24;
+  double max_interval = 0.29;
   bool solve_between = false;
 
   template <class Visitor>
@@ -94,8 +94,8 @@ struct KeyframeOptions {
 };
 
 struct WindowOptions {
-  int size = 12;
-  int max_size = 30;
+  int size = 8;
+  int max_size = 24;
   bool adaptive = false;
   int min_size = 6;
   int max_iterations = 4;
@@ -248,7 +248,8 @@ enum class Gauge : std::uint8_t { kAnchored, kRelative };
 struct PriorOptions {
   Linearization linearization = Linearization::kFej;
   LandmarkPolicy landmarks = LandmarkPolicy::kKeep;
-  int max_landmarks = 40;
+  int max_landmarks = 25;
+  bool ended_tracks = true;
   PriorForm form = PriorForm::kSchur;
   Gauge gauge = Gauge::kRelative;
   int delay = 0;
@@ -264,6 +265,9 @@ struct PriorOptions {
                  "tracked, or stay in the prior while tracked.");
     visit.Number("max_landmarks", max_landmarks, 0, 500, "",
                  "Landmarks kept in the prior; the others are marginalized.");
+    visit.Flag(
+        "ended_tracks", ended_tracks,
+        "Marginalize a landmark once its track has ended, before its first keyframe leaves.");
     visit.Choice("form", form, {"schur", "square_root"},
                  "Schur complement with eigendecomposition, or rank-revealing QR.");
     visit.Choice("gauge", gauge, {"anchored", "relative"},

@@ -203,21 +203,36 @@ class Tracker::Impl {
     if (other != nullptr) {
       other->BuildPyramid();
       other->Smooth();
-      matcher.emplace(lead, *other, options_);
+      matcher.emplace(lead, *other, options_, features_);
     }
+    const int period = RematchPeriod();
+    ++keyframes_;
+    int tries = 0;
     int matches = 0;
     observations_.clear();
     for (Feature& feature : features_) {
       if (!feature.visible()) continue;
       Observe(feature, lead, feature.pixel, feature.covariance);
-      if (const auto match = matcher ? matcher->Match(feature) : std::nullopt) {
+      if (!matcher || (feature.is_matched && (feature.id + keyframes_) % period != 0)) continue;
+      ++tries;
+      const std::optional<PatchMatch> match = matcher->Match(feature);
+      feature.is_matched = match.has_value();
+      if (match) {
         Observe(feature, *other, match->warp.centre, match->covariance);
         if (other->index() < lead_) std::swap(observations_.back(), observations_.end()[-2]);
         ++matches;
       }
     }
     // The first camera leads again once it sees most of what the second does.
-    if (matches >= enough_ && 2 * matches >= CountVisible(features_)) preferred_ = 0;
+    if (matches >= enough_ && 2 * matches >= tries) preferred_ = 0;
+  }
+
+  // A track's later matches mostly repeat its first, errors included, and each costs the estimator
+  // as much as the lead's observation. So they are made only once in so many keyframes.
+  [[nodiscard]] int RematchPeriod() const {
+    const auto matched = std::ranges::count_if(
+        features_, [](const Feature& feature) { return feature.visible() && feature.is_matched; });
+    return std::max(1, static_cast<int>(std::lround(1.0 * matched / options_.stereo_rematches)));
   }
 
   void Observe(const Feature& feature, const CameraImage& camera, const Eigen::Vector2f& pixel,
@@ -238,6 +253,7 @@ class Tracker::Impl {
   Eigen::Quaterniond stabilized_from_imu_ = Eigen::Quaterniond::Identity();
   double seconds_since_image_ = 0;
   bool keyframe_possible_ = false;
+  std::int64_t keyframes_ = 0;
 
   std::vector<Feature> features_;  // by id, so the oldest first
   FeatureDetector detector_;

@@ -38,8 +38,8 @@ class Tracker {
                                                double seconds);
 
   // Refines the features of the frame last tracked, rejects outliers, detects new features where
-  // they are missing, and matches all of them in the other camera. Returns the observations of both
-  // cameras.
+  // they are missing, and matches them in the other camera: all that have no match, and some of the
+  // others in turn. Returns the observations of both cameras.
   const std::vector<FeatureObservation>& CompleteKeyframe();
 
   // Ends tracks that the estimator found to be wrong. Unknown ids are ignored.

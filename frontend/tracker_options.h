@@ -8,6 +8,7 @@ struct TrackerOptions {
   double max_lost_time = 0.4;
   double stereo_tolerance = 2.5;
   double stereo_min_distance = 0.4;
+  int stereo_rematches = 60;
 
   template <class Visitor>
   void Describe(Visitor& visit) {
@@ -20,6 +21,8 @@ struct TrackerOptions {
                  "How far a stereo match may lie from its epipolar line.");
     visit.Number("stereo_min_distance", stereo_min_distance, 0.01, 100.0, "m",
                  "Least distance at which a new stereo match is looked for.");
+    visit.Number("stereo_rematches", stereo_rematches, 20, 2000, "",
+                 "Features with a stereo match that are matched again at a keyframe, in turn.");
   }
 };
 

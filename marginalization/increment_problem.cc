@@ -5,41 +5,43 @@
 #include <deque>
 
 #include "marvio/marginalization/ceres_settings.h"
+#include "marvio/marginalization/partial_root.h"
+#include "marvio/marginalization/prior_cost.h"
 
 namespace marvio {
 namespace {
 
 using RowMajorMap = Eigen::Map<Linearizer::Jacobian>;
 
-// A factor as a function of increments to its free blocks.
+// A factor as a function of increments to its free blocks. Its Jacobian and its robust weight stay
+// those of the start, since one step needs no others.
 class IncrementCost final : public ceres::CostFunction {
  public:
-  IncrementCost(const Factor& factor, const Layout& layout, const BlockLookup& lookup,
-                Linearizer& linearizer)
-      : cost_(*factor.cost), linearizer_(linearizer) {
-    set_num_residuals(cost_.num_residuals());
-    int column = 0;
-    for (const BlockId id : factor.blocks) {
+  IncrementCost(const LinearizedFactors::Entry& linearized, const Layout& layout,
+                const BlockLookup& lookup, Linearizer& linearizer)
+      : linearized_(linearized), linearizer_(linearizer) {
+    set_num_residuals(linearized.factor->cost->num_residuals());
+    start_.reserve(linearized.factor->blocks.size());
+    for (const BlockId id : linearized.factor->blocks) {
       const Block& block = start_.emplace_back(lookup(id));
-      if (layout.Find(id) != nullptr) {
-        free_.push_back({start_.size() - 1, column});
-        mutable_parameter_block_sizes()->push_back(block.tangent_size());
-      }
-      column += block.tangent_size();
+      if (layout.Find(id) == nullptr) continue;
+      free_.push_back({start_.size() - 1, linearized.rows.layout.Find(id)->offset});
+      mutable_parameter_block_sizes()->push_back(block.tangent_size());
     }
   }
 
   bool Evaluate(const double* const* increments, double* residuals,
                 double** jacobians) const override {
-    moved_ = start_;
-    for (std::size_t i = 0; i < free_.size(); ++i) moved_[free_[i].block].Move(increments[i]);
-    if (!linearizer_.Evaluate(cost_, moved_, jacobians != nullptr)) return false;
-    std::copy_n(linearizer_.residual().data(), num_residuals(), residuals);
     for (std::size_t i = 0; jacobians != nullptr && i < free_.size(); ++i) {
       const int size = parameter_block_sizes()[i];
       RowMajorMap(jacobians[i], num_residuals(), size) =
-          linearizer_.jacobian().middleCols(free_[i].column, size);
+          linearized_.rows.jacobian.middleCols(free_[i].column, size);
     }
+    moved_ = start_;
+    for (std::size_t i = 0; i < free_.size(); ++i) moved_[free_[i].block].Move(increments[i]);
+    if (!linearizer_.Evaluate(*linearized_.factor->cost, moved_, false)) return false;
+    Eigen::Map<Eigen::VectorXd>(residuals, num_residuals()) =
+        linearized_.weight * linearizer_.residual();
     return true;
   }
 
@@ -49,7 +51,7 @@ class IncrementCost final : public ceres::CostFunction {
     int column;
   };
 
-  const ceres::CostFunction& cost_;
+  const LinearizedFactors::Entry& linearized_;
   Linearizer& linearizer_;
   std::vector<Block> start_;
   mutable std::vector<Block> moved_;
@@ -97,44 +99,75 @@ class LinearBand final : public ceres::CostFunction {
   std::vector<int> offsets_;
 };
 
-}  // namespace
+bool IsPrior(const LinearizedFactors::Entry& entry) {
+  return dynamic_cast<const PriorCost*>(entry.factor->cost.get()) != nullptr;
+}
 
-Increment SolveIncrement(const Layout& layout, std::span<const Factor> factors,
-                         const SquareRoot& linear, const BlockLookup& lookup, int steps) {
-  Increment increment{Eigen::VectorXd::Zero(layout.dimension())};
+// The root of `linear` and the priors, of which the other factors share some blocks.
+std::optional<PartialRoot> LinearPart(const Layout& layout, const LinearizedFactors& factors,
+                                      const Information& linear) {
+  const auto is_involved = [&](BlockId id, bool by_prior) {
+    return std::ranges::any_of(factors.entries(), [&](const LinearizedFactors::Entry& entry) {
+      return entry.factor->Touches(id) && IsPrior(entry) == by_prior;
+    });
+  };
+  Information all(layout.Select(
+      [&](BlockId id) { return linear.layout.Find(id) != nullptr || is_involved(id, true); }));
+  all.Add(linear);
+  for (const LinearizedFactors::Entry& entry : factors.entries()) {
+    if (IsPrior(entry)) all.Add(entry.rows);
+  }
+  return PartialRoot::Of(all,
+                         all.layout.Select([&](BlockId id) { return is_involved(id, false); }));
+}
+
+std::optional<Increment> StepWithCeres(const Layout& layout, const LinearizedFactors& factors,
+                                       const SquareRoot& linear, const BlockLookup& lookup) {
+  Eigen::VectorXd step = Eigen::VectorXd::Zero(layout.dimension());
   Linearizer linearizer;
   std::deque<IncrementCost> costs;
   std::deque<LinearBand> bands;
   ceres::Problem problem(BorrowingProblemOptions());
-  const auto add = [&](ceres::CostFunction& cost, const ceres::LossFunction* loss,
-                       std::span<const BlockId> ids) {
+  const auto add = [&](ceres::CostFunction& cost, std::span<const BlockId> ids) {
     std::vector<double*> blocks;
+    blocks.reserve(ids.size());
     for (const BlockId id : ids) {
-      if (const Layout::Slot* slot = layout.Find(id)) {
-        blocks.push_back(&increment.step[slot->offset]);
-      }
+      if (const Layout::Slot* slot = layout.Find(id)) blocks.push_back(&step[slot->offset]);
     }
     if (blocks.empty() || cost.num_residuals() == 0) return;
-    // Ceres only reads a loss, but takes it as mutable.
-    problem.AddResidualBlock(&cost, const_cast<ceres::LossFunction*>(loss), blocks);
+    problem.AddResidualBlock(&cost, nullptr, blocks);
   };
   for (Eigen::Index row = 0; row < linear.residual.size(); row += LinearBand::kRows) {
     LinearBand& band = bands.emplace_back(linear, row);
-    add(band, nullptr, band.ids());
+    add(band, band.ids());
   }
-  for (const Factor& factor : factors) {
-    add(costs.emplace_back(factor, layout, lookup, linearizer), factor.loss.get(), factor.blocks);
+  for (const LinearizedFactors::Entry& entry : factors.entries()) {
+    if (IsPrior(entry)) continue;
+    add(costs.emplace_back(entry, layout, lookup, linearizer), entry.factor->blocks);
   }
 
   ceres::Solver::Summary summary;
-  StopAfterSteps stop(steps, 0);
+  StopAfterSteps stop(1, 0);
   ceres::Solver::Options options = GaussNewtonOptions(stop);
   options.jacobi_scaling = false;  // it changes nothing for a Cholesky factor, and takes time
   ceres::Solve(options, &problem, &summary);
-  increment.initial_cost = summary.initial_cost;
-  increment.final_cost = summary.final_cost;
-  increment.usable = summary.IsSolutionUsable() && increment.step.allFinite();
-  return increment;
+  if (!summary.IsSolutionUsable()) return std::nullopt;
+  return Increment{step, summary.initial_cost - summary.final_cost};
+}
+
+}  // namespace
+
+std::optional<Increment> SolveIncrement(const Layout& layout, const LinearizedFactors& factors,
+                                        const Information& linear, const BlockLookup& lookup) {
+  const std::optional<PartialRoot> root = LinearPart(layout, factors, linear);
+  if (!root || !std::isfinite(factors.cost() + root->marginal().residual.sum())) {
+    return std::nullopt;
+  }
+  std::optional<Increment> increment = StepWithCeres(layout, factors, root->marginal(), lookup);
+  if (!increment) return std::nullopt;
+  root->Complete(layout, increment->step);
+  increment->gain += root->OwnGain();
+  return increment->step.allFinite() ? increment : std::nullopt;
 }
 
 }  // namespace marvio

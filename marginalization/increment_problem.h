@@ -1,8 +1,6 @@
 #pragma once
 
-#include <span>
-
-#include "marvio/marginalization/information.h"
+#include "marvio/marginalization/linearized_factors.h"
 
 namespace marvio {
 
@@ -11,19 +9,20 @@ namespace marvio {
 inline constexpr double kHarmlessRise = 2;
 
 struct Increment {
-  Eigen::VectorXd step;  // in the layout that was solved for; zero if no step lowered the cost
-  double initial_cost = 0;
-  double final_cost = 0;
-  bool usable = false;
+  Eigen::VectorXd step;  // in the layout that was solved for
+  double gain = 0;       // by which it lowers the cost
 };
 
-// Takes up to `steps` steps of Ceres on `factors` plus the linear cost `linear`, over the blocks of
-// `layout`. Other blocks are held constant. It returns the step and changes no block.
+// Takes one step of Ceres on `factors` plus the linear cost `linear`, over the blocks of `layout`.
+// Other blocks are held constant. It returns the step, unless that failed, and changes no block.
+//
+// Ceres's time grows with the cube of the linear cost's size. So priors among the factors are
+// merged into that, and the blocks that no other factor involves are eliminated beforehand.
 //
 // Ceres's parameters are increments to the blocks' current values. They lie side by side in the
 // layout's order because Ceres orders blocks by address, and results would otherwise vary from run
 // to run.
-Increment SolveIncrement(const Layout& layout, std::span<const Factor> factors,
-                         const SquareRoot& linear, const BlockLookup& lookup, int steps = 1);
+std::optional<Increment> SolveIncrement(const Layout& layout, const LinearizedFactors& factors,
+                                        const Information& linear, const BlockLookup& lookup);
 
 }  // namespace marvio

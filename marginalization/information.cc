@@ -1,7 +1,5 @@
 #include "marvio/marginalization/information.h"
 
-#include <Eigen/Cholesky>
-
 #include "marvio/marginalization/spectrum.h"
 
 namespace marvio {
@@ -76,16 +74,6 @@ SquareRoot EigenRoot(const Information& information) {
   const ScaledSpectrum spectrum(information.hessian);
   return {information.layout, spectrum.Root(),
           spectrum.InverseRoot().transpose() * information.gradient};
-}
-
-std::optional<SquareRoot> CholeskyRoot(const Information& information,
-                                       const Eigen::VectorXd& damping) {
-  Eigen::MatrixXd damped = information.hessian;
-  damped.diagonal() += damping;
-  const Eigen::LLT<Eigen::MatrixXd> cholesky(damped);
-  if (cholesky.info() != Eigen::Success) return std::nullopt;
-  return SquareRoot{information.layout, cholesky.matrixU(),
-                    cholesky.matrixL().solve(information.gradient)};
 }
 
 Eigen::VectorXd Gather(const Eigen::VectorXd& values, const Layout& from, const Layout& to) {

@@ -50,10 +50,6 @@ SquareRoot EliminateByQr(const SquareRoot& joint, const Layout& staying);
 // A square root by eigendecomposition, with one row for each direction that holds information.
 SquareRoot EigenRoot(const Information& information);
 
-// A square root by Cholesky of H + diag(damping). Empty if that is not positive definite.
-std::optional<SquareRoot> CholeskyRoot(const Information& information,
-                                       const Eigen::VectorXd& damping);
-
 // The parts of `values`, laid out as `from`, that belong to the blocks of `to`; zero elsewhere.
 Eigen::VectorXd Gather(const Eigen::VectorXd& values, const Layout& from, const Layout& to);
 

@@ -1,19 +1,19 @@
 #include "marvio/marginalization/marginals.h"
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <stdexcept>
 
 namespace marvio {
 
-Marginals::Marginals(const Information& information)
-    : layout_(information.layout), cholesky_(information.hessian) {}
-
-std::optional<Marginals> Marginals::Of(const Information& information) {
-  Marginals marginals(information);
-  if (marginals.cholesky_.info() != Eigen::Success ||
-      !marginals.cholesky_.matrixLLT().diagonal().allFinite()) {
+std::optional<Marginals> Marginals::Of(Information information) {
+  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> in_place(information.hessian);
+  if (in_place.info() != Eigen::Success || !information.hessian.diagonal().allFinite()) {
     return std::nullopt;
   }
+  Marginals marginals;
+  marginals.layout_ = std::move(information.layout);
+  marginals.root_ = std::move(information.hessian);
   return marginals;
 }
 
@@ -29,15 +29,12 @@ Eigen::MatrixXd Marginals::Covariance(std::span<const BlockId> wanted) const {
   const int rows = layout_.dimension() - first;
   Eigen::MatrixXd half = Eigen::MatrixXd::Zero(rows, std::ssize(columns));
   for (int i = 0; i < half.cols(); ++i) half(columns[i] - first, i) = 1;
-  cholesky_.matrixLLT()
-      .bottomRightCorner(rows, rows)
-      .triangularView<Eigen::Lower>()
-      .solveInPlace(half);
+  root_.bottomRightCorner(rows, rows).triangularView<Eigen::Lower>().solveInPlace(half);
   return half.transpose() * half;
 }
 
 Eigen::MatrixXd Marginals::CovarianceOf(Eigen::MatrixXd weights) const {
-  cholesky_.matrixL().solveInPlace(weights);
+  root_.triangularView<Eigen::Lower>().solveInPlace(weights);
   return weights.transpose() * weights;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <Eigen/Cholesky>
 #include <optional>
 #include <span>
 
@@ -13,7 +12,7 @@ namespace marvio {
 class Marginals {
  public:
   // Returns nothing if the information matrix is singular.
-  static std::optional<Marginals> Of(const Information& information);
+  static std::optional<Marginals> Of(Information information);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
@@ -25,10 +24,8 @@ class Marginals {
   [[nodiscard]] Eigen::MatrixXd CovarianceOf(Eigen::MatrixXd weights) const;
 
  private:
-  explicit Marginals(const Information& information);
-
   Layout layout_;
-  Eigen::LLT<Eigen::MatrixXd> cholesky_;
+  Eigen::MatrixXd root_;  // its lower triangle L has L L' = H
 };
 
 }  // namespace marvio

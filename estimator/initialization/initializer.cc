@@ -1,24 +1,30 @@
 #include "marvio/estimator/initialization/initializer.h"
 
 #include <ceres/loss_function.h>
+#include <glog/logging.h>
 
+#include <tuple>
 #include <utility>
 
 #include "marvio/estimator/initialization/start_prior.h"
 #include "marvio/estimator/solver/covariance.h"
-#include "marvio/estimator/solver/window_solver.h"
 #include "marvio/estimator/window/outliers.h"
 #include "marvio/estimator/window/triangulation.h"
+#include "marvio/estimator/window/window_factors.h"
 #include "marvio/frontend/quantile.h"
+#include "marvio/marginalization/prior_cost.h"
 
 namespace marvio {
 namespace {
 
-// While there is no window to solve, slide or report on, a frame has more to spare.
-constexpr double kEffortAtOnce = 1.7 * kEffortOfAFrame;
 constexpr int kFewestAtStart = 10;
 constexpr double kSmallestInlierShare = 0.6;
 constexpr double kFastest = 150;  // m/s
+
+// Solves with the depths free, each followed by the removal of outliers: the iterations, the
+// tolerance, and a factor on the threshold. The first must come near the minimum, or sound tracks
+// would be rejected for good.
+constexpr std::array<std::tuple<int, double, double>, 2> kRounds = {{{14, 5, 3}, {5, 1, 1}}};
 
 // Rotations from the gyroscope, levelled by the mean specific force. All else is zero.
 void SeedStates(Window& window) {
@@ -82,20 +88,9 @@ void SeedLandmarks(Window& window) {
   });
 }
 
-std::generator<double> SolveWithPauses(Window& window, SolveOptions options, bool& usable) {
-  options.max_effort = kEffortOfAFrame / 3;
-  while (true) {
-    const SolveSummary summary = Solve(window, options);
-    usable = summary.usable;
-    co_yield summary.effort;
-    if (!summary.was_cut_short) co_return;
-    options.max_iterations -= summary.iterations;
-  }
-}
-
 // Solves with the scene nearly flat. That model is wrong by many pixels, so images count for
 // little, and the calibration is held: a stereo pair would squint to put a distant scene there.
-std::generator<double> SolveFlatScene(Window& window, bool& usable) {
+Efforts SolveFlatScene(Window& window, SolveSummary& solved) {
   constexpr double kImageWeight = 0.01;
   const double typical = window.typical_inverse_depth();
   const auto loss = window.vision_loss();
@@ -104,29 +99,32 @@ std::generator<double> SolveFlatScene(Window& window, bool& usable) {
   const std::vector<BlockId> calibration = window.calibration().layout().Ids();
   for (const BlockId id : calibration) window.BlockOf(id).set_constant(true);
   const SolveOptions solve{6, 1, Gauge::kAnchored, {typical, 2 / typical, 0}};
-  co_yield std::ranges::elements_of(SolveWithPauses(window, solve, usable));
+  co_yield std::ranges::elements_of(SolveWithPauses(window, solve, solved));
   for (const BlockId id : calibration) window.BlockOf(id).set_constant(false);
   window.set_vision_loss(loss);
 }
 
 // Solves with the depths free.
-std::generator<double> SolveScene(Window& window, int iterations, double tolerance,
-                                  const OdometryOptions& options, bool& usable) {
+Efforts SolveScene(Window& window, int iterations, double tolerance, const OdometryOptions& options,
+                   SolveSummary& solved) {
   Triangulate(window);
   const bool open = !SeesInStereo(window);
   return SolveWithPauses(window,
                          {iterations, tolerance, Gauge::kAnchored,
                           InverseDepthPriorFor(window, options.vision, open), open},
-                         usable);
+                         solved);
 }
 
-// The robust cost of all observations, with each that was rejected at the cost of the threshold.
+// The cost of all factors, with each observation that was rejected at the cost of the threshold. A
+// false minimum may fit the images well, and show only in what it asks of the IMU and its biases.
 double MisfitOf(const Window& window, const VisionOptions& options) {
   const auto cost_at = [&](double squared) {
     return Weigh(window.vision_loss().get(), squared).cost;
   };
   const CameraPoses poses(window);
-  double misfit = 0;
+  std::vector<Factor> others = StateFactors(window);
+  others.push_back(AsFactor(*window.prior()));
+  double misfit = CostOf(others, window.Lookup());
   int missing = 0;
   for (const Frame& frame : window.frames()) missing += frame.observations;
   for (const auto& [id, landmark] : window.landmarks()) {
@@ -156,21 +154,7 @@ bool IsLevel(const Window& window, const OdometryOptions& options) {
 Initializer::Initializer(Window gathered, const OdometryOptions& options)
     : gathered_(std::move(gathered)), options_(options), work_(Initialize()) {}
 
-double Initializer::Work() {
-  double effort = 0;
-  while (!is_done_ && effort < kEffortAtOnce) {
-    if (paused_) {
-      ++*paused_;
-    } else {
-      paused_.emplace(work_.begin());
-    }
-    is_done_ = *paused_ == work_.end();
-    if (!is_done_) effort += **paused_;
-  }
-  return effort;
-}
-
-Initializer::Efforts Initializer::Initialize() {
+Efforts Initializer::Initialize() {
   co_yield std::ranges::elements_of(TryBothBiases());
   if (best_ && best_->Span() < options_.start.min_wait && !IsLevel(*best_, options_)) best_.reset();
   co_yield std::ranges::elements_of(CatchUp());
@@ -178,31 +162,32 @@ Initializer::Efforts Initializer::Initialize() {
 
 // Moving sideways looks much like turning. A free bias may take up the one for the other and end in
 // a false minimum, and so may a large one that is held at zero. The better fit wins.
-Initializer::Efforts Initializer::TryBothBiases() {
+Efforts Initializer::TryBothBiases() {
   constexpr double kHeldBias = 0.002;  // rad/s
   for (const double first_bias_sigma : std::array{kHeldBias, options_.start.gyro_bias_sigma}) {
     Window trial = gathered_;
     bool fits = false;
     co_yield std::ranges::elements_of(Try(first_bias_sigma, trial, fits));
-    if (fits && (!best_ || MisfitOf(trial, options_.vision) < MisfitOf(*best_, options_.vision))) {
-      best_ = std::move(trial);
-    }
+    if (!fits) continue;
+    const double misfit = MisfitOf(trial, options_.vision);
+    VLOG(2) << "initialize: a misfit of " << misfit;
+    if (!best_ || misfit < MisfitOf(*best_, options_.vision)) best_ = std::move(trial);
   }
 }
 
 // A rough start predicts only one keyframe ahead, so each is solved before the next is appended.
 // More come meanwhile, and the count is limited so that this ends however slow it is.
-Initializer::Efforts Initializer::CatchUp() {
+Efforts Initializer::CatchUp() {
   constexpr double kConvergedGain = 50;  // the next solve takes up what is left
   for (std::size_t left = 2 * changes_.size(); left > 0 && best_ && !changes_.empty(); --left) {
     const std::size_t frames = best_->frames().size();
     changes_.front()(*best_);
     changes_.pop_front();
     if (best_->frames().size() == frames) continue;
-    bool usable = false;
+    SolveSummary solved;
     co_yield std::ranges::elements_of(
-        SolveScene(*best_, options_.window.max_iterations, kConvergedGain, options_, usable));
-    if (usable) {
+        SolveScene(*best_, options_.window.max_iterations, kConvergedGain, options_, solved));
+    if (solved.usable) {
       RejectOutliers(*best_, options_.vision.outlier);
     } else {
       best_.reset();
@@ -211,7 +196,7 @@ Initializer::Efforts Initializer::CatchUp() {
 }
 
 // `first_bias_sigma` is how far the gyroscope's bias may move while the scene is held flat.
-Initializer::Efforts Initializer::Try(double first_bias_sigma, Window& window, bool& fits) const {
+Efforts Initializer::Try(double first_bias_sigma, Window& window, bool& fits) const {
   // Any anchor holds a free gauge. A tight one would mistake the large changes of roll and pitch
   // to come for a change of yaw.
   const Anchor loose{window.frames().back().id, 0.01 * Eigen::Matrix4d::Identity()};
@@ -221,15 +206,16 @@ Initializer::Efforts Initializer::Try(double first_bias_sigma, Window& window, b
   SeedStates(window);
   SeedLandmarks(window);
   SetStartPrior(window, loose, first);
-  co_yield std::ranges::elements_of(SolveFlatScene(window, fits));
-  if (!fits) co_return;
+  SolveSummary solved;
+  co_yield std::ranges::elements_of(SolveFlatScene(window, solved));
+  if (!solved.usable) co_return;
   SetStartPrior(window, loose, options_.start);
 
   OutlierSummary summary;
   int outliers = 0;
-  for (const double slack : std::array{3.0, 1.0}) {
-    co_yield std::ranges::elements_of(SolveScene(window, 8, 0.5, options_, fits));
-    if (!fits) co_return;
+  for (const auto& [iterations, tolerance, slack] : kRounds) {
+    co_yield std::ranges::elements_of(SolveScene(window, iterations, tolerance, options_, solved));
+    if (!solved.usable) co_return;
     summary = RejectOutliers(window, slack * options_.vision.outlier);
     outliers += summary.outliers;
   }
@@ -248,11 +234,10 @@ void Initializer::Append(const Frame& keyframe, std::span<const Observation> obs
   });
 }
 
-std::optional<Window> Initializer::Result() const {
+std::optional<Window> Initializer::TakeResult() {
   if (!best_) return std::nullopt;
-  Window window = *best_;
-  for (const auto& change : changes_) change(window);
-  return window;
+  for (const auto& change : changes_) change(*best_);
+  return std::exchange(best_, std::nullopt);
 }
 
 bool IsPlausible(const NavState& state, const StartOptions& options) {

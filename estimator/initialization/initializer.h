@@ -1,11 +1,10 @@
 #pragma once
 
 #include <deque>
-#include <generator>
 #include <optional>
 
 #include "marvio/estimator/options.h"
-#include "marvio/estimator/window/window.h"
+#include "marvio/estimator/solver/spread_work.h"
 
 namespace marvio {
 
@@ -25,19 +24,17 @@ class Initializer {
   Initializer& operator=(const Initializer&) = delete;
 
   // Goes on for about one frame's effort, and returns how much it took.
-  double Work();
-  [[nodiscard]] bool is_done() const { return is_done_; }
+  double Work() { return work_.GoOn(kEffortAtOnce); }
+  [[nodiscard]] bool is_done() const { return work_.is_done(); }
 
   // What has happened to the gathered window since, to be done to the result too.
   void Append(const Frame& keyframe, std::span<const Observation> observations);
   void Later(std::function<void(Window&)> change) { changes_.push_back(std::move(change)); }
 
-  // Once it is done. Empty if no solution explains the measurements.
-  [[nodiscard]] std::optional<Window> Result() const;
+  // Once, when it is done. Empty if no solution explains the measurements.
+  std::optional<Window> TakeResult();
 
  private:
-  // Each of these pauses after every few iterations, and tells their effort.
-  using Efforts = std::generator<double>;
   Efforts Initialize();
   Efforts TryBothBiases();
   Efforts CatchUp();
@@ -47,9 +44,7 @@ class Initializer {
   OdometryOptions options_;
   std::optional<Window> best_;
   std::deque<std::function<void(Window&)>> changes_;  // that best_ still lacks
-  Efforts work_;
-  std::optional<std::ranges::iterator_t<Efforts>> paused_;
-  bool is_done_ = false;
+  SpreadWork work_;
 };
 
 // Whether the biases and speed of a state are those of a working sensor on a real vehicle.

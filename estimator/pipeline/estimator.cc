@@ -14,9 +14,6 @@ namespace {
 
 constexpr int kFewestInliers = 6;
 constexpr int kFewestToTrack = 9;          // fewer can all be wrong, and no test would tell
-constexpr double kStereoWait = 0.5;        // s, as long as it takes to tell rest
-constexpr double kRetryStep = 0.2;         // s, added to the wait by each start that fails
-constexpr double kLongestRetry = 1;        // s
 constexpr double kSlowWithoutDepth = 0.3;  // m/s
 constexpr int kDistrustStep = 2;           // and one is forgiven for each good keyframe
 constexpr int kMostDistrust = 8;
@@ -54,7 +51,8 @@ Estimator::Estimator(const Calibration& calibration, const OdometryOptions& opti
       keyframes_(options.keyframes),
       rest_(options.rest),
       fixes_(options.gnss),
-      wheels_(options.wheels) {
+      wheels_(options.wheels),
+      start_(options) {
   RefreshLenses();
 }
 
@@ -76,13 +74,10 @@ Prediction Estimator::Predict(const FrameInput& input) {
   NavState state = imu->Predict(before);
   state.stamp = input.stamp;
   prediction.turn = before.world_from_imu.conjugate() * state.world_from_imu;
-  if (phase_ != Phase::kGathering) covariance_ = imu->PredictCovariance(before, covariance_);
-  if (geo_) {
-    geo_ = {imu->Predict(geo_->state), imu->PredictCovariance(geo_->state, geo_->covariance)};
-  }
-  if (checkpoint_) checkpoint_->bridge.Advance(*imu, input.stamp);
+  CarryForward(before, *imu, input.stamp);
 
-  follows_keyframe_ = window.frames().empty() || window.frames().back().keyframe;
+  const bool follows_keyframe = window.frames().empty() || window.frames().back().keyframe;
+  slide_is_due_ |= follows_keyframe;
   Frame frame(next_frame_++, state);
   frame.image_stamp = input.image_stamp;
   frame.timing.time_offset = ToSeconds(input.stamp - input.image_stamp);
@@ -90,9 +85,11 @@ Prediction Estimator::Predict(const FrameInput& input) {
   frame.timing.jitter = frame_clock_.Add(input.image_stamp);
   frame.imu = std::move(imu);
   window.AddFrame(std::move(frame));
-  if (!follows_keyframe_) prediction.dropped = sliding_.DropSecondNewest();
+  if (!follows_keyframe) prediction.dropped = sliding_.DropSecondNewest();
   if (input.clock_stepped) {
     sliding_.NoteClockStep();
+    if (paused_)
+      paused_->changes.emplace_back([](Window& each) { each.ReopenTimeOffset(kClockStepSigma); });
     // What has come since the step was placed by the clock as it was before.
     fixes_.ForgetAfter(input.stamp);
     wheels_.ForgetAfter(input.stamp);
@@ -100,57 +97,87 @@ Prediction Estimator::Predict(const FrameInput& input) {
   return prediction;
 }
 
-std::vector<Observation> Estimator::Observe(std::span<const FeatureObservation> features) const {
+void Estimator::CarryForward(const NavState& before, const Preintegration& imu, Nanoseconds stamp) {
+  if (phase_ != Phase::kGathering) covariance_ = imu.PredictCovariance(before, covariance_);
+  if (geo_) {
+    geo_ = {imu.Predict(geo_->state), imu.PredictCovariance(geo_->state, geo_->covariance)};
+  }
+  if (checkpoint_) checkpoint_->bridge.Advance(imu, stamp);
+}
+
+// Inverting a lens is slow, and most frames need only pixels. With directions, features that no
+// lens explains are left out.
+std::vector<Observation> Estimator::Observe(std::span<const FeatureObservation> features,
+                                            bool with_directions) const {
   std::vector<Observation> observations;
   observations.reserve(features.size());
+  const FrameId frame = window().frames().back().id;
   for (const FeatureObservation& feature : features) {
     const Camera& lens = *lenses_[feature.camera];
-    const std::optional<Eigen::Vector3d> direction = lens.Unproject(feature.pixel);
+    const std::optional<Eigen::Vector3d> direction =
+        with_directions ? lens.Unproject(feature.pixel) : Eigen::Vector3d::UnitZ().eval();
     if (!direction) continue;
     const double row = (feature.pixel.y() + 0.5) / lens.intrinsics().height - 0.5;
-    observations.push_back({feature.track,
-                            window().frames().back().id,
-                            feature.camera,
-                            {feature.pixel, feature.weight, row},
-                            *direction});
+    observations.push_back(
+        {feature.track, frame, feature.camera, {feature.pixel, feature.weight, row}, *direction});
   }
   return observations;
 }
 
-// One is made for it only if the first pose would be late otherwise.
-bool Estimator::StartWaitsForKeyframe() const {
-  if (postponed_to_) return window().frames().back().stamp >= *postponed_to_;
-  return start_ && start_->is_done() && window().Span() >= options_.start.max_wait;
+// Whether the wait for the scale has run out since the last keyframe.
+bool Estimator::FirstPoseIsDue() const {
+  if (phase_ != Phase::kWithholding) return false;
+  const std::deque<Frame>& frames = window().frames();
+  return window().Span() >= options_.start.max_wait &&
+         ToSeconds(frames.end()[-2].stamp - frames.front().stamp) < options_.start.max_wait;
 }
 
-bool Estimator::IsKeyframe(std::span<const Observation> observations) const {
-  return StartWaitsForKeyframe() || keyframes_.IsKeyframe(window(), observations) ||
+bool Estimator::IsKeyframe(std::span<const FeatureObservation> features) const {
+  if (paused_) return false;
+  const std::vector<Observation> observations =
+      Observe(features, keyframes_.AsksParallax(window()));
+  return FirstPoseIsDue() || start_.WaitsForKeyframe(window()) ||
+         keyframes_.IsKeyframe(window(), observations) ||
          (GivesPoses(phase_) &&
           keyframes_.IsSurprise(window(), observations, options_.vision.outlier));
 }
 
-Correction Estimator::Correct(std::span<const Observation> observations, bool keyframe) {
-  std::optional<OutlierSummary> outliers = OutlierSummary{};
-  const Nanoseconds now = window().frames().back().stamp;
+Correction Estimator::Correct(std::span<const FeatureObservation> features, bool keyframe) {
   keyframe |= window().frames().size() == 1;  // a replay may begin anywhere
-  const bool is_measured = keyframe || (options_.keyframes.solve_between && GivesPoses(phase_));
-  if (is_measured) {
-    if (keyframe) sliding_.KeepNewest();
-    const std::vector<Observation> admitted = quarantine_.Admit(observations, now);
-    sliding_.window().AddObservations(admitted);
-    if (start_) start_->Append(window().frames().back(), admitted);
-    if (keyframe) NoteKeyframe(observations);
-    if (phase_ == Phase::kGathering && !start_ && !is_retired_) BeginStartIfDue();
-  }
-  is_off_track_ = !is_measured && GivesPoses(phase_) &&
-                  keyframes_.IsUnanswered(window(), observations, options_.vision.outlier);
+  const bool is_measured =
+      !paused_ && (keyframe || (options_.keyframes.solve_between && GivesPoses(phase_)));
+  if (is_measured) AddObservations(Observe(features, true), keyframe);
   if (is_retired_) return {};
-  if (start_) GoOnWithStart();
-  if (is_measured && phase_ != Phase::kGathering) outliers = SolveAndAid();
+  GoOnWithStart();
+  std::optional<OutlierSummary> outliers = OutlierSummary{};
+  if (paused_) {
+    outliers = ResumeUpdate();
+  } else if (is_measured && phase_ != Phase::kGathering) {
+    outliers = BeginUpdate();
+  }
   if (!outliers) return {{}, StartOver(RestartReason::kSolveFailed)};
-  if (distrust_ == 0 && GivesPoses(phase_)) quarantine_.Add(outliers->bad_tracks, now);
+  if (paused_) return {};
+  is_off_track_ =
+      !is_measured && GivesPoses(phase_) && !keyframes_.MayHurry(window()) &&
+      KeyframePolicy::IsFarOff(window(), Observe(features, false), options_.vision.outlier);
+  if (distrust_ == 0 && GivesPoses(phase_)) {
+    quarantine_.Add(outliers->bad_tracks, window().frames().back().stamp);
+  }
   const std::optional<RestartReason> reason = Divergence();
   return {std::move(outliers->bad_tracks), reason ? StartOver(*reason) : std::nullopt};
+}
+
+void Estimator::AddObservations(std::span<const Observation> observations, bool keyframe) {
+  if (keyframe) sliding_.KeepNewest();
+  const Frame& newest = window().frames().back();
+  const std::vector<Observation> admitted = quarantine_.Admit(observations, newest.stamp);
+  sliding_.window().AddObservations(admitted);
+  if (Initializer* initializer = start_.initializer()) initializer->Append(newest, admitted);
+  if (keyframe) NoteKeyframe(observations);
+  if (phase_ != Phase::kGathering || is_retired_ || !start_.IsDue(window(), at_rest_)) return;
+  Window gathered = window();
+  AddRecentRest(gathered);
+  start_.Begin(std::move(gathered));
 }
 
 void Estimator::Forget(std::span<const TrackId> tracks) {
@@ -163,7 +190,8 @@ void Estimator::Forget(std::span<const TrackId> tracks) {
 
 void Estimator::ChangeWindow(std::function<void(Window&)> change) {
   change(sliding_.window());
-  if (start_) start_->Later(std::move(change));
+  if (paused_) paused_->changes.push_back(change);
+  if (Initializer* initializer = start_.initializer()) initializer->Later(std::move(change));
 }
 
 void Estimator::NoteKeyframe(std::span<const Observation> observations) {
@@ -185,22 +213,6 @@ void Estimator::NoteKeyframe(std::span<const Observation> observations) {
   while (window.Span() > longest) window.DropOldestFrame();
 }
 
-void Estimator::BeginStartIfDue() {
-  if (postponed_to_ && window().frames().back().stamp < *postponed_to_) return;
-  postponed_to_.reset();
-  const double wait = SeesInStereo(window()) ? kStereoWait : options_.start.min_wait;
-  if (window().frames().size() < 2 || (!at_rest_ && window().Span() < wait)) return;
-  // The same frames would mostly fail again, and a start costs as much as dozens of solves.
-  const Nanoseconds now = window().frames().back().stamp;
-  const Nanoseconds pause = ToNanoseconds(std::min(kRetryStep * failed_starts_, kLongestRetry));
-  if (failed_starts_ > 0 && now < last_start_ + pause) return;
-  last_start_ = now;
-  Window gathered = window();
-  AddRecentRest(gathered);
-  VLOG(1) << "initialize: over " << gathered.Span() << " s";
-  start_ = std::make_unique<Initializer>(std::move(gathered), options_);
-}
-
 void Estimator::AddRecentRest(Window& window) const {
   const std::deque<Frame>& frames = window.frames();
   for (std::size_t i = 1; at_rest_ && i < frames.size(); ++i) {
@@ -210,11 +222,7 @@ void Estimator::AddRecentRest(Window& window) const {
 }
 
 void Estimator::GoOnWithStart() {
-  start_->Work();
-  if (!start_->is_done() || !window().frames().back().keyframe) return;
-  std::optional<Window> initialized = std::exchange(start_, nullptr)->Result();
-  VLOG(1) << "initialize: " << (initialized ? "done" : "no fit");
-  failed_starts_ = initialized ? 0 : failed_starts_ + 1;
+  std::optional<Window> initialized = start_.GoOn(window());
   if (!initialized) return;
   AddRecentRest(*initialized);
   sliding_.Reset(std::move(*initialized));
@@ -223,26 +231,58 @@ void Estimator::GoOnWithStart() {
   last_seen_ = window().frames().back().stamp;
 }
 
+std::optional<OutlierSummary> Estimator::BeginUpdate() {
+  const BeforeSolve before{
+      GivesPoses(phase_) ? std::optional(InOutputWorld()) : std::nullopt,
+      Transformed(OutputFromWindow(window()), window().frames().end()[-2].State())};
+  const double limit = sliding_.effort() + kEffortAtOnce;
+  if (!sliding_.BeginUpdate(phase_)) return std::nullopt;
+  // A frame that is no keyframe will not be there to go back to.
+  const double left = window().frames().back().keyframe ? limit - sliding_.effort() : HUGE_VAL;
+  if (sliding_.SettleConflict(left)) return FinishUpdate(before);
+  paused_ = {before, covariance_, geo_, checkpoint_, pose_is_due_};
+  KeepFixesOutOfOutput(before);
+  return OutlierSummary{};
+}
+
+std::optional<OutlierSummary> Estimator::ResumeUpdate() {
+  Frame newest = window().frames().back();
+  if (!sliding_.SettleConflict(kEffortAtOnce)) return OutlierSummary{};
+  PausedUpdate paused = std::exchange(paused_, std::nullopt).value();
+  covariance_ = paused.covariance;
+  geo_ = std::move(paused.geo);
+  checkpoint_ = std::move(paused.checkpoint);
+  pose_is_due_ = paused.pose_is_due;
+  std::optional<OutlierSummary> outliers = FinishUpdate(paused.before);
+
+  const NavState keyframe = window().frames().back().State();
+  CarryForward(keyframe, *newest.imu, newest.stamp);
+  newest.SetState(newest.imu->Predict(keyframe));
+  sliding_.window().AddFrame(std::move(newest));
+  for (const auto& change : paused.changes) change(sliding_.window());
+  return outliers;
+}
+
 // The other sensors' new measurements are judged by this solve, and enter the next.
-std::optional<OutlierSummary> Estimator::SolveAndAid() {
-  std::optional<OutlierSummary> outliers = SolveAndJudge();
+std::optional<OutlierSummary> Estimator::FinishUpdate(const BeforeSolve& before) {
+  std::optional<OutlierSummary> outliers = Judge(before);
   if (!outliers) return std::nullopt;
   wheels_.Review(sliding_, warnings_);
   if (GivesPoses(phase_)) geo_ = fixes_.Review(InOutputWorld(), phase_, sliding_, warnings_);
   return outliers;
 }
 
-// Empty if a solve failed.
-std::optional<OutlierSummary> Estimator::SolveAndJudge() {
-  const auto predicted = GivesPoses(phase_) ? std::optional(InOutputWorld()) : std::nullopt;
-  const NavState last_output =
-      Transformed(OutputFromWindow(window()), window().frames().end()[-2].State());
-  std::optional<OutlierSummary> outliers = sliding_.Update(phase_);
-  if (!outliers) return std::nullopt;
+void Estimator::KeepFixesOutOfOutput(const BeforeSolve& before) {
+  if (!window().BlockOf(kGeoId).constant()) KeepOutputAt(before.last_keyframe, sliding_.window());
+}
+
+std::optional<OutlierSummary> Estimator::Judge(const BeforeSolve& before) {
+  std::optional<OutlierSummary> outliers = sliding_.FinishUpdate(phase_);
   PhaseEvidence evidence{
       sliding_.MeasureScale(phase_, std::min(fixes_.ScaleSigma(), wheels_.ScaleSigma())),
       AgreesWithImages(*outliers),
-      pose_is_due_ || at_rest_ || window().Span() >= options_.start.max_wait ||
+      pose_is_due_ || std::ranges::any_of(window().frames(), &Frame::at_rest) ||
+          window().Span() >= options_.start.max_wait ||
           StereoGivesScale(window(), window().typical_inverse_depth())};
   Phase next = NextPhase(phase_, evidence, options_.start);
   if (ScaleHasSettled(next) && !evidence.scale.would_forget && sliding_.PutOffSettling()) {
@@ -250,7 +290,7 @@ std::optional<OutlierSummary> Estimator::SolveAndJudge() {
     next = NextPhase(phase_, evidence, options_.start);
   }
   if (pose_is_due_.value_or(true) && !Enter(next)) return std::nullopt;
-  if (!window().BlockOf(kGeoId).constant()) KeepOutputAt(last_output, sliding_.window());
+  KeepFixesOutOfOutput(before);
   const std::optional<StateMatrix> covariance = sliding_.NewestCovariance();
   std::optional<Eigen::MatrixXd> of_calibration = sliding_.CalibrationCovariance();
   if (!covariance || !of_calibration) {
@@ -260,7 +300,7 @@ std::optional<OutlierSummary> Estimator::SolveAndJudge() {
     return GivesPoses(phase_) ? outliers : std::nullopt;
   }
   covariance_ = *covariance;
-  if (predicted) jumps_.Compare(*predicted, InOutputWorld().state);
+  if (before.predicted) jumps_.Compare(*before.predicted, InOutputWorld().state);
   if (GivesPoses(phase_) && evidence.images_agree && !Divergence()) {
     TakeStock(std::move(*of_calibration));
   }
@@ -342,7 +382,8 @@ std::optional<Restart> Estimator::StartOver(RestartReason reason) {
     checkpoint_->bridge.DistrustImu();
   }
   sliding_.Reset(Window(std::move(calibration), window().noise(), options_.vision));
-  start_.reset();
+  start_.Cancel();
+  paused_.reset();
   fixes_.Restart();
   geo_.reset();
   quarantine_ = {};  // it may have been the estimate that was wrong
@@ -354,7 +395,7 @@ std::optional<Restart> Estimator::StartOver(RestartReason reason) {
 }
 
 SlideOutcome Estimator::Slide() {
-  if (!GivesPoses(phase_) || !follows_keyframe_ || is_retired_) return {};
+  if (!is_up_to_date() || !std::exchange(slide_is_due_, false) || !GivesPoses(phase_)) return {};
   SlideOutcome outcome = sliding_.Slide(phase_);
   std::vector<NavState> reported;
   for (const NavState& state : outcome.states) {
@@ -372,7 +413,7 @@ Health Estimator::PoseHealth() const {
   const bool is_still = phase_ == Phase::kNoParallax &&
                         window().frames().back().State().velocity.norm() < kSlowWithoutDepth;
   const bool has_scale = is_still || phase_ == Phase::kScaleSettled;
-  const bool is_steady = distrust_ == 0 && !is_off_track_ && !sliding_.is_unsure() &&
+  const bool is_steady = distrust_ == 0 && !paused_ && !is_off_track_ && !sliding_.is_unsure() &&
                          !window().calibration().is_in_doubt() &&
                          !jumps_.IsShaken(window().frames().back().stamp);
   return has_scale && is_steady ? Health::kTracking : Health::kInitializing;
@@ -460,7 +501,9 @@ void Estimator::Succeed(const Estimator& former) {
 
 void Estimator::Retire() {
   is_retired_ = true;
-  start_.reset();
+  start_.Cancel();
+  paused_.reset();
+  sliding_.DropConflict();
 }
 
 void Estimator::Retrace(const std::optional<Estimate>& given_out, double seconds_given_out) {

@@ -6,7 +6,7 @@
 #include "marvio/estimator/aiding/fix_aiding.h"
 #include "marvio/estimator/aiding/wheel_aiding.h"
 #include "marvio/estimator/calibration/frame_clock.h"
-#include "marvio/estimator/initialization/initializer.h"
+#include "marvio/estimator/initialization/start_schedule.h"
 #include "marvio/estimator/pipeline/bridge.h"
 #include "marvio/estimator/pipeline/jump_monitor.h"
 #include "marvio/estimator/pipeline/keyframe_policy.h"
@@ -68,20 +68,17 @@ class Estimator {
   // Adds the frame where the IMU puts it. If the frame before was no keyframe, that leaves.
   Prediction Predict(const FrameInput& input);
 
-  // Passes features through the lenses. Those that no lens explains are left out.
-  [[nodiscard]] std::vector<Observation> Observe(
-      std::span<const FeatureObservation> features) const;
-
-  [[nodiscard]] bool IsKeyframe(std::span<const Observation> observations) const;
+  [[nodiscard]] bool IsKeyframe(std::span<const FeatureObservation> features) const;
 
   // Solves the window with the frame's observations if it is a keyframe, or if every frame is to be
-  // solved. Restarts if the estimate has diverged.
-  Correction Correct(std::span<const Observation> observations, bool keyframe);
+  // solved. Restarts if the estimate has diverged. A keyframe's Conflict may take the next frames'
+  // effort too, and none of those is a keyframe.
+  Correction Correct(std::span<const FeatureObservation> features, bool keyframe);
 
   // Removes what the window has of these tracks, but for what is in the prior. `tracks` is sorted.
   void Forget(std::span<const TrackId> tracks);
 
-  // Marginalizes the oldest keyframes, if the frame before was a keyframe. The outcome has the
+  // Marginalizes the oldest keyframes, after a keyframe has been solved. The outcome has the
   // states of just those frames that were reported.
   SlideOutcome Slide();
 
@@ -115,12 +112,13 @@ class Estimator {
   void Retrace(const std::optional<Estimate>& given_out, double seconds_given_out);
   void ForgetReported() { unfinished_.clear(); }
   // Keyframes before this time are only gathered.
-  void PostponeStart(Nanoseconds time) { postponed_to_ = time; }
+  void PostponeStart(Nanoseconds time) { start_.PostponeTo(time); }
   // From now on poses follow the IMU alone, which leaves each frame's effort to the new instance.
   void Retire();
-  [[nodiscard]] bool is_retired() const { return is_retired_; }
-  // Whether the next frame's effort would go into a start.
-  [[nodiscard]] bool is_starting() const { return start_ && !start_->is_done(); }
+  // Whether the last keyframe has had its solve, with all that follows from it.
+  [[nodiscard]] bool is_up_to_date() const { return !is_retired_ && !paused_; }
+  // Of all starts and solves so far.
+  [[nodiscard]] double effort() const { return start_.effort() + sliding_.effort(); }
 
  private:
   // The last keyframe at which all was well: what a restart goes on from.
@@ -130,14 +128,38 @@ class Estimator {
     Eigen::MatrixXd calibration_covariance;
   };
 
+  // What a solve's result is compared with, in the output's world.
+  struct BeforeSolve {
+    std::optional<Estimate> predicted;
+    NavState last_keyframe;
+  };
+
+  // A keyframe whose conflict is not settled yet. Later frames go on from its unsettled state. In
+  // the end all is taken back to the keyframe, and carried forward again.
+  struct PausedUpdate {
+    BeforeSolve before;
+    StateMatrix covariance;
+    std::optional<Estimate> geo;
+    std::optional<Checkpoint> checkpoint;
+    std::optional<bool> pose_is_due;
+    std::vector<std::function<void(Window&)>> changes{};  // that the window has had since
+  };
+
+  void CarryForward(const NavState& before, const Preintegration& imu, Nanoseconds stamp);
+  [[nodiscard]] std::vector<Observation> Observe(std::span<const FeatureObservation> features,
+                                                 bool with_directions) const;
+  [[nodiscard]] bool FirstPoseIsDue() const;
+  void AddObservations(std::span<const Observation> observations, bool keyframe);
   void NoteKeyframe(std::span<const Observation> observations);
   void ChangeWindow(std::function<void(Window&)> change);
-  [[nodiscard]] bool StartWaitsForKeyframe() const;
-  void BeginStartIfDue();
   void AddRecentRest(Window& window) const;
   void GoOnWithStart();
-  std::optional<OutlierSummary> SolveAndJudge();
-  std::optional<OutlierSummary> SolveAndAid();
+  // These are empty if a solve failed.
+  std::optional<OutlierSummary> BeginUpdate();
+  std::optional<OutlierSummary> ResumeUpdate();
+  std::optional<OutlierSummary> FinishUpdate(const BeforeSolve& before);
+  std::optional<OutlierSummary> Judge(const BeforeSolve& before);
+  void KeepFixesOutOfOutput(const BeforeSolve& before);
   void TakeStock(Eigen::MatrixXd calibration_covariance);
   bool Enter(Phase next);
   bool PlaceFirstPose();
@@ -159,22 +181,20 @@ class Estimator {
   FrameClock frame_clock_;
   FixAiding fixes_;
   WheelAiding wheels_;
+  StartSchedule start_;
   std::vector<std::shared_ptr<const Camera>> lenses_;  // with the intrinsics as last estimated
 
   Phase phase_ = Phase::kGathering;
   FrameId next_frame_ = 0;
   std::optional<Nanoseconds> first_image_stamp_;
   std::int64_t next_user_factor_ = 0;
-  bool follows_keyframe_ = false;
+  bool slide_is_due_ = false;
   bool at_rest_ = false;
   bool is_off_track_ = false;  // the newest frame was not solved, and its features are elsewhere
   std::optional<bool> pose_is_due_;  // while retracing
   double seconds_given_out_ = 0;
-  std::unique_ptr<Initializer> start_;  // while one is under way
-  std::optional<Nanoseconds> postponed_to_;
+  std::optional<PausedUpdate> paused_;
   bool is_retired_ = false;
-  int failed_starts_ = 0;       // in a row
-  Nanoseconds last_start_ = 0;  // when it began
   int inliers_ = 0;
   int distrust_ = 0;  // rises with each keyframe whose features mostly disagree
   Nanoseconds last_seen_ = 0;

@@ -38,14 +38,21 @@ bool KeyframePolicy::IsKeyframe(const Window& window,
          motion.median * window.calibration().lens(0).FocalLength() >= options_.parallax;
 }
 
+bool KeyframePolicy::AsksParallax(const Window& window) const {
+  const std::deque<Frame>& frames = window.frames();
+  if (frames.size() < 2) return false;
+  const double seconds = ToSeconds(frames.back().stamp - frames.end()[-2].stamp);
+  return seconds >= options_.min_interval && seconds < options_.max_interval;
+}
+
 bool KeyframePolicy::IsSurprise(const Window& window, std::span<const Observation> observations,
                                 double outlier) const {
   return MayHurry(window) && PredictionError(window, observations) > outlier;
 }
 
-bool KeyframePolicy::IsUnanswered(const Window& window, std::span<const Observation> observations,
-                                  double outlier) const {
-  return !MayHurry(window) && PredictionError(window, observations) > 2 * outlier;
+bool KeyframePolicy::IsFarOff(const Window& window, std::span<const Observation> observations,
+                              double outlier) {
+  return PredictionError(window, observations) > 2 * outlier;
 }
 
 bool KeyframePolicy::MayHurry(const Window& window) const {

@@ -16,23 +16,27 @@ class KeyframePolicy {
   [[nodiscard]] bool IsKeyframe(const Window& window,
                                 std::span<const Observation> observations) const;
 
+  // Whether that will look at the observations' directions.
+  [[nodiscard]] bool AsksParallax(const Window& window) const;
+
   // Whether the frame must be solved at once, since its features are not where the IMU expects
   // them. `outlier` is in sigmas. It says so only a few times in a row, lest the window shrink to
   // nothing.
   [[nodiscard]] bool IsSurprise(const Window& window, std::span<const Observation> observations,
                                 double outlier) const;
 
-  // Whether they miss by twice as much, and the window has no room for another such keyframe.
-  [[nodiscard]] bool IsUnanswered(const Window& window, std::span<const Observation> observations,
-                                  double outlier) const;
+  // Whether the window has room for another such keyframe.
+  [[nodiscard]] bool MayHurry(const Window& window) const;
+
+  // Whether the features miss by twice as much as a surprise.
+  [[nodiscard]] static bool IsFarOff(const Window& window,
+                                     std::span<const Observation> observations, double outlier);
 
   void SetKeyframe(std::span<const Observation> observations) {
     keyframe_.assign(observations.begin(), observations.end());
   }
 
  private:
-  [[nodiscard]] bool MayHurry(const Window& window) const;
-
   KeyframeOptions options_;
   std::vector<Observation> keyframe_;
 };

@@ -30,13 +30,13 @@ void Successor::CatchUp(const std::deque<KeptFrame>& frames, const ImuBuffer& im
   const std::size_t first = CountReplayed(frames);
   // The newest frame may yet get factors.
   const std::size_t backlog = frames.size() - std::min(first + 1, frames.size());
-  const std::size_t share = (backlog + calls_left_ - 1) / calls_left_;
-  for (const KeptFrame& frame : frames | std::views::drop(first) | std::views::take(share)) {
-    Replay(frame, frames, imu, time);
-    // That has taken a frame's effort, and will again.
-    if (estimator_.is_starting() && starting_calls_left_-- > 0) return;
-  }
+  const double limit = estimator_.effort() + kEffortOfAFrame;
   --calls_left_;
+  for (const KeptFrame& frame : frames | std::views::drop(first) | std::views::take(backlog)) {
+    Replay(frame, frames, imu, time);
+    if (estimator_.effort() >= limit) return;
+  }
+  if (!first_pose_) calls_left_ = 0;
 }
 
 Nanoseconds Successor::TakeOver(std::deque<KeptFrame>& frames, const ImuBuffer& imu,
@@ -75,7 +75,7 @@ void Successor::Replay(const KeptFrame& frame, const std::deque<KeptFrame>& fram
   if (first_pose_) {
     estimator_.Retrace(GivenOutAt(stamp, frames, imu), ToSeconds(stamp - *first_pose_));
   }
-  estimator_.Correct(estimator_.Observe(frame.features), frame.keyframe);
+  estimator_.Correct(frame.features, frame.keyframe);
   estimator_.Slide();
   const FrameEstimate report = estimator_.Report();
   if (report.estimate && report.health != Health::kRecovering) first_pose_.reset();

@@ -21,7 +21,7 @@ struct KeptFrame {
 // An Estimator with a better calibration, on its way through the frames that a former one has had.
 // It keeps the world of the poses that were given out.
 //
-// That can be 10 s of keyframes, so it is spread over a dozen frames.
+// That can be 10 s of keyframes, so it is spread over several frames.
 // If no pose has gone out it only gathers them, and starts once it has taken over.
 class Successor {
  public:
@@ -34,7 +34,7 @@ class Successor {
   // Whether little is left for TakeOver() to do.
   [[nodiscard]] bool is_ready() const { return calls_left_ == 0; }
 
-  // Goes on through the frames that were exposed before `time`.
+  // Spends a frame's effort on the frames that were exposed before `time`.
   void CatchUp(const std::deque<KeptFrame>& frames, const ImuBuffer& imu, Nanoseconds time);
 
   // Goes through the rest of them, and replaces `former`. `frames` get the better poses, so that
@@ -57,9 +57,8 @@ class Successor {
   std::optional<Nanoseconds> first_pose_;  // of the former's, until this one has given its own
   std::optional<Nanoseconds> last_time_;   // of the last frame replayed
   std::deque<KeptFrame> replayed_;
-  // Of CatchUp(). The IMU alone carries the poses meanwhile, so they must be few.
-  std::size_t calls_left_ = 12;
-  int starting_calls_left_ = 12;  // beyond those, lest starts that fail put the end off for ever
+  // Of CatchUp(). The IMU alone carries the poses meanwhile, so it must end even if starts fail.
+  int calls_left_ = 40;
 };
 
 }  // namespace marvio

@@ -36,41 +36,57 @@ ImuDoubt DoubtOf(const Preintegration& imu, double angle, double speed) {
 
 }  // namespace
 
-Conflict::Conflict(const Window& window, const SolveOptions& solve, double outlier, double usual)
-    : window_(window),
-      solve_(solve),
-      outlier_(outlier),
-      usual_(usual),
-      share_(ShareOfOutliers(window, outlier)) {}
-
-bool Conflict::exists() const {
+bool OutlierShare::IsConflict() const {
   constexpr double kBurst = 0.12;
-  return share_ > kBurst + 2 * usual_;
+  return newest > kBurst + 2 * usual;
 }
 
-std::optional<Resolution> Conflict::Try(Window trial, double part) const {
-  ForgetDistantDepths(trial);
-  SolveSummary summary = Solve(trial, solve_);
-  const double left = summary.usable ? ShareOfOutliers(trial, outlier_) : 1;
-  VLOG(2) << "conflict: a share of " << share_ << " falls to " << left;
-  if (left > std::lerp(usual_, share_, part)) return std::nullopt;
-  return Resolution{std::move(trial), std::move(summary.information)};
+Conflict::Conflict(Window solved, const SolveOptions& solve, const OutlierShare& share,
+                   const Suspicions& suspicions)
+    : window_(std::move(solved)),
+      solve_(solve),
+      share_(share),
+      suspicions_(suspicions),
+      work_(FindCulprit()) {}
+
+Resolution Conflict::TakeResult() {
+  if (!found_) return {Culprit::kImages, std::move(window_), {}};
+  return std::move(*found_);
 }
 
-std::optional<Resolution> Conflict::BlameSolve() const { return Try(window_, kLittleLeft); }
-
-std::optional<Resolution> Conflict::BlameClock() const {
+Efforts Conflict::FindCulprit() {
+  using std::ranges::elements_of;
+  co_yield elements_of(Try(Culprit::kSolve, window_, kLittleLeft));
+  if (!found_ && suspicions_.clock_may_step) co_yield elements_of(BlameClock());
+  if (!found_) co_yield elements_of(BlameNewestInterval());
+  if (found_ || !suspicions_.louder_noise) co_return;
   Window trial = window_;
-  if (!trial.ReopenTimeOffset(kClockStepSigma)) return std::nullopt;
-  std::optional<Resolution> found = Try(std::move(trial), kLittleLeft);
-  if (!found) return std::nullopt;
+  trial.set_noise(*suspicions_.louder_noise);
+  co_yield elements_of(Try(Culprit::kImuNoise, std::move(trial), kMostLeft));
+}
+
+Efforts Conflict::Try(Culprit culprit, Window trial, double part) {
+  ForgetDistantDepths(trial);
+  SolveSummary summary;
+  co_yield std::ranges::elements_of(SolveWithPauses(trial, solve_, summary));
+  const double left = summary.usable ? ShareOfOutliers(trial, share_.threshold) : 1;
+  VLOG(2) << "conflict: a share of " << share_.newest << " falls to " << left;
+  if (left > std::lerp(share_.usual, share_.newest, part)) co_return;
+  found_ = Resolution{culprit, std::move(trial), std::move(summary.information)};
+}
+
+Efforts Conflict::BlameClock() {
+  Window trial = window_;
+  if (!trial.ReopenTimeOffset(kClockStepSigma)) co_return;
+  co_yield std::ranges::elements_of(Try(Culprit::kClock, std::move(trial), kLittleLeft));
+  if (!found_) co_return;
   const double step =
-      found->window.calibration().TimeOffsetAt(0) - window_.calibration().TimeOffsetAt(0);
-  return std::abs(step) < 3 * kClockStepSigma ? found : std::nullopt;
+      found_->window.calibration().TimeOffsetAt(0) - window_.calibration().TimeOffsetAt(0);
+  if (std::abs(step) >= 3 * kClockStepSigma) found_.reset();
 }
 
 // First the images alone place the frame. That shows which sensor was wrong, and by how much.
-std::optional<Resolution> Conflict::BlameNewestInterval(bool samples_look_sound) const {
+Efforts Conflict::BlameNewestInterval() {
   constexpr double kWildAngle = 0.3;  // rad
   constexpr double kWildSpeed = 5;    // m/s
   constexpr double kUnseenSpeed = 2;  // m/s; no larger error leaves the samples looking sound
@@ -79,29 +95,24 @@ std::optional<Resolution> Conflict::BlameNewestInterval(bool samples_look_sound)
   const Preintegration& imu = *window_.frames().back().imu;
   Window loose = window_;
   loose.ReplaceNewestImu(imu.Doubted(DoubtOf(imu, kWildAngle, kWildSpeed)));
-  std::optional<Resolution> found = Try(std::move(loose), kMostLeft);
-  if (!found) return std::nullopt;
+  co_yield std::ranges::elements_of(Try(Culprit::kImu, std::move(loose), kMostLeft));
+  if (!found_) co_return;
 
-  const std::deque<Frame>& frames = found->window.frames();
+  const std::deque<Frame>& frames = found_->window.frames();
   const NavState seen = frames.back().State();
   const NavState felt = frames.back().imu->Predict(frames.end()[-2].State());
   const double angle = seen.world_from_imu.angularDistance(felt.world_from_imu);
   const double speed = 2 * (seen.position - felt.position).norm() / imu.seconds();
   // Then it is the scene that moves, as when a lorry fills the view.
-  if (speed > kUnseenSpeed && samples_look_sound) return std::nullopt;
-  Window measured = found->window;
+  if (speed > kUnseenSpeed && suspicions_.samples_look_sound) {
+    found_.reset();
+    co_return;
+  }
+  Window measured = found_->window;
   measured.ReplaceNewestImu(imu.Doubted(DoubtOf(imu, kMargin * angle, kMargin * speed)));
-  std::optional<Resolution> refined = Try(std::move(measured), kMostLeft);
-  if (refined) found = std::move(refined);
+  co_yield std::ranges::elements_of(Try(Culprit::kImu, std::move(measured), kMostLeft));
   const double root = std::sqrt(3 * imu.seconds());  // the errors are of three axes
-  found->imu_error = {angle / root, speed / root};
-  return found;
-}
-
-std::optional<Resolution> Conflict::BlameNoise(const SensorNoise& noise) const {
-  Window trial = window_;
-  trial.set_noise(noise);
-  return Try(std::move(trial), kMostLeft);
+  found_.value().imu_error = {angle / root, speed / root};
 }
 
 }  // namespace marvio

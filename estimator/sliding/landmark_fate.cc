@@ -47,8 +47,12 @@ LandmarkFates ChooseFates(const Window& window, const PriorOptions& options) {
     const bool tracked = !observations.empty() && observations.back().frame >= newest;
     if (landmark.in_prior) {
       (tracked ? fates.kept : fates.marginalized).push_back(id);
-    } else if (observations.front().frame == oldest && landmark.has_depth && landmark.Counts() &&
-               !(tracked && options.landmarks == LandmarkPolicy::kDrop)) {
+      continue;
+    }
+    // An ended track will say nothing new, and would be linearized again for every keyframe.
+    const bool is_due = observations.front().frame == oldest || (options.ended_tracks && !tracked);
+    if (is_due && landmark.has_depth && landmark.Counts() &&
+        !(tracked && options.landmarks == LandmarkPolicy::kDrop)) {
       const bool can_keep =
           options.landmarks == LandmarkPolicy::kKeep && tracked &&
           landmark.inverse_depth_sigma < kPreciseDepth * window.typical_inverse_depth();

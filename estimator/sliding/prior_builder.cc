@@ -38,8 +38,9 @@ WindowPrior PriorBuilder::Marginalize(std::span<const BlockId> leaving, PriorRec
   }
   Report(leaving, record);
   std::vector<MeasurementId> absorbed = window_.absorbed();
-  absorbed.insert(absorbed.end(), absorbed_.begin(), absorbed_.end());
-  std::ranges::sort(absorbed);
+  const auto added = absorbed.insert(absorbed.end(), absorbed_.begin(), absorbed_.end());
+  std::sort(added, absorbed.end());
+  std::ranges::inplace_merge(absorbed, added);
   return {std::move(prior), std::move(absorbed)};
 }
 

@@ -94,7 +94,7 @@ bool LacksParallax(const Window& window, const KeyframeOptions& options) {
   if (window.frames().end()[-2].at_rest) return false;  // waiting would bring none
   const CameraPoses poses(window);
   const FrameId last_keyframe = window.frames().end()[-2].id;
-  int seen = 0;
+  int seen = window.frames().front().ended_tracks;
   std::vector<double> parallaxes;
   for (const auto& [id, landmark] : window.landmarks()) {
     const std::vector<Observation>& all = landmark.observations;

@@ -19,7 +19,6 @@ namespace {
 constexpr double kConvergedGainEach = 1.3;
 constexpr double kConvergedGainAtStart = 5;
 constexpr double kFullyConvergedGain = 0.5;
-constexpr double kMostGainLeft = 12;  // as when the optimum is 5 sigmas away
 constexpr int kFullIterations = 12;
 constexpr int kKeyframesBetweenRebuilds = 5;
 constexpr int kSoundIntervals = 4;     // after these, a fault that the samples showed is over
@@ -41,7 +40,9 @@ void SlidingWindow::Reset(Window window) {
   window_ = std::move(window);
   history_.clear();
   scale_monitor_ = {};
+  open_scale_sigma_ = 0;
   leaves_guess_out_ = false;
+  conflict_.reset();
   size_ = options_.window.size;
 }
 
@@ -62,11 +63,18 @@ void SlidingWindow::KeepNewest() {
   window_.set_noise(noise_.noise());
 }
 
-std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
+// While the scale is open, a small gain may be the first of many. That is less so once it is
+// roughly known.
+double SlidingWindow::ConvergedGainEach(Phase phase) const {
+  constexpr double kRoughlyKnown = 0.1;
+  if (!ScaleIsOpen(phase)) return kConvergedGainEach;
+  return open_scale_sigma_ > 0 && open_scale_sigma_ < kRoughlyKnown ? kConvergedGainEach / 5 : 0;
+}
+
+bool SlidingWindow::BeginUpdate(Phase phase) {
   const bool is_open = ScaleIsOpen(phase);
   const double tolerance =
-      kConvergedGainAtStart +
-      (is_open ? 0 : kConvergedGainEach * window_.frames().back().observations);
+      kConvergedGainAtStart + ConvergedGainEach(phase) * window_.frames().back().observations;
   Triangulate(window_);
   // A stereo pair bounds the scale by itself. The guessed depth would only bend its calibration.
   const bool guesses =
@@ -74,9 +82,19 @@ std::optional<OutlierSummary> SlidingWindow::Update(Phase phase) {
   depth_prior_ = InverseDepthPriorFor(window_, options_.vision, guesses);
   if (!SolveWith(options_.window.max_iterations, tolerance, is_open, AllowedEffort()) ||
       !RebuildPriorIfMoved()) {
-    return std::nullopt;
+    return false;
   }
-  SettleConflict(phase);
+  const OutlierShare share = NewestOutliers();
+  outlier_share_ = share.newest;
+  if (share.IsConflict()) {
+    OpenConflict(phase, share);
+  } else {
+    NoteUsualOutliers();
+  }
+  return true;
+}
+
+OutlierSummary SlidingWindow::FinishUpdate(Phase phase) {
   if (marginals_ && window_.frames().back().keyframe) {
     noise_.Update(window_, *marginals_, usual_outliers_);
     window_.set_noise(noise_.noise());
@@ -100,13 +118,14 @@ void SlidingWindow::NoteClockStep() {
   if (window_.ReopenTimeOffset(kClockStepSigma)) history_.clear();
 }
 
-Conflict SlidingWindow::NewestConflict() const {
-  constexpr int kConflictIterations = 6;
-  return {window_,
-          {kConflictIterations, kConvergedGainAtStart, options_.prior.gauge, depth_prior_, true,
-           options_.solver.formulation},
-          options_.vision.outlier,
-          usual_outliers_};
+OutlierShare SlidingWindow::NewestOutliers() const {
+  const double threshold = options_.vision.outlier;
+  return {threshold, ShareOfOutliers(window_, threshold), usual_outliers_};
+}
+
+void SlidingWindow::NoteUsualOutliers() {
+  constexpr double kRate = 0.1;
+  usual_outliers_ += kRate * (std::min(outlier_share_, kMostUsualOutliers) - usual_outliers_);
 }
 
 bool SlidingWindow::HasJustBlamedASensor() const {
@@ -114,44 +133,45 @@ bool SlidingWindow::HasJustBlamedASensor() const {
   return sensor_blamed_ && window_.frames().back().stamp - *sensor_blamed_ < kShortTime;
 }
 
-void SlidingWindow::SettleConflict(Phase phase) {
-  const Conflict conflict = NewestConflict();
-  const auto note_outliers = [&] {
-    constexpr double kRate = 0.1;
-    usual_outliers_ += kRate * (std::min(conflict.share(), kMostUsualOutliers) - usual_outliers_);
-  };
-  if (!conflict.exists()) return note_outliers();
-  const char* culprit = "the solve";
-  std::optional<Resolution> resolution = conflict.BlameSolve();
-  const bool needs_a_sensor = !resolution;
+void SlidingWindow::OpenConflict(Phase phase, const OutlierShare& share) {
+  constexpr int kConflictIterations = 6;
+  Suspicions suspicions;
   // While the scale is open, any freedom helps the solve, and proves nothing of the clock. And a
   // clock steps once, so a conflict that goes on has another cause.
-  if (!resolution && ScaleHasSettled(phase) && !HasJustBlamedASensor()) {
-    culprit = "the clock";
-    resolution = conflict.BlameClock();
-    if (resolution) history_.clear();
-  }
-  if (!resolution) {
-    culprit = "the IMU";
-    // While its scale is open, one camera cannot say in metres how wrong the IMU would have to be.
-    const bool has_metres = !ScaleIsOpen(phase) || SeesInStereo(window_);
-    resolution = conflict.BlameNewestInterval(has_metres && sound_intervals_ == kSoundIntervals);
-  }
+  suspicions.clock_may_step = ScaleHasSettled(phase) && !HasJustBlamedASensor();
+  // While its scale is open, one camera cannot say in metres how wrong the IMU would have to be.
+  const bool has_metres = !ScaleIsOpen(phase) || SeesInStereo(window_);
+  suspicions.samples_look_sound = has_metres && sound_intervals_ == kSoundIntervals;
   // With no depth to go by, an IMU that errs for a while can turn the whole scene inside out.
-  if (NoiseEstimator noisier = noise_; !resolution && !ScaleHasSettled(phase) && noisier.Leap()) {
-    culprit = "the IMU's noise";
-    resolution = conflict.BlameNoise(noisier.noise());
-    if (resolution) noise_ = noisier;
+  if (NoiseEstimator louder = noise_; !ScaleHasSettled(phase) && louder.Leap()) {
+    suspicions.louder_noise = louder.noise();
   }
-  VLOG(1) << "conflict: " << (resolution ? culprit : "the images") << " at fault";
-  if (!resolution) return note_outliers();
-  window_ = std::move(resolution->window);
+  const SolveOptions solve{
+      kConflictIterations,        kConvergedGainAtStart, options_.prior.gauge, depth_prior_, true,
+      options_.solver.formulation};
+  conflict_ = std::make_unique<Conflict>(window_, solve, share, suspicions);
+}
+
+bool SlidingWindow::SettleConflict(double effort) {
+  if (!conflict_) return true;
+  effort_ += conflict_->Work(effort);
+  if (!conflict_->is_done()) return false;
+  Adopt(std::exchange(conflict_, nullptr)->TakeResult());
+  return true;
+}
+
+void SlidingWindow::Adopt(Resolution resolution) {
+  const Culprit culprit = resolution.culprit;
+  VLOG(1) << "conflict: " << kCulpritNames[static_cast<int>(culprit)] << " at fault";
+  window_ = std::move(resolution.window);
+  if (culprit == Culprit::kImages) return NoteUsualOutliers();
+  const Nanoseconds stamp = window_.frames().back().stamp;
   is_stuck_ = false;
-  if (needs_a_sensor) sensor_blamed_ = window_.frames().back().stamp;
-  marginals_ = KeyframeMarginals(std::move(resolution->information), window_);
-  if (resolution->imu_error) {
-    noise_.NoteFault(*resolution->imu_error, window_.frames().back().stamp);
-  }
+  marginals_ = KeyframeMarginals(std::move(resolution.information), window_);
+  if (culprit != Culprit::kSolve) sensor_blamed_ = stamp;
+  if (culprit == Culprit::kClock) history_.clear();
+  if (culprit == Culprit::kImuNoise) noise_.Leap();
+  if (resolution.imu_error) noise_.NoteFault(*resolution.imu_error, stamp);
 }
 
 std::optional<Marginals> SlidingWindow::PresentMarginals() const {
@@ -176,6 +196,7 @@ bool SlidingWindow::SolveWith(int max_iterations, double tolerance, bool scale_m
                       options_.solver.formulation, max_effort});
   iterations_ = summary.iterations;
   last_effort_ = summary.effort;
+  effort_ += summary.effort;
   is_stuck_ = summary.gain_left > kMostGainLeft;
   marginals_ =
       summary.usable ? KeyframeMarginals(std::move(summary.information), window_) : std::nullopt;
@@ -244,9 +265,12 @@ bool SlidingWindow::PutOffSettling() {
 
 bool SlidingWindow::SettleScale() {
   const bool solves = HasGuess() || CanSolveAgain();
-  const double max_effort = HasGuess() ? HUGE_VAL : AllowedEffort();
   depth_prior_ = InverseDepthPriorFor(window_, options_.vision, false);
-  if (solves && !SolveFully(max_effort)) return false;
+  if (solves) {
+    if (!SolveFully(AllowedEffort())) return false;
+    // The prior is about to take what this solve has left, and a landmark may have run away.
+    RejectOutliers(window_, options_.vision.outlier);
+  }
   if (marginals_) scale_monitor_.Begin(window_, *marginals_, open_scale_sigma_);
   MeasureScale(Phase::kScaleSettled);
   return true;
@@ -285,7 +309,7 @@ bool SlidingWindow::RebuildPriorIfMoved() {
   if (options_.prior.delay == 0) return true;
   // A prior that can be rebuilt is the first suspect of any conflict.
   const bool is_due =
-      ++keyframes_since_rebuild_ >= kKeyframesBetweenRebuilds || NewestConflict().exists();
+      ++keyframes_since_rebuild_ >= kKeyframesBetweenRebuilds || NewestOutliers().IsConflict();
   if (!is_due || !HasMovedSince(window_, history_)) return true;
   VLOG(1) << "reopen: " << history_.size() << " marginalizations";
   Reopen(window_, history_);
@@ -328,8 +352,11 @@ SlideOutcome SlidingWindow::Slide(Phase phase) {
 }
 
 void SlidingWindow::MarginalizeOldest(Phase phase, SlideOutcome& outcome) {
-  const PriorOptions& options = options_.prior;
-  if (!ScaleHasSettled(phase)) window_.DropObservations(window_.frames().front().id);
+  PriorOptions options = options_.prior;
+  if (!ScaleHasSettled(phase)) {
+    window_.DropObservations(window_.frames().front().id);
+    options.ended_tracks = false;
+  }
   PriorRecord& record = outcome.priors.emplace_back(audit_.Begin(iterations_));
   history_.push_back(MarginOld(window_, options, record));
   audit_.End(window_, depth_prior_, record, outcome.warnings);

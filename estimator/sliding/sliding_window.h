@@ -37,6 +37,8 @@ class SlidingWindow {
   [[nodiscard]] const Window& window() const { return window_; }
   // The latest marginalizations, as many as prior.delay or diagnostics.history asks for.
   [[nodiscard]] const std::deque<MarginalizationRecord>& history() const { return history_; }
+  // Of all solves so far; see kEffortOfAFrame.
+  [[nodiscard]] double effort() const { return effort_; }
   // That of the last solve.
   [[nodiscard]] const InverseDepthPrior& DepthPrior() const { return depth_prior_; }
 
@@ -59,15 +61,23 @@ class SlidingWindow {
   // A clock has stepped just before the newest frame, by an amount that is only roughly known.
   void NoteClockStep();
 
-  // Triangulates, solves and removes outliers. Empty if the solve failed.
-  std::optional<OutlierSummary> Update(Phase phase);
+  // An update has three steps. This one triangulates and solves, and is false if that failed.
+  bool BeginUpdate(Phase phase);
 
-  // After Update(). It also measures the scene's depth anew. See ScaleMonitor for `aided_sigma`.
+  // If that solve left a Conflict, this goes on with it for about this effort. It returns whether
+  // none is left. The end of a conflict undoes all that was done to the window since BeginUpdate().
+  bool SettleConflict(double effort);
+  void DropConflict() { conflict_.reset(); }
+
+  // Learns the noise and removes outliers.
+  OutlierSummary FinishUpdate(Phase phase);
+
+  // After an update. It also measures the scene's depth anew. See ScaleMonitor for `aided_sigma`.
   ScaleEvidence MeasureScale(Phase phase, double aided_sigma = HUGE_VAL);
 
   // The guess of the scene's depth must be out of the estimate before the prior freezes it. If the
   // window is too large for a second solve in one frame, this leaves the guess out of the next
-  // Update() and returns true.
+  // update and returns true.
   bool PutOffSettling();
 
   // Solves without that guess. False if that failed.
@@ -77,7 +87,7 @@ class SlidingWindow {
   // `first_pose`, and anchors it with that uncertainty at `frame`.
   void AnchorAt(const Estimate& first_pose, FrameId frame);
 
-  // After Update(), and in the window's world. Both are empty if the window is singular.
+  // After an update, and in the window's world. Both are empty if the window is singular.
   [[nodiscard]] std::optional<StateMatrix> NewestCovariance() const;
   [[nodiscard]] std::optional<Eigen::MatrixXd> CalibrationCovariance() const;
 
@@ -92,13 +102,16 @@ class SlidingWindow {
   [[nodiscard]] bool is_unsure() const { return is_stuck_ || HasJustBlamedASensor(); }
 
  private:
-  [[nodiscard]] Conflict NewestConflict() const;
+  [[nodiscard]] OutlierShare NewestOutliers() const;
   [[nodiscard]] bool HasJustBlamedASensor() const;
-  void SettleConflict(Phase phase);
+  void OpenConflict(Phase phase, const OutlierShare& share);
+  void Adopt(Resolution resolution);
+  void NoteUsualOutliers();
   [[nodiscard]] std::optional<Marginals> PresentMarginals() const;
   [[nodiscard]] bool HasGuess() const { return depth_prior_.weight_with_depth > 0; }
   [[nodiscard]] bool CanSolveAgain() const;
   [[nodiscard]] double AllowedEffort() const;
+  [[nodiscard]] double ConvergedGainEach(Phase phase) const;
   bool SolveFully(double max_effort);
   bool SolveWith(int max_iterations, double tolerance, bool scale_may_jump, double max_effort);
   [[nodiscard]] double ScaleSigmaFromMotion(double wanted) const;
@@ -122,11 +135,14 @@ class SlidingWindow {
   double usual_outliers_ = 0;                 // their share in a new keyframe, as a running mean
   std::optional<Nanoseconds> sensor_blamed_;  // when, the last time
   bool leaves_guess_out_ = false;
+  double effort_ = 0;
+  std::unique_ptr<Conflict> conflict_;
 
   // Of the last solve.
   InverseDepthPrior depth_prior_;
   int iterations_ = 0;
   double last_effort_ = 0;
+  double outlier_share_ = 0;
   bool is_stuck_ = false;
   double open_scale_sigma_ = 0;         // zero if the scale was not sought from the motion
   std::optional<Marginals> marginals_;  // empty if it was singular

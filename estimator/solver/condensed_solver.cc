@@ -17,25 +17,6 @@ constexpr int kMostHalvings = 4;
 // Of a whole step's gain, the next would gain about this share.
 constexpr double kLeftByAStep = 0.02;
 
-Information WithGaugeHeld(const Information& states, const Window& window, Gauge gauge) {
-  if (gauge == Gauge::kAnchored) return WithOriginHeld(states);
-  Information held = states;
-  held.Add(KeyframeHold(window));
-  return held;
-}
-
-// Cameras alone leave some directions free, and Cholesky needs them damped. As in
-// Levenberg-Marquardt that shortens the step and leaves the solution where it is.
-std::optional<SquareRoot> DampedRoot(const Information& information) {
-  const Eigen::ArrayXd scale = information.hessian.diagonal().cwiseAbs();
-  // A frame that sees only new landmarks gets nothing from them but rounding errors, of either
-  // sign.
-  for (const double floor : {1e-12, 1e-9, 1e-6, 1e-3, 1.0}) {
-    if (auto root = CholeskyRoot(information, std::min(floor, 1e-6) * scale + floor)) return root;
-  }
-  return std::nullopt;
-}
-
 std::vector<Block> AllBlocks(const Window& window) {
   std::vector<Block> blocks;
   blocks.reserve(window.landmarks().size() + 2 * window.frames().size());
@@ -44,15 +25,15 @@ std::vector<Block> AllBlocks(const Window& window) {
   return blocks;
 }
 
-// What an iteration costs if it tries so many steps. The states' system is dense, and at these
-// sizes takes about the square of their number.
-double EffortOf(const Window& window, int trials) {
+// What an iteration costs if it goes through the observations so many more times. The states'
+// system is dense, and at these sizes takes about the square of their number.
+double EffortOf(const Window& window, int passes) {
   constexpr double kForAnyWindow = 700;
   constexpr double kForEachFrameSquared = 12;
   double observations = 0;
   for (const Frame& frame : window.frames()) observations += frame.observations;
   return kForAnyWindow + kForEachFrameSquared * std::pow(window.frames().size(), 2) +
-         observations * (1 + trials) / 2;
+         observations * (2 + passes) / 3;
 }
 
 // One linearization of a window, and the step from it.
@@ -63,23 +44,28 @@ class Step {
         factors_(factors),
         options_(options),
         reduced_(window, options.depth_prior),
-        factors_cost_(CostOf(factors, window.Lookup())) {}
+        linearized_(factors, window.Lookup()) {}
 
-  [[nodiscard]] const ReducedSystem& reduced() const { return reduced_; }
+  // On all states, where they were before the step.
+  [[nodiscard]] Information StartInformation() const { return reduced_.With(linearized_, window_); }
   // What the step gains by the linear model, beyond moving the landmarks alone.
-  [[nodiscard]] double gain() const { return increment_.initial_cost - increment_.final_cost; }
+  [[nodiscard]] double gain() const { return increment_.gain; }
 
-  [[nodiscard]] int trials() const { return trials_; }
+  // Through the observations, of which one with Jacobians counts twice.
+  [[nodiscard]] int passes() const { return passes_; }
 
   bool Find() {
-    const auto root = DampedRoot(WithGaugeHeld(reduced_.states(), window_, options_.gauge));
-    if (!root || !std::isfinite(reduced_.cost() + factors_cost_ + root->residual.sum())) {
-      return false;
-    }
+    if (!std::isfinite(reduced_.cost())) return false;
     layout_ = Layout(window_.StateIds(), window_.Lookup());
-    if (options_.gauge == Gauge::kAnchored) layout_ = WithoutOrigin(layout_);
-    increment_ = SolveIncrement(layout_, factors_, *root, window_.Lookup());
-    return increment_.usable;
+    Information linear = reduced_.states();
+    if (options_.gauge == Gauge::kAnchored) {
+      layout_ = WithoutOrigin(layout_);
+    } else {
+      linear.Add(KeyframeHold(window_));
+    }
+    std::optional<Increment> found = SolveIncrement(layout_, linearized_, linear, window_.Lookup());
+    if (found) increment_ = std::move(*found);
+    return found.has_value();
   }
 
   // Ceres judged the step on linearized reprojections. This halves it until the true cost agrees,
@@ -109,17 +95,18 @@ class Step {
 
  private:
   void Move(double fraction) {
-    ++trials_;
     window_.Move(layout_, fraction * increment_.step);
     reduced_.MoveLandmarks(Gather(increment_.step, layout_, reduced_.states().layout), fraction,
                            window_);
   }
 
-  [[nodiscard]] bool Holds() const {
-    return Cost() < reduced_.cost() + factors_cost_ + kHarmlessRise;
+  bool Holds() {
+    ++passes_;
+    return Cost() < reduced_.cost() + linearized_.cost() + kHarmlessRise;
   }
 
   bool HoldsOnceRefitted() {
+    passes_ += 2;
     ReducedSystem::RefitLandmarks(window_, options_.depth_prior);
     return Holds();
   }
@@ -133,10 +120,10 @@ class Step {
   std::span<const Factor> factors_;
   const SolveOptions& options_;
   ReducedSystem reduced_;
-  double factors_cost_;
+  LinearizedFactors linearized_;
   Layout layout_;
   Increment increment_;
-  int trials_ = 0;
+  int passes_ = 0;
 };
 
 }  // namespace
@@ -144,21 +131,21 @@ class Step {
 SolveSummary SolveCondensed(Window& window, const SolveOptions& options) {
   const std::vector<Factor> factors = StateFactors(window);
   SolveSummary summary;
-  for (double fraction = 1; !summary.usable;) {
+  double& fraction = summary.last_fraction = options.last_fraction;
+  while (!summary.usable) {
     Step step(window, factors, options);
     if (!step.Find()) break;
     const bool is_done =
         ++summary.iterations == options.max_iterations || step.gain() < options.tolerance;
     const bool is_last = is_done || summary.effort + 2 * EffortOf(window, 1) > options.max_effort;
-    // Before the step: cameras and IMU agree on the unobservable directions only at one point.
-    if (is_last) summary.information = step.reduced().With(factors, window);
     // A step that had to be halved is mostly followed by another.
     fraction = step.Take(std::min(1.0, 2 * fraction));
-    summary.effort += EffortOf(window, step.trials());
+    summary.effort += EffortOf(window, step.passes());
     VLOG(2) << "iteration " << summary.iterations << " gains " << step.gain() << ", takes "
             << fraction;
-    if (fraction == 0 && !is_last) summary.information = step.reduced().With(factors, window);
     summary.usable = is_last || fraction == 0;
+    // Cameras and IMU agree on the unobservable directions only where both were linearized.
+    if (summary.usable) summary.information = step.StartInformation();
     summary.was_cut_short = is_last && !is_done && fraction > 0;
     summary.gain_left =
         std::max(std::pow(1 - fraction, 2), summary.was_cut_short ? kLeftByAStep : 0) * step.gain();

@@ -7,7 +7,7 @@ namespace marvio {
 
 std::optional<Marginals> KeyframeMarginals(Information information, const Window& window) {
   information.Add(KeyframeHold(window));
-  return Marginals::Of(information);
+  return Marginals::Of(std::move(information));
 }
 
 StateMatrix CovarianceSinceOrigin(const Frame& frame, const Marginals& marginals) {

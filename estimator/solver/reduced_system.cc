@@ -44,14 +44,10 @@ double ReducedSystem::CostAt(const Window& window, const InverseDepthPrior& dept
   return cost;
 }
 
-Information ReducedSystem::With(std::span<const Factor> factors, const Window& window) const {
-  const BlockLookup lookup = window.Lookup();
-  Information information(Layout(window.StateIds(), lookup));
+Information ReducedSystem::With(const LinearizedFactors& factors, const Window& window) const {
+  Information information(Layout(window.StateIds(), window.Lookup()));
   information.Add(states_);
-  Linearizer linearizer;
-  for (const Factor& factor : factors) {
-    if (const auto rows = Linearize(factor, lookup, linearizer)) information.Add(*rows);
-  }
+  for (const LinearizedFactors::Entry& entry : factors.entries()) information.Add(entry.rows);
   return information;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "marvio/estimator/solver/reprojection_linearizer.h"
+#include "marvio/marginalization/linearized_factors.h"
 
 namespace marvio {
 
@@ -20,9 +21,8 @@ class ReducedSystem {
 
   [[nodiscard]] const Information& states() const { return states_; }
 
-  // states() and `factors` together, over all of the window's states. The window must not have
-  // moved.
-  [[nodiscard]] Information With(std::span<const Factor> factors, const Window& window) const;
+  // states() and `factors` together, over all of the window's states.
+  [[nodiscard]] Information With(const LinearizedFactors& factors, const Window& window) const;
 
   // Moves the landmarks by `fraction` of their best step, given the step of states().
   void MoveLandmarks(const Eigen::VectorXd& state_step, double fraction, Window& window) const;

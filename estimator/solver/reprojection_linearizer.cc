@@ -50,7 +50,7 @@ ReprojectionLinearizer::ReprojectionLinearizer(const Window& window,
     for (int camera = 0; camera < cameras; ++camera) {
       const auto& jacobian = first_.all()[images_.size()].jacobian;
       ImageTerms& image = images_.emplace_back();
-      image.chain.topRows<6 + kMountTangentSize>() = jacobian.transpose();
+      if (columns_ > 0) image.chain.topRows<6 + kMountTangentSize>() = jacobian.transpose();
       image.pose_column = slot != nullptr ? slot->offset - first_column_ : -1;
       image.camera = camera;
       image.has_first_estimate = frame.pose.has_first_estimate();

@@ -8,10 +8,10 @@
 namespace marvio {
 namespace {
 
-// Whether a step of Gauss and Newton would still move the states by over five sigmas.
+// By what a step of Gauss and Newton would gain.
 bool IsFarFromOptimum(const Information& information, const Window& window) {
   const std::optional<Marginals> marginals = KeyframeMarginals(information, window);
-  return marginals && marginals->CovarianceOf(information.gradient).value() > 5 * 5;
+  return marginals && marginals->CovarianceOf(information.gradient).value() / 2 > kMostGainLeft;
 }
 
 }  // namespace
@@ -36,7 +36,8 @@ double TotalCost(const Window& window, const InverseDepthPrior& depth_prior) {
 }
 
 Information StateInformation(const Window& window, const InverseDepthPrior& depth_prior) {
-  return ReducedSystem(window, depth_prior).With(StateFactors(window), window);
+  const std::vector<Factor> factors = StateFactors(window);
+  return ReducedSystem(window, depth_prior).With({factors, window.Lookup()}, window);
 }
 
 std::optional<Marginals> AnchoredMarginals(const Information& information) {

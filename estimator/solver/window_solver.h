@@ -12,6 +12,11 @@ namespace marvio {
 // observation adds to one iteration. This much is some three times an ordinary keyframe's solve,
 // and is what a frame may spend on solving.
 inline constexpr double kEffortOfAFrame = 15000;
+// A frame that only goes on with a start or a conflict has more to spare.
+inline constexpr double kEffortAtOnce = 1.7 * kEffortOfAFrame;
+
+// A solve that leaves more than this to gain has not converged: the optimum is some 5 sigmas away.
+inline constexpr double kMostGainLeft = 12;
 
 struct SolveOptions {
   int max_iterations = 1;
@@ -23,6 +28,7 @@ struct SolveOptions {
   Formulation formulation = Formulation::kCondensed;
   // The condensed form begins no second iteration that is likely to go beyond this.
   double max_effort = HUGE_VAL;
+  double last_fraction = 1;  // that of a solve which this one continues
 };
 
 struct SolveSummary {
@@ -33,6 +39,7 @@ struct SolveSummary {
   // likely left for a step that there was no effort for.
   double gain_left = 0;
   double effort = 0;
+  double last_fraction = 1;    // of the last step, that could be taken
   bool was_cut_short = false;  // by max_effort
 };
 

@@ -32,6 +32,7 @@ struct Frame {
   Nanoseconds image_stamp = 0;
   bool keyframe = false;
   int observations = 0;  // how many it brought into the window
+  int ended_tracks = 0;  // that began in it, and whose landmarks have left before it
   bool at_rest = false;  // since the frame before
   Block pose;
   Block motion;

@@ -248,6 +248,7 @@ MarginalizationRecord Window::OldestWith(std::span<const LandmarkId> kept,
 void Window::Replace(const MarginalizationRecord& record, WindowPrior prior) {
   for (const Landmark& landmark : record.marginalized) {
     EndTrack(landmark);
+    CountAtFirstFrame(landmark, 1);
     landmarks_.erase(landmark.block.id().index);
   }
   SetPrior(std::move(prior));
@@ -259,7 +260,10 @@ void Window::Restore(const MarginalizationRecord& record) {
   frames_.push_front(record.frame);
   constraints_.insert(constraints_.begin(), record.constraints.begin(), record.constraints.end());
   for (const Landmark& landmark : record.kept) RestoreLandmark(landmark);
-  for (const Landmark& landmark : record.marginalized) RestoreLandmark(landmark);
+  for (const Landmark& landmark : record.marginalized) {
+    RestoreLandmark(landmark);
+    CountAtFirstFrame(landmark, -1);
+  }
 
   WindowPrior prior = record.prior;
   const Layout present = prior.gaussian->layout().Select([&](BlockId id) {
@@ -269,6 +273,13 @@ void Window::Restore(const MarginalizationRecord& record) {
     prior.gaussian = std::make_shared<Prior>(prior.gaussian->Marginal(present));
   }
   SetPrior(std::move(prior));
+}
+
+// The oldest frame leaves with the landmark, and so keeps no count.
+void Window::CountAtFirstFrame(const Landmark& ended, int change) {
+  if (ended.observations.empty()) return;
+  const auto first = std::ranges::find(frames_, ended.observations.front().frame, &Frame::id);
+  if (first != frames_.begin() && first != frames_.end()) first->ended_tracks += change;
 }
 
 void Window::RestoreLandmark(const Landmark& part) {

@@ -182,6 +182,7 @@ class Window {
   [[nodiscard]] const Frame* FindFrame(FrameId id) const;
   [[nodiscard]] double LatenessOf(const Frame& frame) const;
   void RefreshRates(Frame& frame) const;
+  void CountAtFirstFrame(const Landmark& ended, int change);
   void RestoreLandmark(const Landmark& part);
   void EndTrack(const Landmark& landmark);
 

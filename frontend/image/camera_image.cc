@@ -61,6 +61,15 @@ std::optional<Eigen::Vector3d> CameraImage::Bearing(const Eigen::Vector2f& pixel
   return stabilized_from_camera_ * *direction;
 }
 
+std::optional<Eigen::Vector3d> CameraImage::BearingNear(const Eigen::Vector2f& pixel,
+                                                        const Eigen::Vector3d& known) const {
+  Camera::Jacobian jacobian;
+  const auto known_pixel = camera_->Project(stabilized_from_camera_.transpose() * known, &jacobian);
+  if (!known_pixel || !IsUsable(pixel)) return std::nullopt;
+  const Eigen::Vector3d step = AxesOfPixels(jacobian) * (pixel.cast<double>() - *known_pixel);
+  return (known + stabilized_from_camera_ * step).normalized();
+}
+
 // Zero where the camera's model does not hold, which makes any alignment fail.
 Camera::Jacobian CameraImage::PixelByBearing(const Eigen::Vector3d& bearing) const {
   Camera::Jacobian jacobian;

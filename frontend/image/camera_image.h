@@ -49,6 +49,10 @@ class CameraImage {
   [[nodiscard]] std::optional<Eigen::Vector2f> Pixel(const Eigen::Vector3d& bearing) const;
   [[nodiscard]] std::optional<Eigen::Vector3d> Bearing(const Eigen::Vector2f& pixel) const;
 
+  // Bearing() to first order, which is far cheaper, from a known one that is a few pixels away.
+  [[nodiscard]] std::optional<Eigen::Vector3d> BearingNear(const Eigen::Vector2f& pixel,
+                                                           const Eigen::Vector3d& known) const;
+
   // These convert between a patch's axes at `bearing` and its PatchWarp::shape in this image.
   [[nodiscard]] Eigen::Matrix2f Shape(const Eigen::Vector3d& bearing, const PatchAxes& axes) const;
   [[nodiscard]] PatchAxes Axes(const Eigen::Vector3d& bearing, const Eigen::Matrix2f& shape) const;

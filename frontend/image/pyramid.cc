@@ -1,6 +1,8 @@
 #include "marvio/frontend/image/pyramid.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 
 namespace marvio {
@@ -10,18 +12,34 @@ constexpr int kMinLevels = 2;
 constexpr int kMinSide = 24;
 
 // Filters with (1 3 3 1) / 8 in both directions. `sums` has room for a row and two more values.
-void HalveRow(const cv::Mat& source, int y, std::uint16_t* sums, std::uint8_t* target) {
-  const int width = source.cols;
-  const std::uint8_t* above = source.ptr(std::max(2 * y - 1, 0));
-  const std::uint8_t* upper = source.ptr(2 * y);
-  const std::uint8_t* lower = source.ptr(2 * y + 1);
-  const std::uint8_t* below = source.ptr(std::min(2 * y + 2, source.rows - 1));
-  for (int x = 0; x < width; ++x) sums[x + 1] = above[x] + 3 * (upper[x] + lower[x]) + below[x];
-  sums[0] = sums[1];
-  sums[width + 1] = sums[width];
-  for (int x = 0; x < width / 2; ++x) {
-    const std::uint16_t* taps = sums + 2 * x;
-    target[x] = static_cast<std::uint16_t>(taps[0] + 3 * (taps[1] + taps[2]) + taps[3] + 32) / 64;
+//
+// Two pixels are read as one number, and the sums of the even and of the odd columns are kept
+// apart. The loops then vectorize with no shuffling of lanes.
+void HalveRow(const cv::Mat& source, int y, std::uint16_t* __restrict sums, std::uint8_t* target) {
+  static_assert(std::endian::native == std::endian::little);
+  const int half = source.cols / 2;
+  const std::array rows = {source.ptr(std::max(2 * y - 1, 0)), source.ptr(2 * y),
+                           source.ptr(2 * y + 1), source.ptr(std::min(2 * y + 2, source.rows - 1))};
+  const auto filter = [&rows](auto read) -> std::uint16_t {
+    return read(rows[0]) + 3 * (read(rows[1]) + read(rows[2])) + read(rows[3]);
+  };
+  std::uint16_t* even = sums;
+  std::uint16_t* odd = sums + half + 2;
+  for (int x = 0; x < half; ++x) {
+    const auto pair = [x](const std::uint8_t* row) {
+      std::uint16_t both;
+      std::memcpy(&both, row + 2 * x, 2);
+      return both;
+    };
+    even[x] = filter([&](const std::uint8_t* row) { return pair(row) & 255; });
+    odd[x] = filter([&](const std::uint8_t* row) { return pair(row) >> 8; });
+  }
+  odd[-1] = even[0];
+  const int beyond = std::min(2 * half, source.cols - 1);
+  even[half] = filter([beyond](const std::uint8_t* row) { return row[beyond]; });
+  for (int x = 0; x < half; ++x) {
+    target[x] =
+        static_cast<std::uint16_t>(odd[x - 1] + 3 * (even[x] + odd[x]) + even[x + 1] + 32) / 64;
   }
 }
 

@@ -12,12 +12,27 @@ using Eigen::Vector2f;
 using Eigen::Vector3d;
 
 StereoMatcher::StereoMatcher(const CameraImage& lead, const CameraImage& other,
-                             const TrackerOptions& options)
+                             const TrackerOptions& options, std::span<const Feature> features)
     : lead_(lead),
       other_(other),
       baseline_(other.BaselineFrom(lead)),
       tolerance_(options.stereo_tolerance / other.focal_length()),
-      max_inverse_distance_(1 / options.stereo_min_distance) {}
+      max_inverse_distance_(1 / options.stereo_min_distance) {
+  // A wide pair would search most of a row for each feature. Things come near gradually, so the
+  // search ends at half the distance of the nearest that is known, and some way beyond.
+  constexpr int kEnoughKnown = 20;
+  constexpr double kMargin = 32;  // pixels of disparity
+  int known = 0;
+  double nearest = 0;
+  for (const Feature& feature : features) {
+    if (!feature.visible() || !feature.is_matched) continue;
+    ++known;
+    nearest = std::max(nearest, feature.inverse_distance.value_or(0));
+  }
+  if (known < kEnoughKnown) return;
+  max_inverse_distance_ = std::min(
+      max_inverse_distance_, 2 * nearest + kMargin / (other.focal_length() * baseline_.norm()));
+}
 
 Vector3d StereoMatcher::OtherBearing(const Feature& feature, double inverse_distance) const {
   return (feature.bearing - inverse_distance * baseline_).normalized();

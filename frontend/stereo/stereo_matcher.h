@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "marvio/frontend/image/camera_image.h"
 #include "marvio/frontend/tracker_options.h"
@@ -14,7 +15,9 @@ namespace marvio {
 // outlive the matcher.
 class StereoMatcher {
  public:
-  StereoMatcher(const CameraImage& lead, const CameraImage& other, const TrackerOptions& options);
+  // Those of `features` that have a match tell how near the scene comes.
+  StereoMatcher(const CameraImage& lead, const CameraImage& other, const TrackerOptions& options,
+                std::span<const Feature> features);
 
   // Returns the feature's match in the other camera, or nothing if none lies near its epipolar
   // curve. It stores the inverse distance in `feature`, and tries that first at the next keyframe.

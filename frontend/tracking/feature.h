@@ -24,6 +24,7 @@ struct Feature {
   TrackId id = 0;
   FeatureStatus status = FeatureStatus::kVisible;
   bool followed = false;           // found in the current frame; if not, `pixel` is a prediction
+  bool on_course = false;          // last found very near its prediction
   double seconds_unconfirmed = 0;  // since the template last matched
 
   Eigen::Vector2f pixel = Eigen::Vector2f::Zero();
@@ -37,6 +38,7 @@ struct Feature {
   // From the last stereo match.
   std::optional<double> inverse_distance = std::nullopt;
   Eigen::Matrix2f stereo_shape = Eigen::Matrix2f::Identity();  // the warp due to surface slant
+  bool is_matched = false;                                     // when that was last tried
   bool stereo_search_failed = false;                           // at the last keyframe
 
   PatchAxes axes = PatchAxes::Zero();

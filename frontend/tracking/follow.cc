@@ -11,6 +11,8 @@ using Eigen::Vector3d;
 
 constexpr int kNearLevel = 2;  // reaches as far as a prediction from the last velocity errs
 constexpr int kFarLevel = 5;
+constexpr float kOnCourse =
+    1.5F;  // pixels from the prediction, well within the finest level's reach
 
 struct ApparentMotion {
   Vector3d velocity;
@@ -36,13 +38,28 @@ struct FrameStep {
         .normalized();
   }
 
+  // In smooth motion the finest level alone will do, and takes half the time.
+  std::optional<Eigen::Vector2f> Find(Feature& feature, const Eigen::Vector2f& guess,
+                                      int start_level) const {
+    std::optional<Eigen::Vector2f> pixel;
+    const auto search_from = [&](int level) {
+      pixel = FollowPatch(previous, feature.pixel, camera.pyramid(), guess, level);
+      feature.on_course = pixel && (*pixel - guess).norm() < kOnCourse;
+    };
+    if (feature.on_course) search_from(1);
+    if (!feature.on_course) search_from(start_level);
+    return pixel;
+  }
+
   bool Follow(Feature& feature, const ApparentMotion& motion, int start_level) const {
     const Vector3d predicted = Predict(feature, motion);
     const std::optional<Eigen::Vector2f> guess = camera.Pixel(predicted);
     if (!guess) return false;
-    const auto pixel = FollowPatch(previous, feature.pixel, camera.pyramid(), *guess, start_level);
-    const std::optional<Vector3d> bearing = pixel ? camera.Bearing(*pixel) : std::nullopt;
-    if (!pixel || !bearing) return false;
+    const std::optional<Eigen::Vector2f> pixel = Find(feature, *guess, start_level);
+    if (!pixel) return false;
+    const std::optional<Vector3d> bearing =
+        feature.on_course ? camera.BearingNear(*pixel, predicted) : camera.Bearing(*pixel);
+    if (!bearing) return false;
     UpdateMotion(feature, motion, *bearing - predicted);
     feature.pixel = *pixel;
     feature.bearing = *bearing;
@@ -71,38 +88,54 @@ struct FrameStep {
   }
 };
 
-const Feature* NearestFollowed(const Feature& feature, std::span<const Feature> features) {
-  const Feature* nearest = nullptr;
-  double best_cosine = -1;
-  for (const Feature& other : features) {
-    const double cosine = other.bearing.dot(feature.bearing);
-    if (cosine > best_cosine && other.followed) {
-      best_cosine = cosine;
-      nearest = &other;
-    }
+// Features with their bearings side by side, which is far less memory to search.
+class Neighbours {
+ public:
+  explicit Neighbours(std::size_t most) : bearings_(most, 3) { features_.reserve(most); }
+
+  void Add(const Feature& feature) {
+    bearings_.row(std::ssize(features_)) = feature.bearing;
+    features_.push_back(&feature);
   }
-  return nearest;
-}
+
+  // Null if there are none.
+  [[nodiscard]] const Feature* Nearest(const Feature& feature) const {
+    if (features_.empty()) return nullptr;
+    Eigen::Index nearest = 0;
+    bearings_.topRows(std::ssize(features_)).lazyProduct(feature.bearing).maxCoeff(&nearest);
+    return features_[nearest];
+  }
+
+ private:
+  Eigen::MatrixX3d bearings_;
+  std::vector<const Feature*> features_;
+};
 
 }  // namespace
 
 void FollowFeatures(const Pyramid& previous, const CameraImage& camera, const Vector3d& baseline,
                     double seconds, std::span<Feature> features) {
   const FrameStep step{previous, camera, baseline, seconds};
+  Neighbours followed(features.size());
   // Most features are found where their last velocity predicts.
   for (Feature& feature : features) {
     feature.followed = !feature.ended() && feature.velocity &&
                        step.Follow(feature, ExpectedMotion(feature, feature), kNearLevel);
+    if (feature.followed) followed.Add(feature);
   }
   // The others try the velocity of their nearest neighbour that was found, and then a wide search.
   for (Feature& feature : features) {
     if (feature.followed || feature.ended()) continue;
-    const Feature* neighbour = NearestFollowed(feature, features);
+    const Feature* neighbour = followed.Nearest(feature);
     const ApparentMotion motion =
         ExpectedMotion(feature, neighbour != nullptr ? *neighbour : feature);
     feature.followed = (neighbour != nullptr && step.Follow(feature, motion, kNearLevel + 1)) ||
                        (feature.visible() && step.Follow(feature, motion, kFarLevel));
-    if (!feature.followed) step.Extrapolate(feature, motion);
+    if (feature.followed) {
+      followed.Add(feature);
+    } else {
+      step.Extrapolate(feature, motion);
+    }
   }
 }
 

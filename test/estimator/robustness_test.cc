@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "marvio/factors/geometry/rotation.h"
+#include "marvio/frontend/quantile.h"
 #include "test/estimator/trial.h"
 
 namespace marvio {
@@ -144,26 +145,39 @@ void ExpectNoFalseScale(const Trial& trial) {
 }
 
 // The rest leaves a first estimate at the window's old end, and the ramp alone shows the scale.
+// It speeds up to 0.5 m/s within 1.5 s, and goes on steadily.
+Trial SetOffFromRest(double accel_noise_factor, int seed) {
+  TrialSetup setup(1, 14);
+  setup.options.imu.accel_noise_factor = accel_noise_factor;
+  setup.simulation.seed = seed;
+  setup.simulation.scene_scale = 2;
+  setup.simulation.custom_motion = [](const Signal& time) {
+    RigPose pose;
+    pose.x = 0.5 * SmoothRamp(time, 2, 3.5) - 8;
+    return pose;
+  };
+  return Trial(setup);
+}
+
+// The scale's sigma is 4%, so one run can be twice as far off.
 TEST(MonoRobustness, FindsTheScaleOfARobotThatSetsOffFromRest) {
-  for (const double noise_factor : {8, 80}) {
-    SCOPED_TRACE(noise_factor);
-    TrialSetup setup(1, 14);
-    setup.options.imu.accel_noise_factor = noise_factor;
-    setup.simulation.scene_scale = 2;
-    setup.simulation.custom_motion = [](const Signal& time) {
-      RigPose pose;
-      pose.x = 0.5 * SmoothRamp(time, 2, 3.5) - 8;
-      return pose;
-    };
-    const Trial trial(setup);
-    EXPECT_LT(trial.WorstErrorInSigmas(), 3);
-    // An accelerometer believed to be so noisy cannot show the scale in one ramp.
+  constexpr double kWay = 5.6;
+  std::vector<double> errors;
+  for (int seed = 1; seed <= 7; ++seed) {
+    const Trial trial = SetOffFromRest(8, seed);
     const TrialFrame& last = trial.frames.back();
-    EXPECT_EQ(last.health(), noise_factor > 8 ? Health::kInitializing : Health::kTracking);
-    if (last.health() != Health::kTracking) continue;
-    EXPECT_NEAR(last.state().position.norm(), 5.6, 0.05 * 5.6);
-    EXPECT_LT(last.PositionSigma(), 0.08 * 5.6);
+    EXPECT_LT(trial.WorstErrorInSigmas(), 3) << seed;
+    EXPECT_EQ(last.health(), Health::kTracking) << seed;
+    EXPECT_LT(last.PositionSigma(), 0.08 * kWay) << seed;
+    errors.push_back(std::abs(last.state().position.norm() / kWay - 1));
   }
+  EXPECT_LT(Recorded("median", Median(errors)), 0.05);
+}
+
+TEST(MonoRobustness, FindsNoScaleInOneRampWithANoisyAccelerometer) {
+  const Trial trial = SetOffFromRest(80, 1);
+  EXPECT_LT(trial.WorstErrorInSigmas(), 3);
+  EXPECT_EQ(trial.frames.back().health(), Health::kInitializing);
 }
 
 TEST(MonoRobustness, KeepsItsLandmarksWhileTheScaleIsOpen) {
@@ -173,6 +187,7 @@ TEST(MonoRobustness, KeepsItsLandmarksWhileTheScaleIsOpen) {
     const Trial trial(setup);
     ASSERT_TRUE(trial.HasPoseForEveryFrame());
     for (const TrialFrame& frame : trial.Posed()) {
+      if (frame.health() == Health::kTracking) break;
       ASSERT_GT(frame.result.landmarks, setup.simulation.max_features / 2) << frame.seconds;
     }
   }

@@ -10,6 +10,7 @@
 #include <string>
 #include <tuple>
 
+#include "marvio/frontend/image/camera_image.h"
 #include "test/frontend/room.h"
 
 namespace marvio {
@@ -140,6 +141,35 @@ TEST(Tracker, MatchesStereoAndSortsByTrackThenCamera) {
   flight.Fly(9);
   flight.ExpectTracks(1, 9, 50, 0.12);
   EXPECT_TRUE(IsSortedByTrackThenCamera(flight.latest));
+}
+
+TEST(Tracker, MatchesNewFeaturesAtOnceAndOldOnesInTurn) {
+  Flight flight(MakeRig(2), {.max_features = 80, .stereo_rematches = 24});
+  flight.velocity = flight.spin = Vector3d::Zero();
+  flight.Fly(1);
+  const std::size_t at_first = flight.Errors(1, 0).size();
+  EXPECT_GE(at_first, 68U);
+  std::map<TrackId, int> rematches;
+  for (int keyframe = 0; keyframe < 3; ++keyframe) {
+    flight.Fly(3);
+    flight.ExpectTracks(1, 0, at_first / 4, 0.12);
+    for (const FeatureObservation& seen : flight.latest) rematches[seen.track] += seen.camera;
+  }
+  const auto once = std::ranges::count_if(rematches, [](auto each) { return each.second == 1; });
+  EXPECT_GE(once, at_first - 3);
+}
+
+TEST(CameraImage, FindsANearbyBearingToAHundredthOfAPixel) {
+  for (const CameraIntrinsics& intrinsics : {kSmallPinhole, kFisheye}) {
+    const CameraImage camera(0, MakeRig(1, intrinsics).front());
+    for (const float x : {60.0F, 190.0F, 320.0F}) {
+      const Eigen::Vector2f pixel(x, x / 2);
+      const Vector3d known = camera.Bearing(pixel + Eigen::Vector2f(1, -1)).value();
+      EXPECT_LT((camera.Pixel(camera.BearingNear(pixel, known).value()).value() - pixel).norm(),
+                0.01);
+      EXPECT_FALSE(camera.BearingNear({-1, 0}, known));
+    }
+  }
 }
 
 TEST(Tracker, CarriesOnWithWhicheverCameraHasAnImage) {

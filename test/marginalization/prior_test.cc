@@ -160,10 +160,32 @@ TEST_P(PriorPoint, CeresFindsTheBatchSolutionFromThePrior) {
   Eigen::VectorXd values(6);
   values << Eigen::Vector3d(graph[ids[1]].data()), Eigen::Vector3d(graph[ids[2]].data());
   const Increment increment =
-      SolveIncrement(Layout({ids[1], ids[2]}, graph.Lookup()), factors, linear, graph.Lookup());
-  EXPECT_TRUE(increment.usable);
+      SolveIncrement(Layout({ids[1], ids[2]}, graph.Lookup()), {factors, graph.Lookup()},
+                     Information(linear), graph.Lookup())
+          .value();
   EXPECT_LT(LargestDifference(values + increment.step, graph.SolveInFull({ids[1], ids[2]}).mean),
             1e-9);
+}
+
+TEST(SolveIncrement, AlsoStepsTheBlocksThatCeresNeverSees) {
+  LinearGraph graph;
+  const std::vector<BlockId> ids = {graph.AddBlock(2), graph.AddBlock(3), graph.AddBlock(4),
+                                    graph.AddBlock(3)};
+  const std::array factors = {graph.AddRandomFactor({ids[1], ids[3]}, 7),
+                              graph.AddRandomFactor({ids[0], ids[1], ids[2]}, 30)};
+  const LinearizedFactors all(factors, graph.Lookup());
+  const Layout layout(ids, graph.Lookup());
+  const Increment increment = SolveIncrement(layout, {std::span(factors).first(1), graph.Lookup()},
+                                             Information(all.entries().back().rows), graph.Lookup())
+                                  .value();
+
+  Eigen::VectorXd values(layout.dimension());
+  for (const Layout::Slot& slot : layout.slots()) {
+    graph[slot.id].Move(&increment.step[slot.offset]);
+    std::copy_n(graph[slot.id].data(), slot.size, &values[slot.offset]);
+  }
+  EXPECT_LT(LargestDifference(values, graph.SolveInFull(ids).mean), 1e-9);
+  EXPECT_NEAR(increment.gain, all.cost() - CostOf(factors, graph.Lookup()), 1e-7);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ Window WithoutStates(Window window) {
 std::optional<Window> Initialize(Window gathered) {
   Initializer initializer(std::move(gathered), {});
   while (!initializer.is_done()) initializer.Work();
-  return initializer.Result();
+  return initializer.TakeResult();
 }
 
 // In all that can be observed: the tilt, the velocity in the rig's own axes, and the gyroscope's
@@ -97,7 +97,7 @@ TEST_P(Initializing, WorksALittleAtATimeAndKeepsWhatComesMeanwhile) {
   int calls = 0;
   for (; !initializer.is_done(); ++calls) EXPECT_LT(initializer.Work(), 2.5 * kEffortOfAFrame);
   EXPECT_GT(calls, 1);
-  const Window found = initializer.Result().value();
+  const Window found = initializer.TakeResult().value();
   EXPECT_EQ(found.frames().size(), all.frames().size());
   EXPECT_EQ(found.frames().back().observations, newest.observations);
   const NavState felt = newest.imu->Predict(found.frames().end()[-2].State());

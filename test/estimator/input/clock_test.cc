@@ -80,7 +80,10 @@ struct SteppedFlight {
     std::vector<Nanoseconds> given;
     std::vector<Nanoseconds> finished;
     for (const TrialFrame& frame : frames) {
-      if (frame.result.estimate && (!restarts || frame.seconds > 11)) {
+      // After seconds of silence the solve may take two frames, whose poses are provisional.
+      const bool is_unsolved =
+          frame.health() != Health::kTracking && std::abs(frame.seconds - kStepAt - 0.075) < 0.07;
+      if (frame.result.estimate && !is_unsolved && (!restarts || frame.seconds > 11)) {
         pairs.push_back({frame.state(), frame.truth});
       }
       if (frame.result.estimate) given.push_back(frame.state().stamp);

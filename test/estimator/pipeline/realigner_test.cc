@@ -117,26 +117,29 @@ TEST_P(Realigning, ChangesNoPoseIfTheIdentityAndTheOffsetAreRight) {
 }
 
 TEST_P(Realigning, ASuccessorCatchesUpALittleAtATimeInTheSameWorld) {
-  const TrialSetup setup(GetParam(), 8);
+  TrialSetup setup(GetParam(), 8);
+  std::deque<KeptFrame> frames;
+  setup.on_result = [&](Odometry& /*odometry*/, const FrameResult& result,
+                        const NavState& /*truth*/) {
+    frames.push_back({result.image_stamp, result.observations, result.keyframe, result.estimate});
+  };
   const Trial trial(setup);
   ImuBuffer imu;
   for (Simulation simulation(setup.simulation); const auto frame = simulation.NextFrame();) {
     for (const ImuSample& sample : frame->imu) imu.Add(sample);
   }
-  std::deque<KeptFrame> frames;
-  for (const auto& [seconds, result, truth] : trial.frames) {
-    frames.push_back({result.image_stamp, result.observations, result.keyframe, result.estimate});
-  }
   Estimator estimator(setup.simulation.calibration, setup.options);
   Successor successor(setup.simulation.calibration, setup.options, estimator, frames, imu);
   int calls = 0;
-  for (std::size_t solved = 0; !successor.is_ready(); ++calls) {
+  for (double spent = 0; !successor.is_ready(); ++calls) {
     successor.CatchUp(frames, imu, imu.last_stamp());
-    const std::size_t newest = successor.estimator().window().frames().back().id;
-    EXPECT_LT(newest - std::exchange(solved, newest), frames.size() / 6);
+    const double total = successor.estimator().effort();
+    EXPECT_LT(total - std::exchange(spent, total), 3 * kEffortOfAFrame);
   }
+  EXPECT_GT(calls, 5);
   EXPECT_LT(calls, 25);
   successor.TakeOver(frames, imu, imu.last_stamp(), estimator);
+  EXPECT_EQ(estimator.Report().health, Health::kTracking);
   const Estimate& given = trial.frames.end()[-3].result.estimate.value();
   const auto again =
       std::ranges::find(frames, trial.frames.end()[-3].result.image_stamp, &KeptFrame::image_stamp);

@@ -86,8 +86,8 @@ TEST(DelayedMarginalization, EndsNearerTheTruthThanTheFixedPrior) {
 // A window that shrinks marginalizes twice at one frame, which may be no keyframe. The prior in
 // between holds that frame, and it is dropped at the next.
 TEST(DelayedMarginalization, ReopensAPriorOnAFrameThatWasDropped) {
-  const Trial trial(MonoSetup(
-      6, {"diagnostics.history=100", "keyframes.solve_between=true", "window.adaptive=true"}));
+  const Trial trial(MonoSetup(6, {"diagnostics.history=100", "keyframes.solve_between=true",
+                                  "window.adaptive=true", "window.size=12"}));
   const SlidingWindow& sliding = trial.odometry->sliding_window();
   int shortened = 0;
   for (std::deque<MarginalizationRecord> latest = sliding.history(); !latest.empty();

@@ -194,8 +194,8 @@ class ExportedGraph {
 
   void Optimize() {
     const Layout layout = AllVertices();
-    for (int round = 0; round < 5; ++round) {
-      const Increment increment = SolveIncrement(layout, edges, {}, Lookup(), 10);
+    for (int round = 0; round < 20; ++round) {
+      const Increment increment = SolveIncrement(layout, {edges, Lookup()}, {}, Lookup()).value();
       for (const Layout::Slot& slot : layout.slots()) {
         vertices.at(slot.id.index).Move(&increment.step[slot.offset]);
       }

@@ -13,5 +13,19 @@ TEST(OpenScale, IsNotSettledByAStepThatOvershot) {
   EXPECT_LT(MeasureNees(start, {}).Whole().tally.position(), 15);
 }
 
+TEST(OpenScale, DelaysTheFirstPoseNoLongerThanAskedWhereverTheKeyframesFall) {
+  TrialSetup setup(1, 3.2);
+  setup.simulation.custom_motion = [](const Signal& time) {
+    RigPose pose;
+    pose.y = 0.6 * time - 1;
+    return pose;
+  };
+  for (const double wait : {2.42, 2.52, 2.62}) {
+    setup.options.start.max_wait = wait;
+    const Trial trial(setup);
+    EXPECT_NEAR(trial.Posed().at(0).seconds - trial.frames.front().seconds, wait + 0.03, 0.01);
+  }
+}
+
 }  // namespace
 }  // namespace marvio

@@ -121,13 +121,14 @@ void AddPoint(TrackId track, double distance, const Eigen::Vector3d& direction, 
 
 // As a drone sees the ground that it takes off from, before a distant wall.
 TEST(InverseDepthPrior, LetsNoNearPointsStretchThePath) {
-  TrialSetup setup(1, 1.8);
+  TrialSetup setup(1, 2.2);
   // This lens has a pixel for any direction, if only outside the image.
   setup.simulation.calibration.cameras[0].intrinsics.model = CameraModel::kEquidistant;
   setup.simulation.calibration.cameras[0].intrinsics.distortion = {};
   setup.believed = setup.simulation.calibration;
   setup.simulation.MakeNoiseless();
   Window start = WindowOf(*Trial(setup).odometry);
+  ASSERT_NE(start.prior(), nullptr) << "the start is not over";
   const auto length = [](const Window& window) {
     return (window.frames().back().State().position - window.frames()[0].State().position).norm();
   };

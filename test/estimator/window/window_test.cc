@@ -152,6 +152,30 @@ TEST(Window, RefreshesTheImuForAnotherNoise) {
   EXPECT_EQ(window.frames().back().imu->noise(), noise.imu);
 }
 
+TEST(Window, LosesNoInformationByMarginalizingEndedTracksEarly) {
+  SimulationOptions simulation = TrialSetup(2, 2.5).simulation;
+  simulation.max_features = 40;
+  Window late = SimulatedWindow(simulation);
+  Triangulate(late);
+  late.EditLandmarks([](Landmark& landmark) {
+    if (!landmark.has_depth) landmark.observations.clear();
+  });
+  SetStartPrior(late, {late.frames().front().id}, {});
+  Window early = late;
+  PriorRecord record;
+  MarginOld(late, {.ended_tracks = false}, record);
+  MarginOld(early, {.ended_tracks = true}, record);
+
+  std::ptrdiff_t ended = 0;
+  for (const Frame& frame : early.frames()) ended += frame.ended_tracks;
+  EXPECT_GT(ended, 3);
+  EXPECT_EQ(std::ssize(early.landmarks()) + ended, std::ssize(late.landmarks()));
+  const Eigen::MatrixXd expected = StateInformation(late, {}).hessian;
+  const Eigen::VectorXd scale = expected.diagonal().array().rsqrt();
+  const Eigen::MatrixXd difference = StateInformation(early, {}).hessian - expected;
+  EXPECT_LT((scale.asDiagonal() * difference * scale.asDiagonal()).norm(), 1e-6);
+}
+
 TEST(Window, RestoresAllThatMarginalizationsReplaced) {
   for (const LandmarkPolicy policy : {LandmarkPolicy::kKeep, LandmarkPolicy::kMarginalize}) {
     SimulationOptions simulation = TrialSetup(2, 1.5).simulation;
@@ -172,6 +196,7 @@ TEST(Window, RestoresAllThatMarginalizationsReplaced) {
     }
     EXPECT_EQ(window.prior(), before.prior());
     EXPECT_EQ(window.StateIds(), before.StateIds());
+    for (const Frame& frame : window.frames()) EXPECT_EQ(frame.ended_tracks, 0);
     EXPECT_NEAR(TotalCost(window, {}), TotalCost(before, {}), 1e-6);
   }
 }

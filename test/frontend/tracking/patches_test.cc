@@ -67,6 +67,24 @@ TEST(Pyramid, KeepsARampInPlaceAndReplicatesItsEdges) {
   }
 }
 
+TEST(Pyramid, FiltersEveryPixelOfAnOddOrAnEvenImage) {
+  for (const int width : {100, 101}) {
+    cv::Mat image(width, width, CV_8UC1);
+    cv::RNG(width).fill(image, cv::RNG::UNIFORM, 0, 256);
+    const Pyramid pyramid = PyramidOf(image);
+    const auto tap = [width](int at, int i) { return std::clamp(2 * at - 1 + i, 0, width - 1); };
+    constexpr std::array kWeights = {1, 3, 3, 1};
+    for (int pixel = 0; pixel < 50 * 50; ++pixel) {
+      int sum = 0;
+      for (int i = 0; i < 16; ++i) {
+        sum += kWeights[i / 4] * kWeights[i % 4] *
+               *image.ptr(tap(pixel / 50, i / 4), tap(pixel % 50, i % 4));
+      }
+      ASSERT_EQ(*pyramid.level(1).ptr(pixel / 50, pixel % 50), (sum + 32) / 64) << pixel;
+    }
+  }
+}
+
 TEST(SpacingGrid, BlocksADiscAroundEachPixel) {
   SpacingGrid grid;
   grid.Reset({200, 100}, 20);

@@ -97,7 +97,7 @@ TEST(VerifyReopen, PassesTheHardCases) {
 
 TEST(VerifyReopen, FailsAPriorOnTheWrongBlock) {
   const Scenario scenario =
-      WithFault(SimulatedScenario("", CheckedFlight(8), {}), 6.5, BindPriorToTheNewestMotion);
+      WithFault(SimulatedScenario("", CheckedFlight(8), {}), 6.3, BindPriorToTheNewestMotion);
   const Finding finding = VerifyReopen(std::array{ReopenCase{scenario, {6.7}}}, {});
   EXPECT_FALSE(finding.passed) << finding.table;
   EXPECT_THAT(finding.verdict, HasSubstr("states jump"));

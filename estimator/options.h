@@ -265,9 +265,8 @@ struct PriorOptions {
                  "tracked, or stay in the prior while tracked.");
     visit.Number("max_landmarks", max_landmarks, 0, 500, "",
                  "Landmarks kept in the prior; the others are marginalized.");
-    visit.Flag(
-        "ended_tracks", ended_tracks,
-        "Marginalize a landmark once its track has ended, before its first keyframe leaves.");
+    visit.Flag("ended_tracks", ended_tracks,
+               "Marginalize a landmark as soon as its track has ended.");
     visit.Choice("form", form, {"schur", "square_root"},
                  "Schur complement with eigendecomposition, or rank-revealing QR.");
     visit.Choice("gauge", gauge, {"anchored", "relative"},

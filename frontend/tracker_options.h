@@ -8,7 +8,7 @@ struct TrackerOptions {
   double max_lost_time = 0.4;
   double stereo_tolerance = 2.5;
   double stereo_min_distance = 0.4;
-  int stereo_rematches = 60;
+  int stereo_rematches = 90;
 
   template <class Visitor>
   void Describe(Visitor& visit) {

@@ -3,6 +3,8 @@
 #include <ceres/loss_function.h>
 #include <glog/logging.h>
 
+#include <functional>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -68,6 +70,20 @@ void DropStillLandmarks(Window& window) {
   });
 }
 
+// Tracks that ended after two frames are many, and say little. A start that has enough longer ones
+// is over a third sooner without them.
+void DropShortTracks(Window& window) {
+  constexpr int kEnoughLong = 150;
+  const auto is_short = [](const Landmark& landmark) { return landmark.observations.size() < 3; };
+  const auto landmarks = window.landmarks() | std::views::values;
+  if (std::ranges::count_if(landmarks, std::not_fn(is_short)) < kEnoughLong) return;
+  window.EditLandmarks([&](Landmark& landmark) {
+    if (is_short(landmark) && !landmark.SeenBy(window.frames().back().id)) {
+      landmark.observations.clear();
+    }
+  });
+}
+
 // Two cameras measure the scene's depth before any motion is known. One must begin with a guess.
 void SeedLandmarks(Window& window) {
   constexpr double kSmallestDisparity = 0.001;  // rad
@@ -98,7 +114,7 @@ Efforts SolveFlatScene(Window& window, SolveSummary& solved) {
                                                              ceres::TAKE_OWNERSHIP));
   const std::vector<BlockId> calibration = window.calibration().layout().Ids();
   for (const BlockId id : calibration) window.BlockOf(id).set_constant(true);
-  const SolveOptions solve{6, 1, Gauge::kAnchored, {typical, 2 / typical, 0}};
+  const SolveOptions solve{6, 10, Gauge::kAnchored, {typical, 2 / typical, 0}};
   co_yield std::ranges::elements_of(SolveWithPauses(window, solve, solved));
   for (const BlockId id : calibration) window.BlockOf(id).set_constant(false);
   window.set_vision_loss(loss);
@@ -203,6 +219,7 @@ Efforts Initializer::Try(double first_bias_sigma, Window& window, bool& fits) co
   StartOptions first = options_.start;
   first.gyro_bias_sigma = first_bias_sigma;
   DropStillLandmarks(window);
+  DropShortTracks(window);
   SeedStates(window);
   SeedLandmarks(window);
   SetStartPrior(window, loose, first);

@@ -88,8 +88,9 @@ Prediction Estimator::Predict(const FrameInput& input) {
   if (!follows_keyframe) prediction.dropped = sliding_.DropSecondNewest();
   if (input.clock_stepped) {
     sliding_.NoteClockStep();
-    if (paused_)
+    if (paused_) {
       paused_->changes.emplace_back([](Window& each) { each.ReopenTimeOffset(kClockStepSigma); });
+    }
     // What has come since the step was placed by the clock as it was before.
     fixes_.ForgetAfter(input.stamp);
     wheels_.ForgetAfter(input.stamp);

@@ -12,6 +12,18 @@ FrameId NewestKeyframe(const Window& window) {
       ->id;
 }
 
+bool IsTracked(const Landmark& landmark, FrameId newest) {
+  return !landmark.observations.empty() && landmark.observations.back().frame >= newest;
+}
+
+// Tracks that all stop at once have met a blink or a blackout, and may well go on after it.
+bool TracksGoOn(const Window& window, FrameId newest) {
+  constexpr int kFewest = 15;
+  return std::ranges::count_if(window.landmarks(), [newest](const auto& entry) {
+           return entry.second.Counts() && IsTracked(entry.second, newest);
+         }) >= kFewest;
+}
+
 const Eigen::Vector3d& LastDirection(const Window& window, LandmarkId id) {
   return window.landmarks().at(id).observations.back().direction;
 }
@@ -40,17 +52,17 @@ void KeepWellSpread(const Window& window, int budget, std::vector<LandmarkId>& c
 LandmarkFates ChooseFates(const Window& window, const PriorOptions& options) {
   const FrameId oldest = window.frames().front().id;
   const FrameId newest = NewestKeyframe(window);
+  // An ended track will say nothing new, and would be linearized again for every keyframe.
+  const bool takes_ended = options.ended_tracks && TracksGoOn(window, newest);
   LandmarkFates fates;
   std::vector<LandmarkId> candidates;
   for (const auto& [id, landmark] : window.landmarks()) {
-    const std::vector<Observation>& observations = landmark.observations;
-    const bool tracked = !observations.empty() && observations.back().frame >= newest;
+    const bool tracked = IsTracked(landmark, newest);
     if (landmark.in_prior) {
       (tracked ? fates.kept : fates.marginalized).push_back(id);
       continue;
     }
-    // An ended track will say nothing new, and would be linearized again for every keyframe.
-    const bool is_due = observations.front().frame == oldest || (options.ended_tracks && !tracked);
+    const bool is_due = landmark.observations.front().frame == oldest || (takes_ended && !tracked);
     if (is_due && landmark.has_depth && landmark.Counts() &&
         !(tracked && options.landmarks == LandmarkPolicy::kDrop)) {
       const bool can_keep =

@@ -17,6 +17,7 @@ namespace {
 // A step that gains less for each new observation moves features by under a pixel. The
 // linearization holds that far, and the next keyframe's solve takes up what is left.
 constexpr double kConvergedGainEach = 1.3;
+constexpr double kConvergedGainEachWhileOpen = 0.25;
 constexpr double kConvergedGainAtStart = 5;
 constexpr double kFullyConvergedGain = 0.5;
 constexpr int kFullIterations = 12;
@@ -63,24 +64,24 @@ void SlidingWindow::KeepNewest() {
   window_.set_noise(noise_.noise());
 }
 
-// While the scale is open, a small gain may be the first of many. That is less so once it is
-// roughly known.
-double SlidingWindow::ConvergedGainEach(Phase phase) const {
+// A step may then stretch the whole path, and a small gain may be the first of many.
+bool SlidingWindow::ScaleMayJump(Phase phase) const {
   constexpr double kRoughlyKnown = 0.1;
-  if (!ScaleIsOpen(phase)) return kConvergedGainEach;
-  return open_scale_sigma_ > 0 && open_scale_sigma_ < kRoughlyKnown ? kConvergedGainEach / 5 : 0;
+  return ScaleIsOpen(phase) && !(open_scale_sigma_ > 0 && open_scale_sigma_ < kRoughlyKnown);
 }
 
 bool SlidingWindow::BeginUpdate(Phase phase) {
   const bool is_open = ScaleIsOpen(phase);
+  const bool may_jump = ScaleMayJump(phase);
+  const double gain_each = is_open ? kConvergedGainEachWhileOpen : kConvergedGainEach;
   const double tolerance =
-      kConvergedGainAtStart + ConvergedGainEach(phase) * window_.frames().back().observations;
+      kConvergedGainAtStart + (may_jump ? 0 : gain_each * window_.frames().back().observations);
   Triangulate(window_);
   // A stereo pair bounds the scale by itself. The guessed depth would only bend its calibration.
   const bool guesses =
       !std::exchange(leaves_guess_out_, false) && is_open && !SeesInStereo(window_);
   depth_prior_ = InverseDepthPriorFor(window_, options_.vision, guesses);
-  if (!SolveWith(options_.window.max_iterations, tolerance, is_open, AllowedEffort()) ||
+  if (!SolveWith(options_.window.max_iterations, tolerance, may_jump, AllowedEffort()) ||
       !RebuildPriorIfMoved()) {
     return false;
   }

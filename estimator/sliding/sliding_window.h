@@ -111,7 +111,7 @@ class SlidingWindow {
   [[nodiscard]] bool HasGuess() const { return depth_prior_.weight_with_depth > 0; }
   [[nodiscard]] bool CanSolveAgain() const;
   [[nodiscard]] double AllowedEffort() const;
-  [[nodiscard]] double ConvergedGainEach(Phase phase) const;
+  [[nodiscard]] bool ScaleMayJump(Phase phase) const;
   bool SolveFully(double max_effort);
   bool SolveWith(int max_iterations, double tolerance, bool scale_may_jump, double max_effort);
   [[nodiscard]] double ScaleSigmaFromMotion(double wanted) const;

@@ -31,7 +31,10 @@ double EffortOf(const Window& window, int passes) {
   constexpr double kForAnyWindow = 700;
   constexpr double kForEachFrameSquared = 12;
   double observations = 0;
-  for (const Frame& frame : window.frames()) observations += frame.observations;
+  for (const auto& [id, landmark] : window.landmarks()) {
+    // Eliminating a landmark costs about as much as one more.
+    if (landmark.Counts()) observations += static_cast<double>(landmark.observations.size() + 1);
+  }
   return kForAnyWindow + kForEachFrameSquared * std::pow(window.frames().size(), 2) +
          observations * (2 + passes) / 3;
 }

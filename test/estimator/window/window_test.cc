@@ -176,6 +176,19 @@ TEST(Window, LosesNoInformationByMarginalizingEndedTracksEarly) {
   EXPECT_LT((scale.asDiagonal() * difference * scale.asDiagonal()).norm(), 1e-6);
 }
 
+TEST(Window, KeepsItsTracksThroughAKeyframeThatSeesNothing) {
+  Window window = SimulatedWindow(TrialSetup(1, 2.5).simulation);
+  window.DropObservations(window.frames().back().id);
+  Triangulate(window);
+  SetStartPrior(window, {window.frames().front().id}, {});
+  PriorRecord record;
+  const MarginalizationRecord left = MarginOld(window, {.ended_tracks = true}, record);
+  ASSERT_FALSE(left.marginalized.empty());
+  for (const Landmark& landmark : left.marginalized) {
+    EXPECT_EQ(landmark.observations.front().frame, left.frame.id);
+  }
+}
+
 TEST(Window, RestoresAllThatMarginalizationsReplaced) {
   for (const LandmarkPolicy policy : {LandmarkPolicy::kKeep, LandmarkPolicy::kMarginalize}) {
     SimulationOptions simulation = TrialSetup(2, 1.5).simulation;

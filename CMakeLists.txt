@@ -46,7 +46,7 @@ function(marvio_compile_options target)
     -fno-semantic-interposition
     "$<$<CONFIG:>:-O2;-DNDEBUG>"  # inside a project with no build type, Eigen would crawl
     $<$<BOOL:${MARVIO_NATIVE}>:-march=native> $<$<BOOL:${MARVIO_WERROR}>:-Werror>)
-  # The matrices are too small to gain from AVX-512, and it slows some CPUs' clocks by a tenth.
+  # The matrices are too small to gain from AVX-512, which took a tenth longer on a Skylake.
   if(MARVIO_NATIVE AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     target_compile_options(${target} PRIVATE -mno-avx512f)
   endif()

@@ -382,6 +382,7 @@ std::optional<Restart> Estimator::StartOver(RestartReason reason) {
   if (checkpoint_ && GivesPoses(phase_) && reason != RestartReason::kNoFeatures) {
     checkpoint_->bridge.DistrustImu();
   }
+  if (GivesPoses(phase_)) last_restart_ = window().frames().back().stamp;
   sliding_.Reset(Window(std::move(calibration), window().noise(), options_.vision));
   start_.Cancel();
   paused_.reset();
@@ -411,12 +412,15 @@ SlideOutcome Estimator::Slide() {
 Health Estimator::PoseHealth() const {
   if (inliers_ < kFewestToTrack || is_retired_) return Health::kImuOnly;
   // A rig that moves and yet sees no depth has only the IMU's word for how fast.
-  const bool is_still = phase_ == Phase::kNoParallax &&
-                        window().frames().back().State().velocity.norm() < kSlowWithoutDepth;
+  // Just after a restart, a view that does not change is as likely what caused it.
+  const Frame& newest = window().frames().back();
+  const bool has_just_restarted =
+      last_restart_ && ToSeconds(newest.stamp - *last_restart_) < options_.start.max_wait;
+  const bool is_still = phase_ == Phase::kNoParallax && !has_just_restarted &&
+                        newest.State().velocity.norm() < kSlowWithoutDepth;
   const bool has_scale = is_still || phase_ == Phase::kScaleSettled;
   const bool is_steady = distrust_ == 0 && !paused_ && !is_off_track_ && !sliding_.is_unsure() &&
-                         !window().calibration().is_in_doubt() &&
-                         !jumps_.IsShaken(window().frames().back().stamp);
+                         !window().calibration().is_in_doubt() && !jumps_.IsShaken(newest.stamp);
   return has_scale && is_steady ? Health::kTracking : Health::kInitializing;
 }
 

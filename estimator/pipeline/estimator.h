@@ -198,6 +198,7 @@ class Estimator {
   int inliers_ = 0;
   int distrust_ = 0;  // rises with each keyframe whose features mostly disagree
   Nanoseconds last_seen_ = 0;
+  std::optional<Nanoseconds> last_restart_;
   StateMatrix covariance_ = StateMatrix::Zero();              // of the newest frame
   Eigen::Vector3d start_position_ = Eigen::Vector3d::Zero();  // of the latest start
   std::optional<Estimate> geo_;                               // of the newest frame

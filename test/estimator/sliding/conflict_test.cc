@@ -67,8 +67,8 @@ TEST_P(LongConflict, LosesNoStateAndNoFactorThatComesMeanwhile) {
   int added = 0;
   const Trial trial =
       Run([&](Odometry& odometry, const FrameResult& result, const NavState& truth) {
-        if (SecondsOf(result.image_stamp) > kFaultAt - 1)
-          added += leg.Measure(result, truth, odometry);
+        if (SecondsOf(result.image_stamp) < kFaultAt - 1) return;
+        added += leg.Measure(result, truth, odometry) ? 1 : 0;
       });
   ASSERT_FALSE(UnsettledFrames(trial).empty());
 

@@ -84,8 +84,8 @@ struct KeyframeOptions {
     visit.Number("kept_tracks", kept_tracks, 0.0, 1.0, "",
                  "A keyframe is made when less than this share of the last one's tracks is left.");
     visit.Number("min_interval", min_interval, 0.0, 1.0, "s",
-                 "Shortest time between keyframes, unless half of the tracks are lost or "
-                 "max_interval is up.");
+                 "Shortest time between keyframes, or 3/4 of it under kept_tracks, unless half of "
+                 "the tracks are lost or max_interval is up.");
     visit.Number("max_interval", max_interval, 0.0, 2.0, "s",
                  "A keyframe is made after this long, at rest too.");
     visit.Flag("solve_between", solve_between,

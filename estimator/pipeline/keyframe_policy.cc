@@ -7,6 +7,7 @@ namespace marvio {
 namespace {
 
 constexpr double kSuddenLoss = 0.5;
+constexpr double kEarly = 0.75;
 
 }  // namespace
 
@@ -33,8 +34,9 @@ bool KeyframePolicy::IsKeyframe(const Window& window,
   // A frame from the other camera alone shares no direction with the keyframe, but lost no track.
   const int left = motion.shared > 0 ? motion.shared : CountTracks(observations);
   if (left < kSuddenLoss * tracks) return true;
-  if (seconds < options_.min_interval) return false;
-  return left <= options_.kept_tracks * tracks ||
+  // A fast drive's tracks are so short that they would otherwise be seen only once or twice.
+  if (left <= options_.kept_tracks * tracks) return seconds >= kEarly * options_.min_interval;
+  return seconds >= options_.min_interval &&
          motion.median * window.calibration().lens(0).FocalLength() >= options_.parallax;
 }
 

@@ -63,6 +63,8 @@ TEST_F(KeyframeChoice, TakesNoTurnForParallax) {
 TEST_F(KeyframeChoice, GoesByLostTracksAndDoesNotWaitIfHalfAreLost) {
   EXPECT_FALSE(IsKeyframe(0.2, Features(76)));
   EXPECT_TRUE(IsKeyframe(0.2, Features(74)));
+  EXPECT_TRUE(IsKeyframe(0.08, Features(74)));
+  EXPECT_FALSE(IsKeyframe(0.07, Features(74)));
   EXPECT_FALSE(IsKeyframe(0.05, Features(51)));
   EXPECT_TRUE(IsKeyframe(0.05, Features(49)));
   EXPECT_TRUE(IsKeyframe(0.05, {}));

@@ -140,21 +140,32 @@ TEST(PositionFixes, SurviveARebuiltPriorAndAStepOfTheClock) {
   EXPECT_GT(trial.frames.back().result.aiding.wheels_used, 75);
 }
 
-TEST(PositionFixes, MayComeLateButNotBehindTheWindow) {
+Trial WithLateFixes(double seconds, int window_size) {
   TrialSetup setup = CarTrial(2, 20);
+  setup.options.window.size = window_size;
   setup.simulation.gnss.rate = 2;
   std::deque<PositionFix> delayed;
   setup.filter = [&](SimulatedFrame& frame) {
     delayed.append_range(std::exchange(frame.fixes, {}));
-    for (; !delayed.empty() && frame.image_stamp - delayed.front().stamp > ToNanoseconds(1.8);
+    for (; !delayed.empty() && frame.image_stamp - delayed.front().stamp > ToNanoseconds(seconds);
          delayed.pop_front()) {
       frame.fixes.push_back(delayed.front());
     }
     return true;
   };
-  const Trial trial(setup);
-  EXPECT_LT(GeoErrorsOf(trial, {10, 20}).rms, 1.8);
-  EXPECT_GT(trial.frames.back().result.aiding.fixes_used, 25);
+  return Trial(setup);
+}
+
+TEST(PositionFixes, MayComeLateByTheWindowsSpanLessTwoKeyframes) {
+  for (const auto& [seconds, size] : {std::pair{1.1, WindowOptions().size}, {1.8, 12}}) {
+    const Trial trial = WithLateFixes(seconds, size);
+    EXPECT_LT(GeoErrorsOf(trial, {10, 20}).rms, 1.8) << seconds;
+    EXPECT_GT(trial.frames.back().result.aiding.fixes_used, 25) << seconds;
+  }
+}
+
+TEST(PositionFixes, AreRefusedBehindTheWindowOrIfMalformed) {
+  const Trial trial(CarTrial(2, 20));
   EXPECT_EQ(trial.odometry->AddPositionFix({kSimulationStart}), InputStatus::kTooLate);
   EXPECT_THROW(trial.odometry->AddPositionFix({0, {NAN, 0, 0}}), std::invalid_argument);
   EXPECT_THROW(trial.odometry->AddPositionFix({.covariance = Eigen::Matrix3d::Zero()}),

@@ -180,6 +180,11 @@ Efforts Initializer::Initialize() {
 // a false minimum, and so may a large one that is held at zero. The better fit wins.
 Efforts Initializer::TryBothBiases() {
   constexpr double kHeldBias = 0.002;  // rad/s
+  DropStillLandmarks(gathered_);
+  DropShortTracks(gathered_);
+  SeedStates(gathered_);
+  SeedLandmarks(gathered_);
+  double least_misfit = HUGE_VAL;
   for (const double first_bias_sigma : std::array{kHeldBias, options_.start.gyro_bias_sigma}) {
     Window trial = gathered_;
     bool fits = false;
@@ -187,7 +192,9 @@ Efforts Initializer::TryBothBiases() {
     if (!fits) continue;
     const double misfit = MisfitOf(trial, options_.vision);
     VLOG(2) << "initialize: a misfit of " << misfit;
-    if (!best_ || misfit < MisfitOf(*best_, options_.vision)) best_ = std::move(trial);
+    if (best_ && misfit >= least_misfit) continue;
+    least_misfit = misfit;
+    best_ = std::move(trial);
   }
 }
 
@@ -218,10 +225,6 @@ Efforts Initializer::Try(double first_bias_sigma, Window& window, bool& fits) co
   const Anchor loose{window.frames().back().id, 0.01 * Eigen::Matrix4d::Identity()};
   StartOptions first = options_.start;
   first.gyro_bias_sigma = first_bias_sigma;
-  DropStillLandmarks(window);
-  DropShortTracks(window);
-  SeedStates(window);
-  SeedLandmarks(window);
   SetStartPrior(window, loose, first);
   SolveSummary solved;
   co_yield std::ranges::elements_of(SolveFlatScene(window, solved));

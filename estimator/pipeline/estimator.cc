@@ -6,43 +6,11 @@
 #include <utility>
 
 #include "marvio/estimator/input/user_factor_checks.h"
+#include "marvio/estimator/pipeline/unseen_errors.h"
 #include "marvio/estimator/window/gauge.h"
 #include "marvio/estimator/window/triangulation.h"
 
 namespace marvio {
-namespace {
-
-constexpr int kFewestInliers = 6;
-constexpr int kFewestToTrack = 9;          // fewer can all be wrong, and no test would tell
-constexpr double kSlowWithoutDepth = 0.3;  // m/s
-constexpr int kDistrustStep = 2;           // and one is forgiven for each good keyframe
-constexpr int kMostDistrust = 8;
-
-// Nothing shows how far off the position and yaw of a pose are that was `given_out` under a wrong
-// calibration. Its errors of velocity and tilt stand in, which a `better` state does show.
-Estimate Doubted(Estimate given_out, const NavState& better, double seconds) {
-  const Eigen::Quaterniond turn =
-      given_out.state.world_from_imu * better.world_from_imu.conjugate();
-  given_out.covariance.diagonal().segment<3>(kPosition).array() +=
-      (given_out.state.velocity - turn * better.velocity).squaredNorm() * seconds * seconds;
-  given_out.covariance.diagonal().segment<3>(kRotation).array() +=
-      (turn * Eigen::Vector3d::UnitZ() - Eigen::Vector3d::UnitZ()).squaredNorm();
-  return given_out;
-}
-
-// The linear covariance understates a scale that is not settled, since it takes the noise in the
-// estimated path for acceleration. The way since `start` may be several times as long.
-Estimate WithOpenScale(Estimate estimate, const Eigen::Vector3d& start) {
-  constexpr double kOpenScaleVariance = 9;
-  auto variances = estimate.covariance.diagonal();
-  variances.segment<3>(kPosition).array() +=
-      kOpenScaleVariance * (estimate.state.position - start).squaredNorm();
-  variances.segment<3>(kVelocity).array() +=
-      kOpenScaleVariance * estimate.state.velocity.squaredNorm();
-  return estimate;
-}
-
-}  // namespace
 
 Estimator::Estimator(const Calibration& calibration, const OdometryOptions& options)
     : options_(options),
@@ -52,9 +20,8 @@ Estimator::Estimator(const Calibration& calibration, const OdometryOptions& opti
       rest_(options.rest),
       fixes_(options.gnss),
       wheels_(options.wheels),
-      start_(options) {
-  RefreshLenses();
-}
+      start_(options),
+      lenses_(given_calibration_) {}
 
 Prediction Estimator::Predict(const FrameInput& input) {
   Prediction prediction;
@@ -106,23 +73,9 @@ void Estimator::CarryForward(const NavState& before, const Preintegration& imu, 
   if (checkpoint_) checkpoint_->bridge.Advance(imu, stamp);
 }
 
-// Inverting a lens is slow, and most frames need only pixels. With directions, features that no
-// lens explains are left out.
 std::vector<Observation> Estimator::Observe(std::span<const FeatureObservation> features,
                                             bool with_directions) const {
-  std::vector<Observation> observations;
-  observations.reserve(features.size());
-  const FrameId frame = window().frames().back().id;
-  for (const FeatureObservation& feature : features) {
-    const Camera& lens = *lenses_[feature.camera];
-    const std::optional<Eigen::Vector3d> direction =
-        with_directions ? lens.Unproject(feature.pixel) : Eigen::Vector3d::UnitZ().eval();
-    if (!direction) continue;
-    const double row = (feature.pixel.y() + 0.5) / lens.intrinsics().height - 0.5;
-    observations.push_back(
-        {feature.track, frame, feature.camera, {feature.pixel, feature.weight, row}, *direction});
-  }
-  return observations;
+  return lenses_.Observe(features, window().frames().back().id, with_directions);
 }
 
 // Whether the wait for the scale has run out since the last keyframe.
@@ -161,7 +114,7 @@ Correction Estimator::Correct(std::span<const FeatureObservation> features, bool
   is_off_track_ =
       !is_measured && GivesPoses(phase_) && !keyframes_.MayHurry(window()) &&
       KeyframePolicy::IsFarOff(window(), Observe(features, false), options_.vision.outlier);
-  if (distrust_ == 0 && GivesPoses(phase_)) {
+  if (images_.is_trusted() && GivesPoses(phase_)) {
     quarantine_.Add(outliers->bad_tracks, window().frames().back().stamp);
   }
   const std::optional<RestartReason> reason = Divergence();
@@ -210,7 +163,7 @@ void Estimator::NoteKeyframe(std::span<const Observation> observations) {
   double longest = at_rest_ ? ToSeconds(rest_.StillFor())
                             : std::max(options_.start.min_wait, options_.start.max_wait) +
                                   options_.keyframes.max_interval;
-  if (CountTracks(observations) < kFewestInliers) longest = 0;
+  if (CountTracks(observations) < ImageAgreement::kFewestInliers) longest = 0;
   while (window.Span() > longest) window.DropOldestFrame();
 }
 
@@ -228,8 +181,7 @@ void Estimator::GoOnWithStart() {
   AddRecentRest(*initialized);
   sliding_.Reset(std::move(*initialized));
   phase_ = Phase::kWithholding;
-  distrust_ = 0;
-  last_seen_ = window().frames().back().stamp;
+  images_.Begin(window().frames().back().stamp);
 }
 
 std::optional<OutlierSummary> Estimator::BeginUpdate() {
@@ -281,7 +233,7 @@ std::optional<OutlierSummary> Estimator::Judge(const BeforeSolve& before) {
   std::optional<OutlierSummary> outliers = sliding_.FinishUpdate(phase_);
   PhaseEvidence evidence{
       sliding_.MeasureScale(phase_, std::min(fixes_.ScaleSigma(), wheels_.ScaleSigma())),
-      AgreesWithImages(*outliers),
+      images_.Note(*outliers, window().frames().back().stamp),
       pose_is_due_ || std::ranges::any_of(window().frames(), &Frame::at_rest) ||
           window().Span() >= options_.start.max_wait ||
           StereoGivesScale(window(), window().typical_inverse_depth())};
@@ -297,7 +249,7 @@ std::optional<OutlierSummary> Estimator::Judge(const BeforeSolve& before) {
   if (!covariance || !of_calibration) {
     // Rounding can do this to a sound window. The predicted covariance stands in.
     VLOG(1) << "singular: no covariance";
-    distrust_ = std::max(distrust_, 1);
+    images_.Doubt();
     return GivesPoses(phase_) ? outliers : std::nullopt;
   }
   covariance_ = *covariance;
@@ -317,7 +269,7 @@ void Estimator::TakeStock(Eigen::MatrixXd calibration_covariance) {
       window().calibration().Parameters(calibration_covariance));
   checkpoint_ = {Bridge(InOutputWorld()), window().calibration(),
                  std::move(calibration_covariance)};
-  if (options_.online_calibration.intrinsics) RefreshLenses();
+  if (options_.online_calibration.intrinsics) lenses_ = RigLenses(window().calibration());
 }
 
 // Does what the transition calls for. False if that failed.
@@ -339,7 +291,7 @@ bool Estimator::PlaceFirstPose() {
     if (!covariance) return false;
     const Bridge& bridge = checkpoint_->bridge;
     if (pose_is_due_) {
-      arrival.newest = Doubted(bridge.Held(), newest.State(), seconds_given_out_);
+      arrival.newest = WithWrongCalibration(bridge.Held(), newest.State(), seconds_given_out_);
     } else {
       arrival = bridge.ArrivalOf(window(), *covariance);
     }
@@ -350,23 +302,13 @@ bool Estimator::PlaceFirstPose() {
   return sliding_.NewestCovariance().has_value();
 }
 
-bool Estimator::AgreesWithImages(const OutlierSummary& outliers) {
-  inliers_ = outliers.inliers;
-  const bool contradicted = outliers.outliers > std::max(outliers.inliers, kFewestInliers);
-  distrust_ = contradicted ? distrust_ + kDistrustStep : std::max(0, distrust_ - 1);
-  if (inliers_ < kFewestInliers) return false;
-  last_seen_ = window().frames().back().stamp;
-  return distrust_ == 0;
-}
-
 std::optional<RestartReason> Estimator::Divergence() const {
   if (phase_ == Phase::kGathering) return std::nullopt;
   const Frame& newest = window().frames().back();
   if (!IsPlausible(newest.State(), options_.start)) return RestartReason::kImplausibleState;
   // A start that is contradicted at once is mostly in a false minimum, and no pose hangs on it yet.
-  const int most_distrust = phase_ == Phase::kWithholding ? kDistrustStep : kMostDistrust;
-  if (distrust_ >= most_distrust) return RestartReason::kFeaturesDisagree;
-  if (ToSeconds(newest.stamp - last_seen_) > options_.imu.max_dead_reckoning) {
+  if (images_.IsRefuted(phase_ == Phase::kWithholding)) return RestartReason::kFeaturesDisagree;
+  if (images_.SecondsBlind(newest.stamp) > options_.imu.max_dead_reckoning) {
     return RestartReason::kNoFeatures;
   }
   return std::nullopt;
@@ -390,7 +332,7 @@ std::optional<Restart> Estimator::StartOver(RestartReason reason) {
   geo_.reset();
   quarantine_ = {};  // it may have been the estimate that was wrong
   at_rest_ = false;
-  inliers_ = 0;
+  images_ = {};
   if (!GivesPoses(std::exchange(phase_, Phase::kGathering))) return std::nullopt;
   const std::deque<NavState> states = std::exchange(unfinished_, {});
   return Restart{reason, {states.begin(), states.end()}};
@@ -410,7 +352,8 @@ SlideOutcome Estimator::Slide() {
 }
 
 Health Estimator::PoseHealth() const {
-  if (inliers_ < kFewestToTrack || is_retired_) return Health::kImuOnly;
+  constexpr double kSlowWithoutDepth = 0.3;  // m/s
+  if (!images_.HasEnoughToTrack() || is_retired_) return Health::kImuOnly;
   // A rig that moves and yet sees no depth has only the IMU's word for how fast.
   // Just after a restart, a view that does not change is as likely what caused it.
   const Frame& newest = window().frames().back();
@@ -419,13 +362,14 @@ Health Estimator::PoseHealth() const {
   const bool is_still = phase_ == Phase::kNoParallax && !has_just_restarted &&
                         newest.State().velocity.norm() < kSlowWithoutDepth;
   const bool has_scale = is_still || phase_ == Phase::kScaleSettled;
-  const bool is_steady = distrust_ == 0 && !paused_ && !is_off_track_ && !sliding_.is_unsure() &&
-                         !window().calibration().is_in_doubt() && !jumps_.IsShaken(newest.stamp);
+  const bool is_steady = images_.is_trusted() && !paused_ && !is_off_track_ &&
+                         !sliding_.is_unsure() && !window().calibration().is_in_doubt() &&
+                         !jumps_.IsShaken(newest.stamp);
   return has_scale && is_steady ? Health::kTracking : Health::kInitializing;
 }
 
 FrameEstimate Estimator::Report() {
-  FrameEstimate report{Health::kInitializing, std::nullopt, at_rest_, inliers_,
+  FrameEstimate report{Health::kInitializing, std::nullopt, at_rest_, images_.inliers(),
                        calibration_parameters_};
   if (GivesPoses(phase_)) {
     report.estimate = InOutputWorld();
@@ -460,13 +404,6 @@ Estimate Estimator::InOutputWorld() const {
   estimate.covariance += withheld * withheld.transpose();
   jumps_.Widen(estimate);
   return ScaleHasSettled(phase_) ? estimate : WithOpenScale(estimate, start_position_);
-}
-
-void Estimator::RefreshLenses() {
-  lenses_.clear();
-  for (const RigCamera& camera : window().calibration().Current().cameras) {
-    lenses_.push_back(MakeCamera(camera.intrinsics));
-  }
 }
 
 double Estimator::AgeOf(Nanoseconds image_stamp) const {

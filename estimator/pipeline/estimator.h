@@ -8,9 +8,11 @@
 #include "marvio/estimator/calibration/frame_clock.h"
 #include "marvio/estimator/initialization/start_schedule.h"
 #include "marvio/estimator/pipeline/bridge.h"
+#include "marvio/estimator/pipeline/image_agreement.h"
 #include "marvio/estimator/pipeline/jump_monitor.h"
 #include "marvio/estimator/pipeline/keyframe_policy.h"
 #include "marvio/estimator/pipeline/rest_detector.h"
+#include "marvio/estimator/pipeline/rig_lenses.h"
 #include "marvio/estimator/pipeline/track_quarantine.h"
 #include "marvio/estimator/sliding/sliding_window.h"
 #include "marvio/estimator/user_factor.h"
@@ -163,10 +165,8 @@ class Estimator {
   void TakeStock(Eigen::MatrixXd calibration_covariance);
   bool Enter(Phase next);
   bool PlaceFirstPose();
-  bool AgreesWithImages(const OutlierSummary& outliers);
   [[nodiscard]] std::optional<RestartReason> Divergence() const;
   std::optional<Restart> StartOver(RestartReason reason);
-  void RefreshLenses();
   [[nodiscard]] Health PoseHealth() const;
   [[nodiscard]] Estimate InOutputWorld() const;
   [[nodiscard]] double AgeOf(Nanoseconds image_stamp) const;
@@ -182,7 +182,8 @@ class Estimator {
   FixAiding fixes_;
   WheelAiding wheels_;
   StartSchedule start_;
-  std::vector<std::shared_ptr<const Camera>> lenses_;  // with the intrinsics as last estimated
+  RigLenses lenses_;
+  ImageAgreement images_;
 
   Phase phase_ = Phase::kGathering;
   FrameId next_frame_ = 0;
@@ -195,9 +196,6 @@ class Estimator {
   double seconds_given_out_ = 0;
   std::optional<PausedUpdate> paused_;
   bool is_retired_ = false;
-  int inliers_ = 0;
-  int distrust_ = 0;  // rises with each keyframe whose features mostly disagree
-  Nanoseconds last_seen_ = 0;
   std::optional<Nanoseconds> last_restart_;
   StateMatrix covariance_ = StateMatrix::Zero();              // of the newest frame
   Eigen::Vector3d start_position_ = Eigen::Vector3d::Zero();  // of the latest start

@@ -12,15 +12,11 @@ FrameId NewestKeyframe(const Window& window) {
       ->id;
 }
 
-bool IsTracked(const Landmark& landmark, FrameId newest) {
-  return !landmark.observations.empty() && landmark.observations.back().frame >= newest;
-}
-
 // Tracks that all stop at once have met a blink or a blackout, and may well go on after it.
 bool TracksGoOn(const Window& window, FrameId newest) {
   constexpr int kFewest = 15;
   return std::ranges::count_if(window.landmarks(), [newest](const auto& entry) {
-           return entry.second.Counts() && IsTracked(entry.second, newest);
+           return entry.second.Counts() && entry.second.SeenSince(newest);
          }) >= kFewest;
 }
 
@@ -57,7 +53,7 @@ LandmarkFates ChooseFates(const Window& window, const PriorOptions& options) {
   LandmarkFates fates;
   std::vector<LandmarkId> candidates;
   for (const auto& [id, landmark] : window.landmarks()) {
-    const bool tracked = IsTracked(landmark, newest);
+    const bool tracked = landmark.SeenSince(newest);
     if (landmark.in_prior) {
       (tracked ? fates.kept : fates.marginalized).push_back(id);
       continue;

@@ -100,7 +100,7 @@ bool LacksParallax(const Window& window, const KeyframeOptions& options) {
     const std::vector<Observation>& all = landmark.observations;
     if (all.empty() || all.front().frame != window.frames().front().id) continue;
     ++seen;
-    if (all.back().frame >= last_keyframe) parallaxes.push_back(LargestParallax(poses, landmark));
+    if (landmark.SeenSince(last_keyframe)) parallaxes.push_back(LargestParallax(poses, landmark));
   }
   return 2 * std::ssize(parallaxes) > seen &&
          Median(parallaxes) * window.calibration().lens(0).FocalLength() < options.parallax;

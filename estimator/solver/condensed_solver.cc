@@ -25,19 +25,30 @@ std::vector<Block> AllBlocks(const Window& window) {
   return blocks;
 }
 
-// What an iteration costs if it goes through the observations so many more times. The states'
-// system is dense, and at these sizes takes about the square of their number.
-double EffortOf(const Window& window, int passes) {
-  constexpr double kForAnyWindow = 700;
-  constexpr double kForEachFrameSquared = 12;
-  double observations = 0;
-  for (const auto& [id, landmark] : window.landmarks()) {
-    // Eliminating a landmark costs about as much as one more.
-    if (landmark.Counts()) observations += static_cast<double>(landmark.observations.size() + 1);
+// What one iteration on a window costs.
+class IterationEffort {
+ public:
+  // The states' system is dense, and at these sizes takes about the square of their number.
+  explicit IterationEffort(const Window& window)
+      : of_states_(kForAnyWindow + kForEachFrameSquared * std::pow(window.frames().size(), 2)) {
+    for (const auto& [id, landmark] : window.landmarks()) {
+      // Eliminating a landmark costs about as much as one more.
+      if (landmark.Counts()) observations_ += static_cast<double>(landmark.observations.size() + 1);
+    }
   }
-  return kForAnyWindow + kForEachFrameSquared * std::pow(window.frames().size(), 2) +
-         observations * (2 + passes) / 3;
-}
+
+  // If it goes through the observations so many more times.
+  [[nodiscard]] double With(int passes) const {
+    return of_states_ + observations_ * (2 + passes) / 3;
+  }
+
+ private:
+  static constexpr double kForAnyWindow = 700;
+  static constexpr double kForEachFrameSquared = 12;
+
+  double of_states_;
+  double observations_ = 0;
+};
 
 // One linearization of a window, and the step from it.
 class Step {
@@ -133,6 +144,7 @@ class Step {
 
 SolveSummary SolveCondensed(Window& window, const SolveOptions& options) {
   const std::vector<Factor> factors = StateFactors(window);
+  const IterationEffort effort(window);
   SolveSummary summary;
   double& fraction = summary.last_fraction = options.last_fraction;
   while (!summary.usable) {
@@ -140,10 +152,10 @@ SolveSummary SolveCondensed(Window& window, const SolveOptions& options) {
     if (!step.Find()) break;
     const bool is_done =
         ++summary.iterations == options.max_iterations || step.gain() < options.tolerance;
-    const bool is_last = is_done || summary.effort + 2 * EffortOf(window, 1) > options.max_effort;
+    const bool is_last = is_done || summary.effort + 2 * effort.With(1) > options.max_effort;
     // A step that had to be halved is mostly followed by another.
     fraction = step.Take(std::min(1.0, 2 * fraction));
-    summary.effort += EffortOf(window, step.passes());
+    summary.effort += effort.With(step.passes());
     VLOG(2) << "iteration " << summary.iterations << " gains " << step.gain() << ", takes "
             << fraction;
     summary.usable = is_last || fraction == 0;

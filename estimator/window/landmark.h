@@ -31,6 +31,13 @@ struct Landmark {
   [[nodiscard]] bool SeenBy(FrameId newest) const {
     return !observations.empty() && observations.back().frame == newest;
   }
+  [[nodiscard]] bool SeenSince(FrameId frame) const {
+    return !observations.empty() && observations.back().frame >= frame;
+  }
+  // Whether the last frame that sees it does so in both cameras.
+  [[nodiscard]] bool EndsInMatch() const {
+    return observations.size() > 1 && observations.end()[-2].frame == observations.back().frame;
+  }
   [[nodiscard]] double inverse_depth() const { return block.data()[2]; }
   [[nodiscard]] LandmarkPoint Point() const { return {chart, block.data()}; }
   // With the present inverse distance from `eye` held for the shutter, wherever the value moves.

@@ -42,8 +42,7 @@ TrackFit RemoveOutliers(const CameraPoses& poses, double threshold, Landmark& la
 
 // The first of the last frame's. A stereo match may count for too little to be an outlier.
 const Observation& LastLead(const Landmark& landmark) {
-  const std::vector<Observation>& all = landmark.observations;
-  return all.end()[all.size() > 1 && all.end()[-2].frame == all.back().frame ? -2 : -1];
+  return landmark.observations.end()[landmark.EndsInMatch() ? -2 : -1];
 }
 
 void Reject(Landmark& landmark) {

@@ -30,7 +30,7 @@ double ChangeOfView(const Window& window, const Landmark& landmark, const Observ
 
 void DiscountLastingErrors(const Window& window, Landmark& landmark) {
   std::vector<Observation>& all = landmark.observations;
-  const bool is_match = all.size() > 1 && all.end()[-2].frame == all.back().frame;
+  const bool is_match = landmark.EndsInMatch();
   const double change = ChangeOfView(window, landmark, all.end()[is_match ? -2 : -1]);
   Eigen::Matrix2d& weight = all.back().measured.weight;
   const double precision = weight.squaredNorm() / 2;

@@ -79,7 +79,7 @@ std::optional<double> MedianSince(FrameId frame, const Window& window, const Cam
   std::size_t significant = 0;
   for (const auto& [id, landmark] : window.landmarks()) {
     const std::vector<Observation>& seen = landmark.observations;
-    if (!landmark.has_depth || seen.empty() || seen.back().frame < frame) continue;
+    if (!landmark.has_depth || !landmark.SeenSince(frame)) continue;
     significant += landmark.inverse_depth() > 2 * landmark.inverse_depth_sigma ? 1 : 0;
     inverse_depths.push_back(
         landmark.chart.InverseDistance(landmark.block.data(), poses[seen.back()].position));
@@ -156,8 +156,7 @@ bool SeesInStereo(const Window& window) {
   const FrameId newest = window.frames().back().id;
   std::size_t pairs = 0;
   for (const auto& [id, landmark] : window.landmarks()) {
-    const std::vector<Observation>& seen = landmark.observations;
-    if (seen.size() > 1 && seen[seen.size() - 2].frame == newest) ++pairs;
+    if (landmark.SeenBy(newest) && landmark.EndsInMatch()) ++pairs;
   }
   return pairs >= kFewestForDepth;
 }

@@ -11,8 +11,8 @@ using Eigen::Vector3d;
 
 constexpr int kNearLevel = 2;  // reaches as far as a prediction from the last velocity errs
 constexpr int kFarLevel = 5;
-constexpr float kOnCourse =
-    1.5F;  // pixels from the prediction, well within the finest level's reach
+// Pixels from the prediction, which is well within the finest level's reach.
+constexpr float kOnCourse = 1.5F;
 
 struct ApparentMotion {
   Vector3d velocity;

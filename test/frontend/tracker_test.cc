@@ -159,6 +159,22 @@ TEST(Tracker, MatchesNewFeaturesAtOnceAndOldOnesInTurn) {
   EXPECT_GE(once, at_first - 3);
 }
 
+// The search for a match ends at about half the distance of the nearest one known.
+TEST(Tracker, MatchesNewFeaturesAllTheWayToAWall) {
+  Flight flight(MakeRig(2));
+  flight.velocity = {0, 0, 1.6};
+  flight.spin = Vector3d::Zero();
+  flight.Fly(28);
+  ASSERT_GT(flight.pose.translation().z(), 2.2) << "a quarter of the distance is left";
+  std::array<int, 2> newborn{};
+  for (const FeatureObservation& seen : flight.latest) {
+    newborn[seen.camera] += flight.births.at(seen.track).first == flight.frame - 1 ? 1 : 0;
+  }
+  ASSERT_GE(newborn[0], 8);
+  EXPECT_GE(2 * newborn[1], newborn[0]);
+  flight.ExpectTracks(1, 0, 15, 0.5);
+}
+
 TEST(CameraImage, FindsANearbyBearingToAHundredthOfAPixel) {
   for (const CameraIntrinsics& intrinsics : {kSmallPinhole, kFisheye}) {
     const CameraImage camera(0, MakeRig(1, intrinsics).front());

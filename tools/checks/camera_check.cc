@@ -1,6 +1,7 @@
 #include "marvio/tools/checks/camera_check.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "marvio/config/input_error.h"
 
@@ -16,6 +17,11 @@ constexpr int kLogsAfterClearing = 4;
 // Common drivers leave offsets a little beyond kLagLimit, and even a run that does not search for
 // the offset gets by with them.
 constexpr double kLagLimitOfARun = 0.065;
+
+bool IsNarrowlyAtFault(const LensFit& lens) {
+  constexpr double kPlain = 8;  // sigmas
+  return ExceedsLimit(lens, kLensSigmas) && !ExceedsLimit(lens, kPlain);
+}
 
 }  // namespace
 
@@ -86,6 +92,11 @@ void CameraCheck::Judge() {
       (gyro_seems_wrong || findings.gyro.IsUnexplained())) {
     unconfirmed_fault_ = fault;
     return RestartLog(true);
+  }
+  // Each fit is another chance to err, and on a motorway a few stretches can agree on a wrong lens.
+  // So one that is not plainly wrong must be found so again, from other stretches.
+  if (fault && IsNarrowlyAtFault(findings.lens) && !std::exchange(lens_accused_, true)) {
+    return RestartLog(false);
   }
   if (fault) Refuse(*fault);
   if (findings.gyro.LagIsKnown()) {

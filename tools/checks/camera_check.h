@@ -48,6 +48,7 @@ class CameraCheck {
   AccelComparison accel_;
   std::optional<TurnLog> log_;  // empty once the check has ended
   bool suspicious_ = false;
+  bool lens_accused_ = false;  // by an earlier log
   std::optional<std::string> unconfirmed_fault_;
   double lag_ = 0;
 

@@ -55,7 +55,7 @@ std::string DescribeLensError(const LensFit& lens) {
 Diagnosis DiagnoseLens(const CameraFindings& findings) {
   const LensFit& lens = findings.lens;
   const std::string subject = fmt::format("cam{}'s lens", findings.camera);
-  if (lens.fits && lens.error - 3 * lens.error_sigma > kLensLimit) {
+  if (ExceedsLimit(lens, kLensSigmas)) {
     return {subject, Outcome::kFault,
             fmt::format("{} does not fit the tracks: {}; calibrate the camera again", subject,
                         DescribeLensError(lens))};

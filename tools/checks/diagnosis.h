@@ -13,8 +13,13 @@
 
 namespace marvio {
 
-// A lens is at fault if LensFit::error is beyond this.
+// A lens is at fault if LensFit::error is beyond this limit by so many of its sigmas.
 inline constexpr double kLensLimit = 0.05;
+inline constexpr double kLensSigmas = 3;
+
+inline bool ExceedsLimit(const LensFit& lens, double sigmas) {
+  return lens.fits && lens.error - sigmas * lens.error_sigma > kLensLimit;
+}
 
 enum class Outcome : std::uint8_t {
   kConfirmed,    // right beyond doubt

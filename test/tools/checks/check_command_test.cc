@@ -108,5 +108,18 @@ TEST_F(SpoiledRecording, CheckSaysWhatItCouldNotConfirm) {
                               HasSubstr("Not confirmed: the accelerometer's axes")));
 }
 
+using Motorway = UserShell;
+
+// From this start, the first fit of the lens is 18% off, by 4.5 of its sigmas.
+TEST_F(Motorway, ASoundLensIsNotRefusedForOneFit) {
+  const std::string drive = MARVIO_SOURCE_DIR "/../shared/recordings/tracks-0042";
+  if (!std::filesystem::exists(drive) || !HasProgram("xz")) GTEST_SKIP() << "no xz or " << drive;
+  ASSERT_EQ(Shell("cp -r --no-preserve=mode " + ShellQuote(drive) + " mav0 && xz -d mav0/*/*.xz"),
+            0);
+  EXPECT_EQ(Shell("marvio run mav0 --config euroc_stereo --start 2.79 --duration 12 --output run"),
+            0)
+      << errors();
+}
+
 }  // namespace
 }  // namespace marvio

@@ -8,6 +8,7 @@ namespace {
 constexpr int kFewestToTrack = 9;  // fewer can all be wrong, and no test would tell
 constexpr int kDistrustStep = 2;   // and one is forgiven for each good keyframe
 constexpr int kMostDistrust = 8;
+constexpr int kOutliersByChance = 5;  // so that a few bad tracks among few are no large share
 
 }  // namespace
 
@@ -21,7 +22,9 @@ bool ImageAgreement::Note(const OutlierSummary& outliers, Nanoseconds stamp) {
   inliers_ = outliers.inliers;
   // A start has just shed its outliers. If it misses a third of the next features, it is most
   // likely in a false minimum.
-  const int tolerated = outliers.inliers / (std::exchange(has_just_begun_, false) ? 2 : 1);
+  const int tolerated = std::exchange(has_just_begun_, false)
+                            ? std::min(outliers.inliers, outliers.inliers / 2 + kOutliersByChance)
+                            : outliers.inliers;
   const bool contradicted = outliers.outliers > std::max(tolerated, kFewestInliers);
   distrust_ = contradicted ? distrust_ + kDistrustStep : std::max(0, distrust_ - 1);
   if (inliers_ < kFewestInliers) return false;

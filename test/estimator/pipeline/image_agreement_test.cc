@@ -31,12 +31,15 @@ TEST(ImageAgreement, RefutesAYoungWindowAtOnceAndAnOlderOneAfterFourKeyframes) {
 }
 
 TEST(ImageAgreement, AsksMoreOfTheFirstSolveAfterAStart) {
-  for (const int outliers : {30, 31}) {
+  const auto refutes = [](int inliers, int outliers) {
     ImageAgreement images;
     images.Begin(0);
-    images.Note(SummaryOf(60, outliers), 1);
-    EXPECT_EQ(images.IsRefuted(true), outliers > 30);
-  }
+    images.Note(SummaryOf(inliers, outliers), 1);
+    return images.IsRefuted(true);
+  };
+  EXPECT_FALSE(refutes(60, 30));
+  EXPECT_TRUE(refutes(60, 40));
+  EXPECT_FALSE(refutes(10, 7)) << "among so few, that can be chance";
   ImageAgreement images;
   images.Begin(0);
   EXPECT_TRUE(images.Note(SummaryOf(60, 0), 1));

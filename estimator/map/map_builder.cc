@@ -15,7 +15,7 @@ constexpr std::size_t kFewestMapped = 10;  // features with a distance
 constexpr double kSameViewDistance = 0.2;  // depths
 constexpr double kSameViewAngle = 0.38;    // rad
 // In observations solved. That is about a third of what a keyframe costs the odometry.
-constexpr double kCreditPerKeyframe = 2500;
+constexpr double kCreditPerKeyframe = 1000;
 constexpr double kMostSolvesSaved = 3;
 constexpr int kStepsAfterJump = 4;
 

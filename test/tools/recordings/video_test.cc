@@ -1,3 +1,5 @@
+#include <spawn.h>
+
 #include <opencv2/core.hpp>
 
 #include "marvio/tools/run/run_input.h"
@@ -141,12 +143,24 @@ TEST_F(Videos, RefusalsNameWhatIsMissing) {
   const auto refusal = [&](const char* name) { return Refusal([&] { return Load(name); }); };
   EXPECT_THAT(refusal("walk/list.mp4"), HasSubstr("not a video that can be read"));
   EXPECT_THAT(refusal("walk"), HasSubstr("has 2 videos"));
-  EXPECT_EQ(Shell("program=$(command -v marvio); PATH=none \"$program\" check walk/other.mov"), 2);
-  EXPECT_THAT(errors(), HasSubstr("needs FFmpeg"));
   std::filesystem::resize_file(Path("walk/other.mov"), 2000);
   EXPECT_THAT(refusal("walk/other.mov"), HasSubstr("cut short or was never closed"));
   std::filesystem::remove(Path("walk/gyro_accel.csv"));
   EXPECT_THAT(refusal("walk/other.mov"), HasSubstr("one of other_imu, gyro_accel"));
+}
+
+// POSIX lets that show only in the child's exit status, as it does under qemu.
+bool SpawnReportsAMissingProgram() {
+  std::string path = "/no/such/program";
+  std::array<char*, 2> argv = {path.data(), nullptr};
+  return posix_spawn(nullptr, path.c_str(), nullptr, nullptr, argv.data(), nullptr) != 0;
+}
+
+TEST_F(Videos, SayThatTheyNeedFfmpeg) {
+  if (!SpawnReportsAMissingProgram()) GTEST_SKIP() << "posix_spawn reports no missing program";
+  Encode("-c:v png", "walk/other.mov");
+  EXPECT_EQ(Shell("program=$(command -v marvio); PATH=none \"$program\" check walk/other.mov"), 2);
+  EXPECT_THAT(errors(), HasSubstr("needs FFmpeg"));
 }
 
 TEST_F(Videos, LosslessVideosInAEurocFolderGiveItsTrajectory) {

@@ -10,12 +10,14 @@
 #include "marvio/estimator/input/user_factor_checks.h"
 #include "marvio/estimator/map/map_file.h"
 #include "marvio/estimator/map/map_thread.h"
+#include "marvio/estimator/pipeline/accel_check.h"
 #include "marvio/estimator/pipeline/estimator.h"
 #include "marvio/estimator/pipeline/fixed_feature_filter.h"
 #include "marvio/estimator/pipeline/realigner.h"
 #include "marvio/estimator/pipeline/repeat_filter.h"
 #include "marvio/estimator/pipeline/result_queue.h"
 #include "marvio/estimator/pipeline/stopwatch.h"
+#include "marvio/factors/geometry/isometry.h"
 #include "marvio/frontend/tracker.h"
 
 namespace marvio {
@@ -105,6 +107,7 @@ class Odometry::Impl {
         realigner_(calibration_, WithFactorsForMap(options)),
         repeats_(calibration_),
         fixed_(calibration_.cameras),
+        accel_check_(calibration_, options.imu.gravity),
         input_(calibration.time_offset) {
     if (options.map.enabled) map_.emplace(Mapper(calibration_, options, {}));
   }
@@ -240,6 +243,7 @@ class Odometry::Impl {
     if (realigner_.PendingOffset()) {
       last_time_ = Timed(times.solving,
                          [&] { return realigner_.Replay(input_.imu(), time, estimator_, result); });
+      accel_check_.Assume(realigner_.calibration());
     }
     const Nanoseconds before = last_time_.value_or(time);
     const FrameInput input = TakeImu(frame, before, time);
@@ -268,6 +272,7 @@ class Odometry::Impl {
     result.keyframe = tracked.keyframe;
     result.observations = std::move(tracked.features);
     repeats_.Review(result);
+    Timed(times.tracking, [&] { CheckAccel(input, result); });
     propagated_.reset();
     if (result.estimate) GiveOutPose(time, result);
     if (map_) {
@@ -280,6 +285,15 @@ class Odometry::Impl {
     Timed(times.tracking, [&] { realigner_.Review(input, input_.imu(), result); });
     Timed(times.solving, [&] { realigner_.PrepareReplay(input_.imu(), time, estimator_); });
     AnnounceRestart(result);
+  }
+
+  void CheckAccel(const FrameInput& input, FrameResult& result) {
+    if (input.steps.empty() || input.clock_stepped) accel_check_.ForgetTurns();
+    accel_check_.AddSteps(input.steps);
+    if (!result.at_rest && !realigner_.IsUnfounded()) {
+      accel_check_.AddFeatures(input.image_stamp, result.observations, input_.imu(), input.stamp);
+    }
+    accel_check_.Qualify(result);
   }
 
   // A pose that is held, or carried forward from its frame's time, is final at once.
@@ -310,7 +324,7 @@ class Odometry::Impl {
     if (before >= imu.first_stamp()) input.steps = imu.Steps(before, time);
     // No straight line bridges so long a silence of both sensors.
     if (HasGap(input.steps, options_.imu.max_dead_reckoning)) input.steps.clear();
-    imu.ForgetBefore(realigner_.NeedsImuFrom(time));
+    imu.ForgetBefore(std::min(realigner_.NeedsImuFrom(time), accel_check_.NeedsImuFrom(time)));
     input.clock_stepped = Adopt(frame.placed.setting, camera_setting_, "camera");
     input.clock_stepped |= Adopt(input_.timeline().ImuSettingAt(time), imu_setting_, "IMU");
     return input;
@@ -331,9 +345,7 @@ class Odometry::Impl {
     result.time_offset = estimator_.TimeOffsetAt(last_image_time_) + ClockSkew();
     const Window& window = estimator_.window();
     for (int camera = 0; camera < window.calibration().camera_count(); ++camera) {
-      const double* pose = window.calibration().extrinsics(camera);
-      result.imu_from_camera.emplace_back(Eigen::Translation3d(PositionOf(pose)) *
-                                          RotationOf(pose));
+      result.imu_from_camera.push_back(IsometryOf(window.calibration().extrinsics(camera)));
     }
     result.window_size = static_cast<int>(window.frames().size());
     result.imu_noise = window.noise().imu;
@@ -388,6 +400,7 @@ class Odometry::Impl {
   Realigner realigner_;
   RepeatFilter repeats_;
   FixedFeatureFilter fixed_;
+  AccelCheck accel_check_;
   std::optional<Tracker> tracker_;
   InputQueue input_;
   ResultQueue results_{kWholeResults, kMostResults};

@@ -1,6 +1,7 @@
 // Each camera's pose on the IMU.
 
 #include "marvio/estimator/calibration/calibration_model.h"
+#include "marvio/factors/geometry/isometry.h"
 #include "marvio/factors/geometry/rotation.h"
 #include "marvio/factors/geometry/state_blocks.h"
 
@@ -58,9 +59,8 @@ CalibrationPart DescribeExtrinsics(const Calibration& given,
 
 void ApplyExtrinsics(const BlockLookup& blocks, Calibration& calibration) {
   for (int camera = 0; camera < std::ssize(calibration.cameras); ++camera) {
-    const double* pose = blocks({kExtrinsicsBlock, camera}).data();
     calibration.cameras[camera].imu_from_camera =
-        Eigen::Translation3d(PositionOf(pose)) * Eigen::Quaterniond(RotationOf(pose));
+        IsometryOf(blocks({kExtrinsicsBlock, camera}).data());
   }
 }
 

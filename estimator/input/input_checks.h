@@ -21,4 +21,10 @@ void CheckObservations(std::vector<FeatureObservation>& observations,
 
 bool IsRigid(const Eigen::Isometry3d& transform);
 
+// Whether an accelerometer in m/s^2 can read this much for most of the time. A racing drone pulls
+// a few g for most of its flight.
+inline bool IsUsualAccel(double magnitude, double gravity) {
+  return magnitude >= 0.6 * gravity && magnitude <= 4 * gravity;
+}
+
 }  // namespace marvio

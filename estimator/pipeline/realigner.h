@@ -46,6 +46,11 @@ class Realigner {
   [[nodiscard]] bool suspected() const {
     return search_ && (!pending_.empty() || search_->suspected());
   }
+  // Whether the turns speak against calibration(), or its rotation is a mere placeholder.
+  [[nodiscard]] bool IsUnfounded() const {
+    return suspected() || (search_ && search_->is_guessing());
+  }
+  [[nodiscard]] const Calibration& calibration() const { return calibration_; }
   // Whether tracks that the estimator rejects may well be right.
   [[nodiscard]] bool MayMisjudgeTracks() const {
     return suspected() || (search_ && found_from_given_);

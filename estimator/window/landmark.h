@@ -38,6 +38,10 @@ struct Landmark {
   [[nodiscard]] bool EndsInMatch() const {
     return observations.size() > 1 && observations.end()[-2].frame == observations.back().frame;
   }
+  // The first of that frame's observations. A stereo match may count for too little to tell much.
+  [[nodiscard]] const Observation& LastLead() const {
+    return observations.end()[EndsInMatch() ? -2 : -1];
+  }
   [[nodiscard]] double inverse_depth() const { return block.data()[2]; }
   [[nodiscard]] LandmarkPoint Point() const { return {chart, block.data()}; }
   // With the present inverse distance from `eye` held for the shutter, wherever the value moves.

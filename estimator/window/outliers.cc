@@ -40,11 +40,6 @@ TrackFit RemoveOutliers(const CameraPoses& poses, double threshold, Landmark& la
   return fit;
 }
 
-// The first of the last frame's. A stereo match may count for too little to be an outlier.
-const Observation& LastLead(const Landmark& landmark) {
-  return landmark.observations.end()[landmark.EndsInMatch() ? -2 : -1];
-}
-
 void Reject(Landmark& landmark) {
   landmark.observations.clear();
   landmark.rejected = true;
@@ -88,7 +83,7 @@ double ShareOfOutliers(const Window& window, double threshold) {
     if (!landmark.Counts() || !landmark.SeenBy(window.frames().back().id)) continue;
     ++seen;
     const bool fits = DepthIsPossible(landmark, window.typical_inverse_depth()) &&
-                      poses.Error(landmark.Point(), LastLead(landmark)).norm() <= threshold;
+                      poses.Error(landmark.Point(), landmark.LastLead()).norm() <= threshold;
     outliers += fits ? 0 : 1;
   }
   return static_cast<double>(outliers) / (seen + kPresumedInliers);
@@ -116,7 +111,7 @@ OutlierSummary RejectOutliers(Window& window, double threshold) {
   window.EditLandmarks([&](Landmark& landmark) {
     if (!landmark.Counts()) return;
     const bool was_seen = landmark.SeenBy(newest);
-    const int camera = was_seen ? LastLead(landmark).camera : 0;
+    const int camera = was_seen ? landmark.LastLead().camera : 0;
     const TrackFit fit = RemoveOutliers(poses, threshold, landmark);
     landmark.strikes = fit.lost_frame ? landmark.strikes + 1 : 0;
     // Among so few observations there is no telling which one was wrong.
@@ -128,7 +123,7 @@ OutlierSummary RejectOutliers(Window& window, double threshold) {
     } else {
       fits.emplace_hint(fits.end(), landmark.block.id().index, fit);
     }
-    const bool fits_newest = landmark.SeenBy(newest) && LastLead(landmark).camera == camera;
+    const bool fits_newest = landmark.SeenBy(newest) && landmark.LastLead().camera == camera;
     if (was_seen) ++(fits_newest ? summary.inliers : summary.outliers);
   });
   // Where tracks are scarce, one that slides is better than none.

@@ -29,13 +29,11 @@ double ChangeOfView(const Window& window, const Landmark& landmark, const Observ
 }  // namespace
 
 void DiscountLastingErrors(const Window& window, Landmark& landmark) {
-  std::vector<Observation>& all = landmark.observations;
-  const bool is_match = landmark.EndsInMatch();
-  const double change = ChangeOfView(window, landmark, all.end()[is_match ? -2 : -1]);
-  Eigen::Matrix2d& weight = all.back().measured.weight;
+  const double change = ChangeOfView(window, landmark, landmark.LastLead());
+  Eigen::Matrix2d& weight = landmark.observations.back().measured.weight;
   const double precision = weight.squaredNorm() / 2;
   weight /= std::sqrt(1 + precision * kDriftPerRadian * window.noise().drift * change);
-  if (!is_match) return;
+  if (!landmark.EndsInMatch()) return;
   weight /= 1 + kMatchDiscount * window.noise().persistence * landmark.stereo_matches;
   if (window.frames().back().keyframe) ++landmark.stereo_matches;
 }

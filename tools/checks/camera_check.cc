@@ -12,7 +12,7 @@ namespace {
 constexpr int kMostStretches = 150;
 constexpr std::size_t kTurnsOfASecondLook = 16;
 constexpr int kStretchesOfALensFit = 24;
-// Once the gyroscope is cleared, the rest has this many logs to show a fault: about two minutes.
+// Once the gyroscope is cleared, the lens has this many logs to show a fault: about two minutes.
 constexpr int kLogsAfterClearing = 4;
 // Common drivers leave offsets a little beyond kLagLimit, and even a run that does not search for
 // the offset gets by with them.
@@ -30,9 +30,7 @@ CameraCheck::CameraCheck(const RunInput& input, const Calibration& calibration, 
       camera_(camera),
       rig_camera_(calibration.cameras[camera]),
       unknowns_(UnknownsOf(input.calibration, input.config.odometry.online_calibration)),
-      imu_(input.sequence.imu, calibration.time_offset, calibration.imu_intrinsics),
-      accel_(rig_camera_.intrinsics),
-      accel_cleared_(camera != 0) {
+      imu_(input.sequence.imu, calibration.time_offset, calibration.imu_intrinsics) {
   RestartLog(camera != 0);
 }
 
@@ -58,7 +56,7 @@ void CameraCheck::Finish() const {
 }
 
 // A few lost stretches hint at a wrong gyroscope. Once that is cleared, they matter only if they
-// leave too little for the other checks.
+// leave too little for the lens.
 bool CameraCheck::LosesTracks() const {
   const int turns = static_cast<int>(log_->turns().size());
   const int lost = log_->attempts() - turns;
@@ -85,7 +83,6 @@ void CameraCheck::Judge() {
   if (gyro_seems_wrong || (!lens_cleared_ && log_->attempts() >= next_lens_fit_)) {
     ExamineLens(findings, gyro);
   }
-  if (!accel_cleared_) ExamineAccel(findings, gyro);
   const std::optional<std::string> fault =
       FirstFault(Diagnose(findings, kLagLimitOfARun, unknowns_));
   if (!suspicious_ && !findings.fits_as_calibrated &&
@@ -105,7 +102,7 @@ void CameraCheck::Judge() {
 
   const bool was_cleared = gyro_cleared_;
   gyro_cleared_ |= findings.gyro.RotationIsRight() && findings.gyro.LagIsKnown();
-  if (gyro_cleared_ && lens_cleared_ && accel_cleared_) return log_.reset();
+  if (gyro_cleared_ && lens_cleared_) return log_.reset();
   // The second look costs as much as the run's own tracking, so it ends as soon as it can.
   if (suspicious_ && camera_ == 0 && gyro_cleared_ && !was_cleared) RestartLog(false);
 }
@@ -120,12 +117,6 @@ void CameraCheck::ExamineLens(CameraFindings& findings, const GyroAlignment& gyr
         FitsAsCalibrated(log_->stretches(), gyro, most, lens, imu_, rig_camera_);
   }
   lens_cleared_ = lens.fits && lens.error + 2 * lens.error_sigma < kLensLimit;
-}
-
-void CameraCheck::ExamineAccel(CameraFindings& findings, const GyroAlignment& gyro) {
-  accel_.Add(log_->stretches(), gyro);
-  findings.accel = accel_.Result();
-  accel_cleared_ = findings.accel->confirmed.all();
 }
 
 void CameraCheck::Refuse(const std::string& fault) const {

@@ -9,8 +9,7 @@
 
 namespace marvio {
 
-// Compares one camera's tracks with the IMU while a run goes on: its rotation, clock and lens, and
-// for the first camera the accelerometer's axes.
+// Compares one camera's tracks with the IMU while a run goes on: its rotation, clock and lens.
 //
 // Sound data costs next to nothing: the estimator's own tracks clear each of them, and the check
 // ends. Those tracks follow the gyroscope, so against it they can only raise a suspicion. The
@@ -37,7 +36,6 @@ class CameraCheck {
   void RestartLog(bool suspicious);
   void Judge();
   void ExamineLens(CameraFindings& findings, const GyroAlignment& gyro);
-  void ExamineAccel(CameraFindings& findings, const GyroAlignment& gyro);
   [[noreturn]] void Refuse(const std::string& fault) const;
 
   const RunInput& input_;
@@ -45,7 +43,6 @@ class CameraCheck {
   RigCamera rig_camera_;
   Unknowns unknowns_;
   ImuRecord imu_;
-  AccelComparison accel_;
   std::optional<TurnLog> log_;  // empty once the check has ended
   bool suspicious_ = false;
   bool lens_accused_ = false;  // by an earlier log
@@ -59,7 +56,6 @@ class CameraCheck {
   // Whether each has been measured well enough to know that it is not at fault.
   bool gyro_cleared_ = false;
   bool lens_cleared_ = false;
-  bool accel_cleared_;
   int logs_after_clearing_ = 0;
 };
 

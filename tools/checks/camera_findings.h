@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "marvio/estimator/calibration/alignment/accel_axes.h"
 #include "marvio/estimator/calibration/alignment/gyro_agreement.h"
-#include "marvio/tools/checks/accel_axes.h"
 #include "marvio/tools/checks/lens_fit.h"
 #include "marvio/tools/checks/turn_log.h"
 

@@ -126,24 +126,9 @@ Diagnosis DiagnoseRotation(const CameraFindings& findings, bool is_unknown) {
   return {subject, Outcome::kUnconfirmed, WhyTurnsShowNothing(gyro)};
 }
 
-// Such as "(y, x, -z)".
-std::string DescribeAxisOrder(const Eigen::Matrix3i& order) {
-  std::vector<std::string> axes;
-  for (const int source : Eigen::Vector3i(order * Eigen::Vector3i(1, 2, 3))) {
-    axes.push_back(fmt::format("{}{}", source < 0 ? "-" : "", kAxisNames[std::abs(source) - 1]));
-  }
-  return fmt::format("({})", fmt::join(axes, ", "));
-}
-
 Diagnosis DiagnoseAccel(const AccelAxes& accel) {
   const std::string subject = "the accelerometer's axes";
-  if (accel.is_wrong) {
-    return {subject, Outcome::kFault,
-            fmt::format(
-                "the accelerometer matches the gyroscope and the images far better when read as "
-                "{}: it must have the gyroscope's axes, and at rest read +g upward",
-                DescribeAxisOrder(accel.best))};
-  }
+  if (accel.is_wrong) return {subject, Outcome::kFault, DescribeWrongAxes(accel)};
   if (accel.confirmed.all()) return {subject, Outcome::kConfirmed};
   if (!accel.confirmed.any()) {
     return {subject, Outcome::kUnconfirmed,

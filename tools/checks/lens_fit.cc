@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <numeric>
 
+#include "marvio/estimator/calibration/alignment/image_travel.h"
 #include "marvio/factors/geometry/rotation.h"
 #include "marvio/frontend/quantile.h"
-#include "marvio/tools/checks/image_travel.h"
 #include "marvio/tools/checks/lens_warp.h"
 
 namespace marvio {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "marvio/estimator/calibration/alignment/gyro_alignment.h"
 #include "marvio/frontend/rig.h"
-#include "marvio/tools/checks/gyro_alignment.h"
 
 namespace marvio {
 

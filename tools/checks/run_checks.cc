@@ -22,6 +22,9 @@ void RunChecks::Add(const ReplayedFrame& frame) {
   if (frame.result.realigned) StartOver(frame.result);
   if (!stereo_confirmed_ && frame.result.keyframe) CheckStereo(frame);
   for (const std::string& warning : frame.result.warnings) {
+    if (warning.ends_with(kAdviceOnAccelAxes)) {
+      throw InputError("{}: {}", DescribeInput(input_), warning);
+    }
     if (!blindness_ && warning.ends_with(kBlindedByFixedFeatures)) blindness_ = warning;
   }
   ++frames_;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "marvio/config/input_error.h"
+#include "marvio/estimator/input/input_checks.h"
 #include "marvio/frontend/quantile.h"
 
 namespace marvio {
@@ -74,8 +75,7 @@ ImuMagnitudes MeasureImu(const std::vector<ImuSample>& imu) {
 void CheckImuUnits(const Sequence& sequence, double gravity) {
   const ImuMagnitudes imu = MeasureImu(sequence.imu);
   const std::string& file = sequence.imu_source;
-  // A racing drone pulls a few g for most of its flight.
-  if (imu.median_accel < 0.6 * gravity || imu.median_accel > 4 * gravity) {
+  if (!IsUsualAccel(imu.median_accel, gravity)) {
     const char* cause = "the unit must be m/s^2, with gravity left in";
     if (std::abs(imu.median_gyro - gravity) < 0.1 * gravity) {
       cause = "accelerometer and gyroscope columns seem swapped; the gyroscope's come first";

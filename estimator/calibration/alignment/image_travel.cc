@@ -1,4 +1,4 @@
-#include "marvio/tools/checks/image_travel.h"
+#include "marvio/estimator/calibration/alignment/image_travel.h"
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>

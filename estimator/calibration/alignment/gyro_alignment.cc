@@ -1,4 +1,4 @@
-#include "marvio/tools/checks/gyro_alignment.h"
+#include "marvio/estimator/calibration/alignment/gyro_alignment.h"
 
 #include "marvio/factors/geometry/rotation.h"
 

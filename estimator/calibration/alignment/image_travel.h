@@ -16,7 +16,8 @@ struct ImageTravel {
     double after = 0;
   };
 
-  Eigen::Vector3d direction;     // a unit vector in the camera's axes at the end
+  // A unit vector in the camera's axes at the end.
+  Eigen::Vector3d direction = Eigen::Vector3d::UnitZ();
   std::vector<Nearness> points;  // sorted by id; only those with parallax to measure
 };
 
